@@ -1,0 +1,13 @@
+/* libbilevel: minimise F(x, y) over x, where y minimises f(x, .). This includes the whole API. */
+#ifndef BILEVEL_BILEVEL_H
+#define BILEVEL_BILEVEL_H
+
+#include <bilevel/autodiff.h>
+#include <bilevel/graph.h>
+#include <bilevel/info.h>
+#include <bilevel/ops.h>
+#include <bilevel/problem.h>
+#include <bilevel/solver.h>
+#include <bilevel/status.h>
+
+#endif

@@ -1,0 +1,90 @@
+/* The operations. Each can be differentiated any number of times.
+ *
+ * Each returns BL_NONE and sets the graph's sticky error when its operands do not fit. A negative
+ * axis counts from the last. */
+#ifndef BILEVEL_OPS_H
+#define BILEVEL_OPS_H
+
+#include <bilevel/graph.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Element by element, with NumPy's broadcasting. */
+bl_value bl_add(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_sub(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_mul(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_div(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_pow(bl_graph *graph, bl_value base, bl_value exponent);
+bl_value bl_scale(bl_graph *graph, double factor, bl_value a);
+bl_value bl_neg(bl_graph *graph, bl_value a);
+bl_value bl_square(bl_graph *graph, bl_value a);
+bl_value bl_sqrt(bl_graph *graph, bl_value a);
+bl_value bl_exp(bl_graph *graph, bl_value a);
+bl_value bl_log(bl_graph *graph, bl_value a);
+bl_value bl_sin(bl_graph *graph, bl_value a);
+bl_value bl_cos(bl_graph *graph, bl_value a);
+bl_value bl_tanh(bl_graph *graph, bl_value a);
+bl_value bl_sigmoid(bl_graph *graph, bl_value a);
+bl_value bl_softplus(bl_graph *graph, bl_value a);
+
+/* At a kink, abs and relu have slope 0, and min and max give each operand half. */
+bl_value bl_abs(bl_graph *graph, bl_value a);
+bl_value bl_relu(bl_graph *graph, bl_value a);
+bl_value bl_minimum(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_maximum(bl_graph *graph, bl_value a, bl_value b);
+
+/* 1 where the comparison holds and 0 elsewhere. */
+bl_value bl_less(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_equal(bl_graph *graph, bl_value a, bl_value b);
+
+/* `a` where `condition` is positive and `b` elsewhere. NaN or infinity that element-wise ops
+ * produce in the branch not taken reaches neither the result nor its derivatives. */
+bl_value bl_where(bl_graph *graph, bl_value condition, bl_value a, bl_value b);
+
+/* The value of `a`, with a derivative of zero. */
+bl_value bl_stop_gradient(bl_graph *graph, bl_value a);
+
+/* Over all elements, to a scalar. bl_dot is the sum of a * b, which must have one shape. */
+bl_value bl_sum(bl_graph *graph, bl_value a);
+bl_value bl_mean(bl_graph *graph, bl_value a);
+bl_value bl_dot(bl_graph *graph, bl_value a, bl_value b);
+
+/* Along one axis, which the result lacks. Tied extremes share the derivative equally. */
+bl_value bl_sum_along(bl_graph *graph, bl_value a, int axis);
+bl_value bl_mean_along(bl_graph *graph, bl_value a, int axis);
+bl_value bl_min_along(bl_graph *graph, bl_value a, int axis);
+bl_value bl_max_along(bl_graph *graph, bl_value a, int axis);
+
+/* Along the last axis, without overflow. The results of the last two lack that axis, and `labels`
+ * (from bl_labels) has the shape of the result. */
+bl_value bl_softmax(bl_graph *graph, bl_value logits);
+bl_value bl_logsumexp(bl_graph *graph, bl_value logits);
+bl_value bl_cross_entropy(bl_graph *graph, bl_value logits, bl_value labels);
+
+/* NumPy's `a @ b`: vectors, matrices, and batches of matrices whose leading axes broadcast. */
+bl_value bl_matmul(bl_graph *graph, bl_value a, bl_value b);
+
+/* The same elements in another shape; one length may be -1, for whatever is left. */
+bl_value bl_reshape(bl_graph *graph, bl_value a, int rank, const int64_t *shape);
+bl_value bl_broadcast(bl_graph *graph, bl_value a, int rank, const int64_t *shape);
+
+/* bl_transpose swaps the last two axes, and returns a vector or a scalar as it is. Axis i of
+ * bl_permute's result is axis axes[i] of `a`. */
+bl_value bl_transpose(bl_graph *graph, bl_value a);
+bl_value bl_permute(bl_graph *graph, bl_value a, int rank, const int *axes);
+
+/* Positions [begin, end) of an axis; a[index], without the first axis; a and b joined. */
+bl_value bl_slice(bl_graph *graph, bl_value a, int axis, int64_t begin, int64_t end);
+bl_value bl_at(bl_graph *graph, bl_value a, int64_t index);
+bl_value bl_concat(bl_graph *graph, bl_value a, bl_value b, int axis);
+
+/* a[rows], for `rows` from bl_labels: its axes replace the first axis of `a`. */
+bl_value bl_gather(bl_graph *graph, bl_value a, bl_value rows);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,34 @@
+/* The one list of status codes. */
+#ifndef BILEVEL_STATUS_H
+#define BILEVEL_STATUS_H
+
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A negative status is a failure, and the object that returned it holds a message that names the
+ * cause. The object stays usable. A positive status tells why a solve ended. */
+typedef enum bl_status {
+    BL_OK = 0,
+    BL_CONVERGED = 1,         /* the projected hypergradient is within "tol" */
+    BL_OUT_OF_ITERATIONS = 2, /* "iters" outer steps were taken */
+    BL_STALLED = 3,           /* no step lowers F any further */
+    BL_STOPPED = 4,           /* the callback asked to stop */
+    BL_DIVERGED = -1,         /* y, F or the hypergradient is not finite */
+    BL_BAD_ARGUMENT = -2,     /* a null pointer, a foreign handle, a call out of order */
+    BL_BAD_SHAPE = -3,        /* shapes or element counts that do not fit */
+    BL_BAD_DATA = -4,         /* unbound data, NaN, a label out of range */
+    BL_BAD_OPTION = -5,       /* an unknown option, or a value that it does not take */
+    BL_TOO_LARGE = -6,        /* past a limit, or past the "memory" budget */
+    BL_NO_MEMORY = -7
+} bl_status;
+
+/* A static, lower-case name such as "converged" or "out_of_iterations". */
+const char *bl_status_name(bl_status status);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

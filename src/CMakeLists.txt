@@ -1,0 +1,65 @@
+# The library. Its objects are a target of their own, so that tests can reach the internals.
+find_package(OpenMP REQUIRED COMPONENTS C)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
+
+add_library(bilevel_internal INTERFACE)
+target_include_directories(bilevel_internal INTERFACE . ../include)
+target_link_libraries(bilevel_internal
+    INTERFACE OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::SLEEF m)
+
+function(bilevel_objects name)
+    add_library(${name} OBJECT ${ARGN})
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${name} PRIVATE ${BILEVEL_WARNINGS} -fno-semantic-interposition)
+    target_link_libraries(${name} PRIVATE bilevel_internal)
+    set_property(GLOBAL APPEND PROPERTY BILEVEL_OBJECTS $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS
+    core/*.c kernels/*.c graph/*.c ops/*.c compile/*.c tape/*.c solvers/*.c)
+bilevel_objects(bilevel_common ${sources})
+target_compile_definitions(bilevel_common PRIVATE BILEVEL_VERSION="${PROJECT_VERSION}")
+
+# Kernels are written once, and compiled for each real type and instruction set.
+file(GLOB plain_kernels CONFIGURE_DEPENDS kernels/plain/*.c)
+file(GLOB tuned_kernels CONFIGURE_DEPENDS kernels/tuned/*.c)
+set(kernel_sets plain baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND kernel_sets avx2 avx512)
+endif()
+set(flags_baseline -ffp-contract=fast)
+set(flags_avx2 -ffp-contract=fast -march=x86-64-v3)
+set(flags_avx512 -ffp-contract=fast -march=x86-64-v4)
+foreach(set IN LISTS kernel_sets)
+    foreach(bits 32 64)
+        set(target bilevel_${set}_f${bits})
+        if(set STREQUAL plain)
+            bilevel_objects(${target} ${plain_kernels})
+        else()
+            bilevel_objects(${target} ${tuned_kernels})
+        endif()
+        target_compile_definitions(${target} PRIVATE REAL_BITS=${bits} KERNEL_SET=${set}_f${bits})
+        target_compile_options(${target} PRIVATE ${flags_${set}})
+    endforeach()
+endforeach()
+get_property(objects GLOBAL PROPERTY BILEVEL_OBJECTS)
+
+add_library(bilevel SHARED ${objects})
+add_library(bilevel::bilevel ALIAS bilevel)
+target_include_directories(bilevel INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(bilevel PRIVATE bilevel_internal)
+target_link_options(bilevel PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(bilevel PROPERTIES
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(BILEVEL_TESTS)
+    add_library(bilevel_unhidden STATIC ${objects})
+    target_link_libraries(bilevel_unhidden PUBLIC bilevel_internal)
+endif()
+
+include(packaging/install.cmake)

@@ -1,0 +1,18 @@
+# One cmocka program for each test_*.c in the folders that mirror the library's.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC bilevel_unhidden PkgConfig::CMOCKA)
+
+foreach(folder core kernels graph ops compile tape solvers)
+    file(GLOB tests CONFIGURE_DEPENDS ${folder}/test_*.c)
+    foreach(source IN LISTS tests)
+        get_filename_component(name ${source} NAME_WE)
+        string(REPLACE test_ ${folder}. name ${name})
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE test_support)
+        add_test(NAME ${name} COMMAND ${name})
+    endforeach()
+endforeach()
