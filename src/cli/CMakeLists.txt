@@ -1,0 +1,22 @@
+# The bilevel program. It sees the library through the public headers only.
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+
+# Everything but main, so that the benchmark and the tests read data as the program does.
+file(GLOB parts CONFIGURE_DEPENDS *.c)
+list(FILTER parts EXCLUDE REGEX "/main\\.c$")
+add_library(bilevel_cli STATIC ${parts})
+target_include_directories(bilevel_cli PUBLIC .)
+target_compile_definitions(bilevel_cli PRIVATE _XOPEN_SOURCE=700)
+target_compile_options(bilevel_cli PRIVATE ${BILEVEL_WARNINGS})
+target_link_libraries(bilevel_cli
+    PUBLIC bilevel::bilevel PkgConfig::JANSSON PkgConfig::POPT PkgConfig::ZLIB m)
+
+add_executable(bilevel_program main.c)
+target_compile_options(bilevel_program PRIVATE ${BILEVEL_WARNINGS})
+target_link_libraries(bilevel_program PRIVATE bilevel_cli)
+set_target_properties(bilevel_program PROPERTIES
+    OUTPUT_NAME bilevel
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+bilevel_install_program(bilevel_program)

@@ -1,0 +1,61 @@
+/* The bilevel program: picks a command by its first argument. */
+#include "commands.h"
+
+#include <bilevel/bilevel.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const command *const commands[] = {&clean_command, &info_command};
+
+static const char *word_of(const command *one)
+{
+    return one->name + strlen("bilevel ");
+}
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: bilevel COMMAND [FLAG...]\n\n"
+          "Bi-level optimisation: minimise F(x, y) over x, where y minimises f(x, .).\n\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-8s%s\n  %-8s$ %s\n\n", word_of(commands[i]), commands[i]->summary, "",
+                commands[i]->example);
+    fputs("`bilevel COMMAND --help` lists a command's flags, and `bilevel --version` prints the\n"
+          "version.\n",
+          stream);
+}
+
+static exit_status dispatch(int argc, char *const *argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return STATUS_BAD_INPUT;
+    }
+    const char *word = argv[1];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(word, word_of(commands[i])) == 0)
+            return command_main(commands[i], argc - 1, argv + 1);
+
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_help(stdout);
+        return STATUS_RESULT;
+    }
+    if (strcmp(word, "--version") == 0) {
+        printf("bilevel %s\n", bl_version());
+        return STATUS_RESULT;
+    }
+    complain("\"%s\" is not a command; see `bilevel --help`", word);
+    return STATUS_BAD_INPUT;
+}
+
+int main(int argc, char **argv)
+{
+    exit_status status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        complain("cannot write the results: %s", strerror(errno));
+        return STATUS_FAILED;
+    }
+    return (int)status;
+}

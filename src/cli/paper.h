@@ -1,0 +1,12 @@
+/* The published results: Liu, Mu, Yuan, Zeng and Zhang, ICML 2020 (arXiv 2006.04045). */
+#ifndef CLI_PAPER_H
+#define CLI_PAPER_H
+
+#include "run.h"
+#include "split.h"
+
+/* The test accuracy on MNIST in the paper's Table 1. It is NaN unless the table has this run and
+ * the sets have the paper's sizes. */
+double paper_accuracy(const plan *settings, const split *sets, const run *one);
+
+#endif

@@ -1,0 +1,25 @@
+/* What every part of the program needs: exit statuses, messages, memory and the time. */
+#ifndef CLI_PROGRAM_H
+#define CLI_PROGRAM_H
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef enum exit_status {
+    STATUS_RESULT = 0,   /* also with warnings, a stall, or the budget used up */
+    STATUS_FAILED = 1,   /* a run failed or diverged */
+    STATUS_BAD_INPUT = 2 /* bad usage, or data that cannot be used */
+} exit_status;
+
+/* Writes one line to standard error, after the program's name. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Zeroed memory, and a formatted string, both for free(). Each ends the program without memory. */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Seconds on a clock that never goes back. */
+double seconds_now(void);
+
+#endif

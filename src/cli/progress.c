@@ -1,0 +1,43 @@
+/* Draws the progress bar. */
+#include "progress.h"
+
+#include "program.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define WIPE_LINE "\r\033[K"
+
+static const char filled[] = "####################";
+static const double terminal_interval = 0.1;
+static const double log_interval = 10;
+
+progress progress_begin(const char *label, double total)
+{
+    return (progress){.label = label, .total = total, .on_terminal = isatty(STDERR_FILENO)};
+}
+
+void progress_update(progress *bar, double done, double objective)
+{
+    /* The clock starts after compiling, which would inflate the estimate. */
+    double now = seconds_now();
+    if (done == 0)
+        bar->start = now;
+    if (done == 0 || now < bar->next_time)
+        return;
+    bar->next_time = now + (bar->on_terminal ? terminal_interval : log_interval);
+
+    int width = (int)sizeof filled - 1;
+    long left = lround(ceil((now - bar->start) / done * (bar->total - done)));
+    fprintf(stderr, "%s%s [%-*.*s] %.0f/%.0f  F %.4g  %ld:%02ld left%s",
+            bar->on_terminal ? WIPE_LINE : "", bar->label, width, (int)(width * done / bar->total),
+            filled, done, bar->total, objective, left / 60, left % 60,
+            bar->on_terminal ? "" : "\n");
+}
+
+void progress_end(const progress *bar)
+{
+    if (bar->on_terminal && bar->next_time > 0)
+        fputs(WIPE_LINE, stderr);
+}
