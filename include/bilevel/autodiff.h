@@ -8,9 +8,9 @@
 extern "C" {
 #endif
 
-/* The gradient of the one-element `objective` with respect to `value`, in the shape of `value`.
- * It is zero when the objective does not use the value. Gradients of one objective share their
- * common work, so ask for them one by one. */
+/* The gradient of the one-element `objective` with respect to `value`, which is data or a variable,
+ * in the shape of `value`. It is zero when the objective does not use the value. Gradients of one
+ * objective share their common work, so ask for them one by one. */
 bl_value bl_gradient(bl_graph *graph, bl_value objective, bl_value value);
 
 /* The Hessian of `objective` with respect to `value`, times `direction`. */

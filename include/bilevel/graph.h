@@ -45,18 +45,18 @@ bl_status bl_graph_status(const bl_graph *graph);
 const char *bl_graph_error(const bl_graph *graph);
 void bl_graph_clear_error(bl_graph *graph);
 
-/* Constants. They may be infinite but not NaN. `shape` may be NULL when `rank` is 0. */
+/* Constants. They may be infinite but not NaN. `dim` holds the lengths of the axes, and may be NULL
+ * when `rank` is 0. */
 bl_value bl_scalar(bl_graph *graph, double number);
-bl_value bl_full(bl_graph *graph, int rank, const int64_t *shape, double number);
-bl_value bl_constant(bl_graph *graph, int rank, const int64_t *shape, const double *numbers);
+bl_value bl_full(bl_graph *graph, int rank, const int64_t *dim, double number);
+bl_value bl_constant(bl_graph *graph, int rank, const int64_t *dim, const double *numbers);
 
 /* Real data, to be bound before it is used. The name is copied, and appears in messages. */
-bl_value bl_data(bl_graph *graph, const char *name, int rank, const int64_t *shape);
+bl_value bl_data(bl_graph *graph, const char *name, int rank, const int64_t *dim);
 
 /* Integer data in [0, limit): class labels, or rows to gather. Reshaping, transposing, slicing,
  * joining and gathering labels gives labels; arithmetic on them gives reals. */
-bl_value bl_labels(bl_graph *graph, const char *name, int rank, const int64_t *shape,
-                   int64_t limit);
+bl_value bl_labels(bl_graph *graph, const char *name, int rank, const int64_t *dim, int64_t limit);
 
 /* Copies `count` elements of type `type` into `data`, converting them. Data may be bound again
  * between runs. A wrong count, a number that is not finite or a label out of range is an error

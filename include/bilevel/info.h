@@ -2,7 +2,6 @@
 #ifndef BILEVEL_INFO_H
 #define BILEVEL_INFO_H
 
-
 #ifdef __cplusplus
 extern "C" {
 #endif

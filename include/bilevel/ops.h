@@ -67,8 +67,8 @@ bl_value bl_cross_entropy(bl_graph *graph, bl_value logits, bl_value labels);
 bl_value bl_matmul(bl_graph *graph, bl_value a, bl_value b);
 
 /* The same elements in another shape; one length may be -1, for whatever is left. */
-bl_value bl_reshape(bl_graph *graph, bl_value a, int rank, const int64_t *shape);
-bl_value bl_broadcast(bl_graph *graph, bl_value a, int rank, const int64_t *shape);
+bl_value bl_reshape(bl_graph *graph, bl_value a, int rank, const int64_t *dim);
+bl_value bl_broadcast(bl_graph *graph, bl_value a, int rank, const int64_t *dim);
 
 /* bl_transpose swaps the last two axes, and returns a vector or a scalar as it is. Axis i of
  * bl_permute's result is axis axes[i] of `a`. */

@@ -28,9 +28,9 @@ bl_value bl_at_step(bl_graph *graph, bl_value table);
 
 /* The coefficients of the inner step. */
 typedef enum bl_schedule {
-    BL_LOWER_STEP = 0, /* s_l */
-    BL_UPPER_STEP = 1, /* s_u */
-    BL_ALPHA = 2,      /* the weight on F's step */
+    BL_LOWER_STEP = 0,  /* s_l */
+    BL_UPPER_STEP = 1,  /* s_u */
+    BL_ALPHA = 2,       /* the weight on F's step */
     BL_LOWER_WEIGHT = 3 /* the weight on f's step; 1 - alpha unless set */
 } bl_schedule;
 

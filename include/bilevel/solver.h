@@ -47,7 +47,8 @@ bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user);
  * data, say. It runs the inner steps first if it needs them. `count` is the number of elements. */
 bl_status bl_solver_read(bl_solver *solver, bl_value value, double *numbers, int64_t count);
 
-/* Copies one upper variable's part of the hypergradient at the current x, computing it if needed. */
+/* Copies one upper variable's part of the hypergradient at the current x, computing it if needed.
+ */
 bl_status bl_solver_read_gradient(bl_solver *solver, bl_value upper, double *numbers,
                                   int64_t count);
 

@@ -2,7 +2,6 @@
 #ifndef BILEVEL_STATUS_H
 #define BILEVEL_STATUS_H
 
-
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -1,0 +1,67 @@
+/* Compiling a program, and setting up the workspace that it runs in. */
+#include "compile/passes.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+bl_status program_compile(program *compiled, const bl_graph *graph, value_list outputs,
+                          const bool *given, const kernel_set *kernels, fault *failure)
+{
+    *compiled = (program){.kernels = kernels};
+    if (!graph_usable(graph))
+        return fail(failure, graph->failure.status, "%s", graph->failure.message);
+    if (!lower_graph(compiled, graph, outputs, given) || !fuse_rows(compiled) ||
+        !plan_memory(compiled))
+        return fail_memory(failure);
+    return BL_OK;
+}
+
+void program_free(program *compiled)
+{
+    free(compiled->instructions);
+    free(compiled->groups);
+    free(compiled->fields);
+    free(compiled->given);
+    free(compiled->constants);
+    *compiled = (program){0};
+}
+
+size_t program_scratch_bytes(const program *compiled, int threads)
+{
+    return compiled->scratch_bytes + (size_t)threads * compiled->tile_bytes;
+}
+
+bl_status workspace_init(workspace *space, const bl_graph *graph, size_t scratch_bytes, int threads,
+                         fault *failure)
+{
+    *space = (workspace){
+        .address = allocate_zeroed(graph->node_count, sizeof(void *)),
+        .node_count = graph->node_count,
+        .scratch = allocate_aligned(scratch_bytes),
+        .threads = threads,
+    };
+    return space->address && space->scratch ? BL_OK : fail_memory(failure);
+}
+
+void workspace_free(workspace *space)
+{
+    free(space->address);
+    free(space->scratch);
+    *space = (workspace){0};
+}
+
+bl_status workspace_bind(workspace *space, const program *compiled, const bl_graph *graph,
+                         fault *failure)
+{
+    for (int32_t i = 0; i < compiled->given_count; i++) {
+        const node *leaf = node_at(graph, compiled->given[i]);
+        const graph_input *input = input_of(graph, leaf);
+        if (!input || !(input->role & (ROLE_DATA | ROLE_CONSTANT)))
+            continue;
+        if (!input->elements)
+            return fail(failure, BL_BAD_DATA, "%s is unbound; call bl_bind or bl_lend",
+                        node_print(graph, leaf).text);
+        space->address[compiled->given[i]] = input->elements;
+    }
+    return BL_OK;
+}

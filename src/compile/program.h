@@ -1,0 +1,105 @@
+/* A program: part of a graph, compiled to instructions whose memory is all planned. */
+#ifndef BILEVEL_COMPILE_PROGRAM_H
+#define BILEVEL_COMPILE_PROGRAM_H
+
+#include "graph/pullback.h"
+
+#include <stddef.h>
+
+typedef enum region {
+    IN_GIVEN, /* the caller's; the offset is a node id, to look up in the address table */
+    IN_CONSTANTS,
+    IN_RECORD, /* the results */
+    IN_SCRATCH,
+    IN_TILE, /* scratch for one tile in one thread */
+    REGION_COUNT
+} region;
+
+typedef struct place {
+    region region;
+    size_t offset;
+} place;
+
+enum {
+    NO_SOURCE = -1
+};
+
+typedef struct instruction {
+    op_site site;
+    place in[MAX_OPERANDS], out;
+    size_t in_row_bytes[MAX_OPERANDS], out_row_bytes; /* how far each moves with the rows */
+    size_t bytes;                                     /* of the whole result */
+    size_t partials; /* of a sum in several chunks: where in scratch each chunk's term goes */
+
+    /* Used while compiling. */
+    int32_t source[MAX_OPERANDS]; /* the instruction that computes each operand */
+    int32_t group;
+} instruction;
+
+/* Instructions that run together, tile by tile. Threads take whole chunks of the rows, and the
+ * chunks follow from the shapes alone, so results do not depend on the threads. */
+typedef struct group {
+    int32_t first, count;
+    int64_t rows, tile_rows, chunks;
+} group;
+
+/* A program's outputs lie side by side in one record. */
+typedef struct record_field {
+    size_t offset, bytes;
+    bool is_copy; /* of something that the program is given, or that another field holds */
+    place original;
+} record_field;
+
+typedef struct program {
+    const kernel_set *kernels;
+    instruction *instructions;
+    int32_t instruction_count;
+    group *groups;
+    int32_t group_count;
+    record_field *fields;
+    int32_t field_count;
+    node_id *given; /* the inputs and given nodes that it reads */
+    int32_t given_count;
+    double *constants; /* each slot holds one real of either type */
+    size_t record_bytes, scratch_bytes, tile_bytes;
+} program;
+
+/* Compiles what it takes to get `outputs` from the graph's inputs and from the nodes that `given`
+ * marks, which may be NULL. Free the program even when this fails. */
+bl_status program_compile(program *compiled, const bl_graph *graph, value_list outputs,
+                          const bool *given, const kernel_set *kernels, fault *failure);
+void program_free(program *compiled);
+
+/* What a run works with. Programs are read-only, so many workspaces can share one. */
+typedef struct workspace {
+    const void **address; /* by node id, for all that the program is given */
+    int32_t node_count;
+    char *scratch;
+    int threads;
+} workspace;
+
+size_t program_scratch_bytes(const program *compiled, int threads);
+bl_status workspace_init(workspace *space, const bl_graph *graph, size_t scratch_bytes, int threads,
+                         fault *failure);
+void workspace_free(workspace *space);
+
+/* Supplies the elements of an input. One that the graph gained later is in no program. */
+static inline void workspace_feed(workspace *space, bl_value input, const void *elements)
+{
+    if (id_of(input) < space->node_count)
+        space->address[id_of(input)] = elements;
+}
+
+/* Supplies the data and constants that a program reads, and fails on any that is unbound. */
+bl_status workspace_bind(workspace *space, const program *compiled, const bl_graph *graph,
+                         fault *failure);
+
+/* `record` must not overlap anything that the program is given. */
+void program_run(const program *compiled, const workspace *space, void *record);
+
+static inline const void *record_at(const program *compiled, const void *record, int32_t field)
+{
+    return (const char *)record + compiled->fields[field].offset;
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* Running a program: group by group, with threads taking a group's chunks. */
+#include "compile/program.h"
+#include "core/memory.h"
+#include "core/reals.h"
+
+#include <omp.h>
+#include <string.h>
+
+typedef struct machine {
+    const program *program;
+    const void *const *address;
+    char *base[REGION_COUNT];
+} machine;
+
+static const char *locate(const machine *running, place of)
+{
+    return of.region == IN_GIVEN ? running->address[of.offset]
+                                 : running->base[of.region] + of.offset;
+}
+
+static char *partial_sum(const machine *running, const instruction *sum, int64_t chunk)
+{
+    return running->base[IN_SCRATCH] + sum->partials + (size_t)chunk * align_up(sum->bytes);
+}
+
+static void run_chunk(const machine *running, const group *tiled, int64_t chunk)
+{
+    const instruction *first = running->program->instructions + tiled->first;
+    const int64_t begin = tiled->rows * chunk / tiled->chunks;
+    const int64_t end = tiled->rows * (chunk + 1) / tiled->chunks;
+    op_call call = {.kernels = running->program->kernels};
+    for (int64_t row = begin; row < end; row += tiled->tile_rows) {
+        call.rows = smaller(tiled->tile_rows, end - row);
+        for (const instruction *next = first; next < first + tiled->count; next++) {
+            bool is_sum = next->site.kind == ROWS_SUM;
+            call.site = &next->site;
+            call.accumulate = is_sum && row > begin;
+            for (int i = 0; i < next->site.arity; i++)
+                call.in[i] = locate(running, next->in[i]) + (size_t)row * next->in_row_bytes[i];
+            if (is_sum && tiled->chunks > 1)
+                call.out = partial_sum(running, next, chunk);
+            else
+                call.out = running->base[next->out.region] + next->out.offset +
+                           (size_t)row * next->out_row_bytes;
+            next->site.op->run(&call);
+        }
+    }
+}
+
+/* Adds up the chunks' terms in their order, for one of `parts` equal ranges of the elements. */
+static void add_partial_sums(const machine *running, const group *tiled, const instruction *sum,
+                             int part, int parts)
+{
+    int64_t size = shape_size(&sum->site.out);
+    int64_t length = (int64_t)align_up((size_t)divide_up(size, parts));
+    size_t skipped = (size_t)(part * length) * dtype_bytes(running->program->kernels->real);
+    map_args add = {.function = MAP_ADD,
+                    .arity = 2,
+                    .rows = 1,
+                    .columns = smaller(length, size - part * length)};
+    if (add.columns <= 0)
+        return;
+    add.out = running->base[sum->out.region] + sum->out.offset + skipped;
+    for (int64_t chunk = 1; chunk < tiled->chunks; chunk++) {
+        add.in[0] =
+            (map_operand){chunk == 1 ? partial_sum(running, sum, 0) + skipped : add.out, 0, 1};
+        add.in[1] = (map_operand){partial_sum(running, sum, chunk) + skipped, 0, 1};
+        running->program->kernels->map(&add);
+    }
+}
+
+static void finish_sums(const machine *running, const group *tiled, int part, int parts)
+{
+    const instruction *first = running->program->instructions + tiled->first;
+    for (const instruction *next = first; next < first + tiled->count; next++)
+        if (next->site.kind == ROWS_SUM)
+            add_partial_sums(running, tiled, next, part, parts);
+}
+
+static void run_in_threads(const machine *running, const group *tiled, int threads)
+{
+#pragma omp parallel num_threads(threads)
+    {
+        unsigned mode = kernels_enter(running->program->kernels);
+        machine own = *running;
+        own.base[IN_TILE] += (size_t)omp_get_thread_num() * running->program->tile_bytes;
+#pragma omp for schedule(dynamic)
+        for (int64_t chunk = 0; chunk < tiled->chunks; chunk++)
+            run_chunk(&own, tiled, chunk);
+        finish_sums(&own, tiled, omp_get_thread_num(), omp_get_num_threads());
+        kernels_leave(mode);
+    }
+}
+
+void program_run(const program *compiled, const workspace *space, void *record)
+{
+    const machine running = {compiled,
+                             space->address,
+                             {
+                                 [IN_CONSTANTS] = (char *)compiled->constants,
+                                 [IN_RECORD] = record,
+                                 [IN_SCRATCH] = space->scratch,
+                                 [IN_TILE] = space->scratch + compiled->scratch_bytes,
+                             }};
+    unsigned mode = kernels_enter(compiled->kernels);
+    for (const group *next = compiled->groups; next < compiled->groups + compiled->group_count;
+         next++) {
+        if (next->chunks > 1 && space->threads > 1) {
+            run_in_threads(&running, next, space->threads);
+            continue;
+        }
+        for (int64_t chunk = 0; chunk < next->chunks; chunk++)
+            run_chunk(&running, next, chunk);
+        if (next->chunks > 1)
+            finish_sums(&running, next, 0, 1);
+    }
+    kernels_leave(mode);
+    for (int32_t i = 0; i < compiled->field_count; i++) {
+        const record_field *field = &compiled->fields[i];
+        if (field->is_copy)
+            memcpy((char *)record + field->offset, locate(&running, field->original), field->bytes);
+    }
+}

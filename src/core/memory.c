@@ -1,0 +1,28 @@
+/* Allocation helpers. */
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+void *allocate_aligned(size_t bytes)
+{
+    /* No machine has this much, and sanitizers abort rather than refuse it. */
+    if (bytes > (size_t)1 << 39)
+        return NULL;
+    return aligned_alloc(ALIGNMENT, align_up(bytes + 1));
+}
+
+void *allocate_zeroed(int64_t count, size_t size)
+{
+    return calloc((size_t)larger(count, 1), size);
+}
+
+void *grow(void *items, int32_t *capacity, int32_t count, size_t size)
+{
+    if (count <= *capacity)
+        return items;
+    int32_t wanted = (int32_t)smaller(larger(2 * (int64_t)count, 16), INT32_MAX);
+    void *moved = realloc(items, (size_t)wanted * size);
+    if (moved)
+        *capacity = wanted;
+    return moved;
+}

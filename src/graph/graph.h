@@ -1,0 +1,142 @@
+/* The inside of a graph: its nodes, its inputs and the problem that it declares. */
+#ifndef BILEVEL_GRAPH_GRAPH_H
+#define BILEVEL_GRAPH_GRAPH_H
+
+#include "graph/op.h"
+
+#include <bilevel/problem.h>
+
+/* Nodes are numbered as they are made, so operands come before their users. Every walk over a graph
+ * is a loop over these numbers, and none recurses. */
+typedef int32_t node_id;
+
+enum {
+    MAX_NODES = 1 << 24,
+    PAGE_NODES = 256,
+    SCHEDULE_COUNT = BL_LOWER_WEIGHT + 1
+};
+
+struct node {
+    const op_def *op;
+    int arity;
+    node_id operand[MAX_OPERANDS];
+    shape shape;
+    int32_t attribute[MAX_ATTRIBUTES]; /* an input's first is its index among the inputs */
+    double number;                     /* of a scalar constant */
+    int32_t label_limit;               /* above 0 when the elements are integers below it */
+    uint8_t roles;                     /* of all the inputs that it depends on */
+};
+
+typedef enum input_role {
+    ROLE_DATA = 1,
+    ROLE_CONSTANT = 2,
+    ROLE_UPPER = 4,
+    ROLE_LOWER = 8,
+    ROLE_STEP = 16,   /* supplied by the tape, anew for each step */
+    ROLE_SETTING = 32 /* supplied by a solver, and fixed during a run */
+} input_role;
+
+typedef struct graph_input {
+    char *name;
+    input_role role;
+    bl_value value;
+    const void *elements; /* NULL while unbound */
+    void *owned;
+    bl_value start, low, high;
+} graph_input;
+
+typedef struct problem {
+    bl_value upper, lower;
+    bl_value step_number;
+    bl_value schedule[SCHEDULE_COUNT];
+} problem;
+
+struct bl_graph {
+    bl_dtype real;
+    uint32_t tag; /* in every handle, to tell those of other graphs */
+    fault failure;
+
+    node **pages; /* so that nodes never move */
+    int32_t page_capacity, node_count;
+    node_id *slots; /* a hash set of node ids plus one, to merge equal nodes */
+    int32_t slot_count;
+
+    graph_input *inputs;
+    int32_t input_capacity, input_count;
+    const bl_graph *origin; /* of a copy, whose first inputs are the origin's */
+    int32_t borrowed_inputs;
+
+    problem problem;
+    uint64_t problem_revision, data_revision;
+};
+
+extern const op_def op_input, op_scalar;
+
+/* A copy to add nodes to. The origin's handles work in it, and it reads the origin's data. */
+bl_graph *graph_copy(const bl_graph *origin);
+
+/* Records the graph's error unless one sticks already, and returns BL_NONE. */
+bl_value graph_fail(bl_graph *graph, bl_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline bool graph_usable(const bl_graph *graph)
+{
+    return graph && graph->failure.status == BL_OK;
+}
+
+static inline const node *node_at(const bl_graph *graph, node_id id)
+{
+    return &graph->pages[id / PAGE_NODES][id % PAGE_NODES];
+}
+
+static inline node_id id_of(bl_value value)
+{
+    return (node_id)(value & UINT32_MAX);
+}
+
+static inline bl_value value_of(const bl_graph *graph, node_id id)
+{
+    return (uint64_t)graph->tag << 32 | (uint32_t)id;
+}
+
+static inline bl_value operand_of(const bl_graph *graph, const node *user, int which)
+{
+    return value_of(graph, user->operand[which]);
+}
+
+/* NULL for a handle that is not this graph's. */
+const node *graph_find(const bl_graph *graph, bl_value value);
+
+/* For builders: NULL when an error sticks, or the handle is bad, which sets one naming `caller`. */
+const node *graph_require(bl_graph *graph, bl_value value, const char *caller);
+
+/* Checks a shape for a builder in the same way. */
+bool graph_shape(bl_graph *graph, int rank, const int64_t *dim, const char *caller, shape *made);
+
+/* Turns a negative axis into its positive twin, or fails in the same way. */
+bool graph_axis(bl_graph *graph, const node *of, int *axis, const char *caller);
+
+/* Returns the node equal to `wanted`, adding it if there is none. */
+bl_value graph_add(bl_graph *graph, const node *wanted);
+
+/* The node whose memory holds this one: itself, unless it is a view. */
+node_id graph_storage(const bl_graph *graph, node_id id);
+
+bl_value graph_add_input(bl_graph *graph, input_role role, const char *name, const shape *of,
+                         int32_t label_limit);
+
+/* The input that a node is, or NULL. */
+const graph_input *input_of(const bl_graph *graph, const node *leaf);
+
+/* For builders: the input behind `value` if it has one of `roles`, else NULL and an error. */
+graph_input *graph_require_input(bl_graph *graph, bl_value value, unsigned roles,
+                                 const char *caller, const char *expected);
+
+/* Such as `"W" [10, 784]`, or the shape alone for a node without a name. */
+typedef struct node_text {
+    char text[sizeof(shape_text) + 72];
+} node_text;
+
+node_text node_print(const bl_graph *graph, const node *shown);
+
+#endif

@@ -1,0 +1,106 @@
+/* The store of nodes, in which equal nodes are one. */
+#include "core/memory.h"
+#include "core/random.h"
+#include "graph/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t number_bits(const node *of)
+{
+    uint64_t bits;
+    memcpy(&bits, &of->number, sizeof bits);
+    return bits;
+}
+
+static uint64_t node_hash(const node *of)
+{
+    const uint64_t odd = UINT64_C(0x100000001b3);
+    uint64_t hash = mix_bits((uintptr_t)of->op ^ number_bits(of));
+    for (int i = 0; i < of->arity; i++)
+        hash = hash * odd + (uint64_t)of->operand[i];
+    for (int i = 0; i < MAX_ATTRIBUTES; i++)
+        hash = hash * odd + (uint64_t)of->attribute[i];
+    for (int axis = 0; axis < of->shape.rank; axis++)
+        hash = hash * odd + (uint64_t)of->shape.dim[axis];
+    return mix_bits(hash);
+}
+
+static bool nodes_equal(const node *a, const node *b)
+{
+    return a->op == b->op && a->arity == b->arity &&
+           memcmp(a->operand, b->operand, (size_t)a->arity * sizeof *a->operand) == 0 &&
+           memcmp(a->attribute, b->attribute, sizeof a->attribute) == 0 &&
+           number_bits(a) == number_bits(b) && a->label_limit == b->label_limit &&
+           shape_equal(&a->shape, &b->shape);
+}
+
+/* The slot that holds the node's equal, or the empty one where it belongs. */
+static node_id *slot_for(const bl_graph *graph, const node *wanted)
+{
+    uint64_t mask = (uint64_t)graph->slot_count - 1;
+    uint64_t at = node_hash(wanted) & mask;
+    while (graph->slots[at] && !nodes_equal(node_at(graph, graph->slots[at] - 1), wanted))
+        at = (at + 1) & mask;
+    return &graph->slots[at];
+}
+
+static bool reserve_slot(bl_graph *graph)
+{
+    if (2 * graph->node_count < graph->slot_count)
+        return true;
+    int32_t count = graph->slot_count ? 4 * graph->slot_count : 256;
+    node_id *slots = allocate_zeroed(count, sizeof *slots);
+    if (!slots)
+        return false;
+    free(graph->slots);
+    graph->slots = slots;
+    graph->slot_count = count;
+    for (node_id id = 0; id < graph->node_count; id++)
+        *slot_for(graph, node_at(graph, id)) = id + 1;
+    return true;
+}
+
+static node *next_node(bl_graph *graph)
+{
+    int32_t page = graph->node_count / PAGE_NODES;
+    if (graph->node_count % PAGE_NODES == 0) {
+        node **pages = grow(graph->pages, &graph->page_capacity, page + 1, sizeof(node *));
+        if (!pages)
+            return NULL;
+        graph->pages = pages;
+        pages[page] = malloc(PAGE_NODES * sizeof(node));
+        if (!pages[page])
+            return NULL;
+    }
+    return &graph->pages[page][graph->node_count++ % PAGE_NODES];
+}
+
+bl_value graph_add(bl_graph *graph, const node *wanted)
+{
+    shape checked;
+    if (!graph_shape(graph, wanted->shape.rank, wanted->shape.dim, wanted->op->name, &checked))
+        return BL_NONE;
+    if (graph->node_count == MAX_NODES)
+        return graph_fail(graph, BL_TOO_LARGE, "a graph holds at most %d nodes", MAX_NODES);
+    if (!reserve_slot(graph))
+        return graph_fail(graph, BL_NO_MEMORY, "out of memory");
+    node_id *slot = slot_for(graph, wanted);
+    if (!*slot) {
+        node *added = next_node(graph);
+        if (!added)
+            return graph_fail(graph, BL_NO_MEMORY, "out of memory");
+        *added = *wanted;
+        for (int i = 0; i < added->arity; i++)
+            added->roles |= node_at(graph, added->operand[i])->roles;
+        *slot = graph->node_count;
+    }
+    return value_of(graph, *slot - 1);
+}
+
+node_id graph_storage(const bl_graph *graph, node_id id)
+{
+    while (node_at(graph, id)->op->is_view)
+        id = node_at(graph, id)->operand[0];
+    return id;
+}

@@ -1,0 +1,108 @@
+/* Numeric loops over plain pointers: what a kernel set offers, and how one is picked. */
+#ifndef BILEVEL_KERNELS_KERNELS_H
+#define BILEVEL_KERNELS_KERNELS_H
+
+#include "core/fault.h"
+#include "core/options.h"
+
+#include <bilevel/graph.h>
+
+enum {
+    MAX_OPERANDS = 3
+};
+
+/* The element-wise functions. map_scalar defines them. */
+typedef enum map_id {
+    MAP_COPY,
+    MAP_NEG,
+    MAP_SQRT,
+    MAP_EXP,
+    MAP_LOG,
+    MAP_SIN,
+    MAP_COS,
+    MAP_TANH,
+    MAP_SIGMOID,
+    MAP_SOFTPLUS,
+    MAP_ABS,
+    MAP_SIGN,
+    MAP_RELU,
+    MAP_ADD,
+    MAP_SUB,
+    MAP_MUL,
+    MAP_CHAIN,
+    MAP_DIV,
+    MAP_POW,
+    MAP_MINIMUM,
+    MAP_MAXIMUM,
+    MAP_LESS,
+    MAP_EQUAL,
+    MAP_WHERE
+} map_id;
+
+double map_scalar(map_id function, double a, double b, double c);
+
+/* Strides count elements. A column stride is 0 or 1, except for MAP_COPY. */
+typedef struct map_operand {
+    const void *data;
+    int64_t row_stride, column_stride;
+} map_operand;
+
+/* `out` is dense, and may be exactly one of the operands. */
+typedef struct map_args {
+    map_id function;
+    int arity;
+    int64_t rows, columns;
+    map_operand in[MAX_OPERANDS];
+    void *out;
+} map_args;
+
+typedef enum reduce_id {
+    REDUCE_SUM,
+    REDUCE_MAX
+} reduce_id;
+
+/* From [outer, length, inner] to [outer, inner]. */
+typedef struct reduce_args {
+    reduce_id function;
+    int64_t outer, length, inner;
+    const void *in;
+    void *out;
+    bool accumulate; /* add the sums to `out` */
+} reduce_args;
+
+typedef enum product_form {
+    A_TIMES_B,
+    A_TIMES_B_TRANSPOSED,
+    A_TRANSPOSED_TIMES_B
+} product_form;
+
+/* Dense matrices: c is [m, n], and k is the length that is summed over. */
+typedef struct product_args {
+    product_form form;
+    int64_t m, n, k;
+    const void *a, *b;
+    void *c;
+    bool accumulate; /* add the product to c */
+} product_args;
+
+typedef void rowwise_kernel(int64_t rows, int64_t columns, const void *in, void *out);
+
+typedef struct kernel_set {
+    bl_dtype real;
+    bool tuned;
+    void (*map)(const map_args *args);
+    void (*reduce)(const reduce_args *args);
+    void (*product)(const product_args *args);
+    rowwise_kernel *softmax;
+    rowwise_kernel *logsumexp;
+} kernel_set;
+
+/* Fails when the processor cannot run the level. */
+bl_status kernels_pick(kernel_level level, bl_dtype real, const kernel_set **set, fault *failure);
+
+/* Tuned kernels run with subnormal numbers flushed to zero, in every thread alike. The first of
+ * these returns the thread's own mode, for the second to put back. */
+unsigned kernels_enter(const kernel_set *set);
+void kernels_leave(unsigned mode);
+
+#endif

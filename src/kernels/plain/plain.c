@@ -1,0 +1,95 @@
+/* The plain kernels: the obvious loops, summing in double. They are the oracle for the tuned ones.
+ */
+#include "kernels/real.h"
+
+#include <math.h>
+
+static void map(const map_args *args)
+{
+    real *out = args->out;
+    for (int64_t row = 0; row < args->rows; row++)
+        for (int64_t column = 0; column < args->columns; column++) {
+            double in[MAX_OPERANDS] = {0};
+            for (int i = 0; i < args->arity; i++) {
+                const map_operand *operand = &args->in[i];
+                const real *data = operand->data;
+                in[i] = data[row * operand->row_stride + column * operand->column_stride];
+            }
+            *out++ = (real)map_scalar(args->function, in[0], in[1], in[2]);
+        }
+}
+
+static double fold(map_id function, const real *in, int64_t length, int64_t stride)
+{
+    double result = in[0];
+    for (int64_t i = 1; i < length; i++)
+        result = map_scalar(function, result, in[i * stride], 0);
+    return result;
+}
+
+static void reduce(const reduce_args *args)
+{
+    map_id function = args->function == REDUCE_SUM ? MAP_ADD : MAP_MAXIMUM;
+    const real *in = args->in;
+    real *out = args->out;
+    for (int64_t outer = 0; outer < args->outer; outer++, in += args->length * args->inner)
+        for (int64_t inner = 0; inner < args->inner; inner++, out++)
+            *out = (real)(fold(function, in + inner, args->length, args->inner) +
+                          (args->accumulate ? *out : 0));
+}
+
+static void product(const product_args *args)
+{
+    const real *a = args->a;
+    const real *b = args->b;
+    real *c = args->c;
+    for (int64_t i = 0; i < args->m; i++)
+        for (int64_t j = 0; j < args->n; j++, c++) {
+            double sum = args->accumulate ? *c : 0;
+            for (int64_t p = 0; p < args->k; p++) {
+                int64_t in_a =
+                    args->form == A_TRANSPOSED_TIMES_B ? p * args->m + i : i * args->k + p;
+                int64_t in_b =
+                    args->form == A_TIMES_B_TRANSPOSED ? j * args->k + p : p * args->n + j;
+                sum += (double)a[in_a] * b[in_b];
+            }
+            *c = (real)sum;
+        }
+}
+
+static double sum_of_exp(const real *row, int64_t columns, double shift)
+{
+    double sum = 0;
+    for (int64_t column = 0; column < columns; column++)
+        sum += exp(row[column] - shift);
+    return sum;
+}
+
+static void softmax(int64_t rows, int64_t columns, const void *in, void *out)
+{
+    for (int64_t start = 0; start < rows * columns; start += columns) {
+        const real *row = (const real *)in + start;
+        double top = fold(MAP_MAXIMUM, row, columns, 1);
+        double sum = sum_of_exp(row, columns, top);
+        for (int64_t column = 0; column < columns; column++)
+            ((real *)out)[start + column] = (real)(exp(row[column] - top) / sum);
+    }
+}
+
+static void logsumexp(int64_t rows, int64_t columns, const void *in, void *out)
+{
+    for (int64_t index = 0; index < rows; index++) {
+        const real *row = (const real *)in + index * columns;
+        double top = fold(MAP_MAXIMUM, row, columns, 1);
+        ((real *)out)[index] = (real)(isinf(top) ? top : top + log(sum_of_exp(row, columns, top)));
+    }
+}
+
+const kernel_set IN_SET(kernels_) = {
+    .real = REAL_DTYPE,
+    .map = map,
+    .reduce = reduce,
+    .product = product,
+    .softmax = softmax,
+    .logsumexp = logsumexp,
+};

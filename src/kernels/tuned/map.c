@@ -1,0 +1,164 @@
+/* Element-wise functions, a vector at a time. */
+#include "kernels/tuned/tuned.h"
+#include "kernels/tuned/vector.h"
+
+INLINE vector magnitude(vector a)
+{
+    return (vector)((lane_mask)a & ~(lane_mask)splat((real)-0.0));
+}
+
+INLINE vector one_where(lane_mask mask)
+{
+    return pick(mask, splat(1), splat(0));
+}
+
+INLINE vector rectify(vector a)
+{
+    return pick((lane_mask)(a < 0), splat(0), a);
+}
+
+INLINE vector apply(map_id function, vector a, vector b, vector c)
+{
+    switch (function) {
+    case MAP_COPY:
+        return a;
+    case MAP_NEG:
+        return -a;
+    case MAP_SQRT:
+        return SLEEF(sqrt, u05)(a);
+    case MAP_EXP:
+        return SLEEF(exp, u10)(a);
+    case MAP_LOG:
+        return SLEEF(log, u10)(a);
+    case MAP_SIN:
+        return SLEEF(sin, u10)(a);
+    case MAP_COS:
+        return SLEEF(cos, u10)(a);
+    case MAP_TANH:
+        return SLEEF(tanh, u10)(a);
+    case MAP_SIGMOID:
+        return 1 / (1 + (vector)SLEEF(exp, u10)(-a));
+    case MAP_SOFTPLUS:
+        return rectify(a) + (vector)SLEEF(log1p, u10)(SLEEF(exp, u10)(-magnitude(a)));
+    case MAP_ABS:
+        return magnitude(a);
+    case MAP_SIGN:
+        return one_where((lane_mask)(a > 0)) - one_where((lane_mask)(a < 0));
+    case MAP_RELU:
+        return rectify(a);
+    case MAP_ADD:
+        return a + b;
+    case MAP_SUB:
+        return a - b;
+    case MAP_MUL:
+        return a * b;
+    case MAP_CHAIN:
+        return pick((lane_mask)((a != 0) & (b != 0)), a * b, splat(0));
+    case MAP_DIV:
+        return a / b;
+    case MAP_POW:
+        return SLEEF(pow, u10)(a, b);
+    case MAP_MINIMUM:
+        return -maximum(-a, -b);
+    case MAP_MAXIMUM:
+        return maximum(a, b);
+    case MAP_LESS:
+        return one_where((lane_mask)(a < b));
+    case MAP_EQUAL:
+        return one_where((lane_mask)(a == b));
+    case MAP_WHERE:
+        return pick((lane_mask)(a > 0), b, c);
+    }
+    return a;
+}
+
+/* An operand's row, with the stride of its columns. */
+typedef struct line {
+    const real *start;
+    int64_t stride;
+} line;
+
+INLINE vector fetch(line from, int64_t column, int64_t count)
+{
+    if (from.stride == 0)
+        return splat(*from.start);
+    return count == LANES ? load(from.start + column) : load_first(from.start + column, count);
+}
+
+INLINE void map_rows(const map_args *args, map_id function, int arity)
+{
+    const map_operand a_rows = args->in[0];
+    const map_operand b_rows = args->in[arity > 1 ? 1 : 0];
+    const map_operand c_rows = args->in[arity - 1];
+    const int64_t columns = args->columns;
+    const int64_t rest = columns % LANES;
+    real *out = args->out;
+    for (int64_t row = 0, rows = args->rows; row < rows; row++, out += columns) {
+        line a = {(const real *)a_rows.data + row * a_rows.row_stride, a_rows.column_stride};
+        line b = {(const real *)b_rows.data + row * b_rows.row_stride, b_rows.column_stride};
+        line c = {(const real *)c_rows.data + row * c_rows.row_stride, c_rows.column_stride};
+        int64_t at = 0;
+        for (; at < columns - rest; at += LANES)
+            store(out + at,
+                  apply(function, fetch(a, at, LANES), fetch(b, at, LANES), fetch(c, at, LANES)));
+        if (rest)
+            store_first(out + at,
+                        apply(function, fetch(a, at, rest), fetch(b, at, rest), fetch(c, at, rest)),
+                        rest);
+    }
+}
+
+/* Strips of columns, so that a transposed source is read from cache. */
+static void copy_strided(const map_args *args)
+{
+    enum {
+        STRIP = 64
+    };
+    const map_operand from = args->in[0];
+    for (int64_t first = 0; first < args->columns; first += STRIP) {
+        int64_t end = smaller(first + STRIP, args->columns);
+        for (int64_t row = 0; row < args->rows; row++) {
+            const real *in = (const real *)from.data + row * from.row_stride;
+            real *out = (real *)args->out + row * args->columns;
+            for (int64_t column = first; column < end; column++)
+                out[column] = in[column * from.column_stride];
+        }
+    }
+}
+
+/* Each case gets its own copy of the loops, with the function folded in. */
+void tuned_map(const map_args *args)
+{
+    if (args->function == MAP_COPY && args->in[0].column_stride > 1) {
+        copy_strided(args);
+        return;
+    }
+    // clang-format off
+    switch (args->function) {
+    case MAP_COPY:     map_rows(args, MAP_COPY, 1); break;
+    case MAP_NEG:      map_rows(args, MAP_NEG, 1); break;
+    case MAP_SQRT:     map_rows(args, MAP_SQRT, 1); break;
+    case MAP_EXP:      map_rows(args, MAP_EXP, 1); break;
+    case MAP_LOG:      map_rows(args, MAP_LOG, 1); break;
+    case MAP_SIN:      map_rows(args, MAP_SIN, 1); break;
+    case MAP_COS:      map_rows(args, MAP_COS, 1); break;
+    case MAP_TANH:     map_rows(args, MAP_TANH, 1); break;
+    case MAP_SIGMOID:  map_rows(args, MAP_SIGMOID, 1); break;
+    case MAP_SOFTPLUS: map_rows(args, MAP_SOFTPLUS, 1); break;
+    case MAP_ABS:      map_rows(args, MAP_ABS, 1); break;
+    case MAP_SIGN:     map_rows(args, MAP_SIGN, 1); break;
+    case MAP_RELU:     map_rows(args, MAP_RELU, 1); break;
+    case MAP_ADD:      map_rows(args, MAP_ADD, 2); break;
+    case MAP_SUB:      map_rows(args, MAP_SUB, 2); break;
+    case MAP_MUL:      map_rows(args, MAP_MUL, 2); break;
+    case MAP_CHAIN:    map_rows(args, MAP_CHAIN, 2); break;
+    case MAP_DIV:      map_rows(args, MAP_DIV, 2); break;
+    case MAP_POW:      map_rows(args, MAP_POW, 2); break;
+    case MAP_MINIMUM:  map_rows(args, MAP_MINIMUM, 2); break;
+    case MAP_MAXIMUM:  map_rows(args, MAP_MAXIMUM, 2); break;
+    case MAP_LESS:     map_rows(args, MAP_LESS, 2); break;
+    case MAP_EQUAL:    map_rows(args, MAP_EQUAL, 2); break;
+    case MAP_WHERE:    map_rows(args, MAP_WHERE, 3); break;
+    }
+    // clang-format on
+}

@@ -1,0 +1,187 @@
+/* Matrix products in register blocks, straight from the operands: nothing is packed, which is what
+ * makes them faster than OpenBLAS on skinny matrices and on tiles. */
+#include "kernels/blas.h"
+#include "kernels/tuned/tuned.h"
+#include "kernels/tuned/vector.h"
+
+/* As large as the registers allow: AVX-512 has 32, the others 16. */
+enum {
+    PANEL_ROWS = 6,
+    PANEL_VECTORS = VECTOR_BYTES == 64 ? 4 : 2,
+    PANEL_DEPTH = 256,
+    DOT_ROWS = VECTOR_BYTES == 64 ? 4 : 2,
+    DOT_COLUMNS = 5
+};
+
+/* A block of c, and the parts of a and b that make it. */
+typedef struct block {
+    const real *a, *b;
+    real *c;
+    int64_t a_row_stride, a_depth_stride, n, depth;
+    int64_t last_lanes; /* in the last vector of a panel's rows */
+    bool accumulate;
+} block;
+
+/* Adds up a's elements times b's rows. The counts are constants, so that `sum` is registers. */
+INLINE void panel(const block *at, int rows, int vectors, bool ragged)
+{
+    const real *a = at->a;
+    const real *b = at->b;
+    const int64_t last_lanes = ragged ? at->last_lanes : LANES;
+    vector sum[PANEL_ROWS][PANEL_VECTORS];
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j < vectors; j++)
+            sum[i][j] = splat(0);
+    for (int64_t p = at->depth; p > 0; p--, a += at->a_depth_stride, b += at->n) {
+        vector row[PANEL_VECTORS];
+        for (int64_t j = 0; j < vectors; j++)
+            row[j] = ragged && j == vectors - 1 ? load_first(b + j * LANES, last_lanes)
+                                                : load(b + j * LANES);
+        for (int i = 0; i < rows; i++)
+            for (int j = 0; j < vectors; j++)
+                sum[i][j] += a[i * at->a_row_stride] * row[j];
+    }
+    real *const c = at->c;
+    const int64_t n = at->n;
+    const bool accumulate = at->accumulate;
+#pragma GCC unroll 8
+    for (int i = 0; i < rows; i++)
+#pragma GCC unroll 8
+        for (int64_t j = 0; j < vectors; j++) {
+            real *to = c + i * n + j * LANES;
+            if (ragged && j == vectors - 1)
+                store_first(to, accumulate ? sum[i][j] + load_first(to, last_lanes) : sum[i][j],
+                            last_lanes);
+            else
+                store(to, accumulate ? sum[i][j] + load(to) : sum[i][j]);
+        }
+}
+
+INLINE void panel_by_rows(const block *at, int64_t rows, int vectors, bool ragged)
+{
+    // clang-format off
+    switch (rows) {
+    case 1: panel(at, 1, vectors, ragged); break;
+    case 2: panel(at, 2, vectors, ragged); break;
+    case 3: panel(at, 3, vectors, ragged); break;
+    case 4: panel(at, 4, vectors, ragged); break;
+    case 5: panel(at, 5, vectors, ragged); break;
+    default: panel(at, PANEL_ROWS, vectors, ragged);
+    }
+    // clang-format on
+}
+
+INLINE void panel_by_vectors(const block *at, int64_t rows, int64_t vectors, bool ragged)
+{
+    if (vectors == 1)
+        panel_by_rows(at, rows, 1, ragged);
+    else if (vectors == PANEL_VECTORS)
+        panel_by_rows(at, rows, PANEL_VECTORS, ragged);
+    else if (PANEL_VECTORS > 2 && vectors == 2)
+        panel_by_rows(at, rows, 2, ragged);
+    else if (PANEL_VECTORS > 2)
+        panel_by_rows(at, rows, PANEL_VECTORS - 1, ragged);
+}
+
+static __attribute__((noinline)) void any_panel(const block *at, int64_t rows, int64_t vectors)
+{
+    if (at->last_lanes < LANES)
+        panel_by_vectors(at, rows, vectors, true);
+    else
+        panel_by_vectors(at, rows, vectors, false);
+}
+
+static void product_by_panels(const product_args *args)
+{
+    bool transposed = args->form == A_TRANSPOSED_TIMES_B;
+    block at = {
+        .a_row_stride = transposed ? 1 : args->k,
+        .a_depth_stride = transposed ? args->m : 1,
+        .n = args->n,
+    };
+    for (int64_t p = 0; p < args->k; p += at.depth) {
+        at.depth = even_piece(args->k - p, PANEL_DEPTH);
+        at.accumulate = args->accumulate || p > 0;
+        for (int64_t j = 0, vectors; j < args->n; j += vectors * LANES) {
+            vectors = even_piece(divide_up(args->n - j, LANES), PANEL_VECTORS);
+            at.last_lanes = smaller(args->n - j - (vectors - 1) * LANES, LANES);
+            at.b = (const real *)args->b + p * args->n + j;
+            for (int64_t i = 0, rows; i < args->m; i += rows) {
+                rows = even_piece(args->m - i, PANEL_ROWS);
+                at.a = (const real *)args->a + i * at.a_row_stride + p * at.a_depth_stride;
+                at.c = (real *)args->c + i * args->n + j;
+                any_panel(&at, rows, vectors);
+            }
+        }
+    }
+}
+
+/* Dot products of a's rows with b's rows, which fill every lane however few columns c has. */
+INLINE void dots(const block *at, int rows, int columns)
+{
+    const int64_t k = at->depth;
+    const int64_t rest = k % LANES;
+    vector sum[DOT_ROWS][DOT_COLUMNS];
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j < columns; j++)
+            sum[i][j] = rest ? load_first(at->a + i * k + k - rest, rest) *
+                                   load_first(at->b + j * k + k - rest, rest)
+                             : splat(0);
+    for (int64_t p = 0; p < k - rest; p += LANES) {
+        vector left[DOT_ROWS];
+        for (int i = 0; i < rows; i++)
+            left[i] = load(at->a + i * k + p);
+        for (int j = 0; j < columns; j++)
+            for (int i = 0; i < rows; i++)
+                sum[i][j] += left[i] * load(at->b + j * k + p);
+    }
+    real *const c = at->c;
+    const int64_t n = at->n;
+    const bool accumulate = at->accumulate;
+#pragma GCC unroll 8
+    for (int i = 0; i < rows; i++)
+#pragma GCC unroll 8
+        for (int j = 0; j < columns; j++)
+            c[i * n + j] = sum_of_lanes(sum[i][j]) + (accumulate ? c[i * n + j] : 0);
+}
+
+INLINE void dots_by_columns(const block *at, int rows, int64_t columns)
+{
+    // clang-format off
+    switch (columns) {
+    case 1: dots(at, rows, 1); break;
+    case 2: dots(at, rows, 2); break;
+    case 3: dots(at, rows, 3); break;
+    case 4: dots(at, rows, 4); break;
+    default: dots(at, rows, DOT_COLUMNS);
+    }
+    // clang-format on
+}
+
+static void product_by_dots(const product_args *args)
+{
+    block at = {.n = args->n, .depth = args->k, .accumulate = args->accumulate};
+    for (int64_t i = 0, rows; i < args->m; i += rows) {
+        rows = args->m - i >= DOT_ROWS ? DOT_ROWS : 1;
+        at.a = (const real *)args->a + i * args->k;
+        for (int64_t j = 0, columns; j < args->n; j += columns) {
+            columns = even_piece(args->n - j, DOT_COLUMNS);
+            at.b = (const real *)args->b + j * args->k;
+            at.c = (real *)args->c + i * args->n + j;
+            if (rows == DOT_ROWS)
+                dots_by_columns(&at, DOT_ROWS, columns);
+            else
+                dots_by_columns(&at, 1, columns);
+        }
+    }
+}
+
+void tuned_product(const product_args *args)
+{
+    if (blas_suits(args, VECTOR_BYTES))
+        blas_product(REAL_DTYPE, args);
+    else if (args->form == A_TIMES_B_TRANSPOSED)
+        product_by_dots(args);
+    else
+        product_by_panels(args);
+}

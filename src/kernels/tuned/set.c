@@ -1,0 +1,12 @@
+/* The table of one tuned kernel set. */
+#include "kernels/tuned/tuned.h"
+
+const kernel_set IN_SET(kernels_) = {
+    .real = REAL_DTYPE,
+    .tuned = true,
+    .map = tuned_map,
+    .reduce = tuned_reduce,
+    .product = tuned_product,
+    .softmax = tuned_softmax,
+    .logsumexp = tuned_logsumexp,
+};

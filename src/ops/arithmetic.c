@@ -1,0 +1,134 @@
+/* Sums, differences, products, quotients and powers. */
+#include "ops/ops.h"
+
+#include <math.h>
+
+/* In a fixed order, so that a + b and b + a are one node. */
+static bl_value commutative(bl_graph *graph, const op_def *op, bl_value a, bl_value b)
+{
+    return elementwise(graph, op, 2, (const bl_value[]){a < b ? a : b, a < b ? b : a});
+}
+
+static bl_value neg_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return bl_neg(graph, args->cotangent);
+}
+
+static const op_def op_neg = ELEMENTWISE_OP("neg", MAP_NEG, neg_vjp);
+
+bl_value bl_neg(bl_graph *graph, bl_value a)
+{
+    const node *operand = graph_require(graph, a, "neg");
+    if (operand && operand->op == &op_neg)
+        return operand_of(graph, operand, 0);
+    return elementwise(graph, &op_neg, 1, &a);
+}
+
+static bl_value add_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return to_operand(graph, args, args->cotangent);
+}
+
+static const op_def op_add = ELEMENTWISE_OP("add", MAP_ADD, add_vjp);
+
+bl_value bl_add(bl_graph *graph, bl_value a, bl_value b)
+{
+    if (is_all(graph, a, 0))
+        return broadcast_with(graph, b, a, "add");
+    if (is_all(graph, b, 0))
+        return broadcast_with(graph, a, b, "add");
+    return commutative(graph, &op_add, a, b);
+}
+
+static bl_value sub_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value summed = to_operand(graph, args, args->cotangent);
+    return args->which == 0 ? summed : bl_neg(graph, summed);
+}
+
+static const op_def op_sub = ELEMENTWISE_OP("sub", MAP_SUB, sub_vjp);
+
+bl_value bl_sub(bl_graph *graph, bl_value a, bl_value b)
+{
+    if (is_all(graph, b, 0))
+        return broadcast_with(graph, a, b, "sub");
+    return elementwise(graph, &op_sub, 2, (const bl_value[]){a, b});
+}
+
+static bl_value mul_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return to_operand(graph, args, chain(graph, args->cotangent, args->operand[1 - args->which]));
+}
+
+static const op_def op_mul = ELEMENTWISE_OP("mul", MAP_MUL, mul_vjp);
+static const op_def op_chain = ELEMENTWISE_OP("chain", MAP_CHAIN, mul_vjp);
+
+bl_value bl_mul(bl_graph *graph, bl_value a, bl_value b)
+{
+    if (is_all(graph, a, 1))
+        return broadcast_with(graph, b, a, "mul");
+    if (is_all(graph, b, 1))
+        return broadcast_with(graph, a, b, "mul");
+    return commutative(graph, &op_mul, a, b);
+}
+
+bl_value chain(bl_graph *graph, bl_value a, bl_value b)
+{
+    double factor;
+    bool has_constant = is_uniform(graph, a, &factor) || is_uniform(graph, b, &factor);
+    if (has_constant && factor != 0 && isfinite(factor))
+        return bl_mul(graph, a, b);
+    return commutative(graph, &op_chain, a, b);
+}
+
+bl_value bl_scale(bl_graph *graph, double factor, bl_value a)
+{
+    return bl_mul(graph, bl_scalar(graph, factor), a);
+}
+
+bl_value bl_square(bl_graph *graph, bl_value a)
+{
+    return bl_mul(graph, a, a);
+}
+
+static bl_value div_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value inverse = bl_div(graph, bl_scalar(graph, 1), args->operand[1]);
+    bl_value term = chain(graph, args->cotangent, inverse);
+    if (args->which == 0)
+        return to_operand(graph, args, term);
+    return bl_neg(graph, to_operand(graph, args, chain(graph, term, args->output)));
+}
+
+static const op_def op_div = ELEMENTWISE_OP("div", MAP_DIV, div_vjp);
+
+bl_value bl_div(bl_graph *graph, bl_value a, bl_value b)
+{
+    if (is_all(graph, b, 1))
+        return broadcast_with(graph, a, b, "div");
+    return elementwise(graph, &op_div, 2, (const bl_value[]){a, b});
+}
+
+static bl_value pow_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value base = args->operand[0];
+    bl_value exponent = args->operand[1];
+    bl_value slope;
+    if (args->which == 0)
+        slope = chain(graph, exponent,
+                      bl_pow(graph, base, bl_sub(graph, exponent, bl_scalar(graph, 1))));
+    else
+        slope = chain(graph, args->output, bl_log(graph, base));
+    return to_operand(graph, args, chain(graph, args->cotangent, slope));
+}
+
+static const op_def op_pow = ELEMENTWISE_OP("pow", MAP_POW, pow_vjp);
+
+bl_value bl_pow(bl_graph *graph, bl_value base, bl_value exponent)
+{
+    if (is_all(graph, exponent, 1))
+        return broadcast_with(graph, base, exponent, "pow");
+    if (is_all(graph, exponent, 2))
+        return bl_square(graph, broadcast_with(graph, base, exponent, "pow"));
+    return elementwise(graph, &op_pow, 2, (const bl_value[]){base, exponent});
+}

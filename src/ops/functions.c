@@ -1,0 +1,97 @@
+/* The smooth functions of one operand. */
+#include "ops/ops.h"
+
+static bl_value sqrt_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value slope = bl_div(graph, bl_scalar(graph, 0.5), args->output);
+    return chain(graph, args->cotangent, slope);
+}
+
+bl_value bl_sqrt(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("sqrt", MAP_SQRT, sqrt_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value exp_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return chain(graph, args->cotangent, args->output);
+}
+
+bl_value bl_exp(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("exp", MAP_EXP, exp_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value log_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value slope = bl_div(graph, bl_scalar(graph, 1), args->operand[0]);
+    return chain(graph, args->cotangent, slope);
+}
+
+bl_value bl_log(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("log", MAP_LOG, log_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value sin_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return chain(graph, args->cotangent, bl_cos(graph, args->operand[0]));
+}
+
+bl_value bl_sin(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("sin", MAP_SIN, sin_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value cos_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value slope = bl_neg(graph, bl_sin(graph, args->operand[0]));
+    return chain(graph, args->cotangent, slope);
+}
+
+bl_value bl_cos(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("cos", MAP_COS, cos_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value tanh_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value slope = bl_sub(graph, bl_scalar(graph, 1), bl_square(graph, args->output));
+    return chain(graph, args->cotangent, slope);
+}
+
+bl_value bl_tanh(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("tanh", MAP_TANH, tanh_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+/* sigmoid(-a) keeps its digits where 1 - sigmoid(a) would round to 0. */
+static bl_value sigmoid_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value slope =
+        bl_mul(graph, args->output, bl_sigmoid(graph, bl_neg(graph, args->operand[0])));
+    return chain(graph, args->cotangent, slope);
+}
+
+bl_value bl_sigmoid(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("sigmoid", MAP_SIGMOID, sigmoid_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value softplus_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return chain(graph, args->cotangent, bl_sigmoid(graph, args->operand[0]));
+}
+
+bl_value bl_softplus(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("softplus", MAP_SOFTPLUS, softplus_vjp);
+    return elementwise(graph, &op, 1, &a);
+}

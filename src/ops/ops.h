@@ -1,0 +1,56 @@
+/* Ops and helpers that derivative rules and solvers use, beyond the public ones. */
+#ifndef BILEVEL_OPS_OPS_H
+#define BILEVEL_OPS_OPS_H
+
+#include "graph/graph.h"
+
+#include <bilevel/ops.h>
+
+extern const op_def op_broadcast, op_permute;
+
+/* A node that applies an element-wise op, with operands broadcast and constants folded. */
+bl_value elementwise(bl_graph *graph, const op_def *op, int arity, const bl_value *operands);
+void plan_elementwise(op_site *site);
+void run_elementwise(const op_call *call);
+
+/* Fills the site's loop nest from each operand's stride along each axis of the result. */
+void plan_loops(op_site *site, int64_t stride[MAX_OPERANDS][BL_MAX_RANK]);
+
+#define ELEMENTWISE_OP(op_name, map, rule)                                                  \
+    {                                                                                       \
+        .name = (op_name), .vjp = (rule), .plan = plan_elementwise, .run = run_elementwise, \
+        .is_elementwise = true, .function = (map)                                           \
+    }
+
+/* Whether every element of `value` is the one constant, which is then stored in `number`. */
+bool is_uniform(const bl_graph *graph, bl_value value, double *number);
+bool is_all(const bl_graph *graph, bl_value value, double number);
+
+/* a * b, but 0 wherever either is 0. As the product of the chain rule, it keeps an infinite or
+ * undefined slope from spoiling a cotangent that does not depend on it. */
+bl_value chain(bl_graph *graph, bl_value a, bl_value b);
+
+/* `a` in the shape of a result that it also broadcast with `b`. */
+bl_value broadcast_with(bl_graph *graph, bl_value a, bl_value b, const char *caller);
+
+bl_value broadcast_to(bl_graph *graph, bl_value a, const shape *to);
+bl_value reshape_to(bl_graph *graph, bl_value a, const shape *to);
+
+/* Undoes broadcasting: sums `a` down to a shape that broadcasts to its own. */
+bl_value sum_to(bl_graph *graph, bl_value a, const shape *to);
+
+/* `a` with a last axis of length 1 added. */
+bl_value as_column(bl_graph *graph, bl_value a);
+
+static inline const shape *operand_shape(const bl_graph *graph, const vjp_args *args)
+{
+    return &node_at(graph, args->node->operand[args->which])->shape;
+}
+
+/* `term`, summed down to the shape of the operand that a rule is asked about. */
+static inline bl_value to_operand(bl_graph *graph, const vjp_args *args, bl_value term)
+{
+    return sum_to(graph, term, operand_shape(graph, args));
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* Comparisons, and the functions that choose between branches. */
+#include "ops/ops.h"
+
+bl_value bl_less(bl_graph *graph, bl_value a, bl_value b)
+{
+    static const op_def op = ELEMENTWISE_OP("less", MAP_LESS, NULL);
+    return elementwise(graph, &op, 2, (const bl_value[]){a, b});
+}
+
+bl_value bl_equal(bl_graph *graph, bl_value a, bl_value b)
+{
+    static const op_def op = ELEMENTWISE_OP("equal", MAP_EQUAL, NULL);
+    return elementwise(graph, &op, 2, (const bl_value[]){a, b});
+}
+
+static bl_value where_vjp(bl_graph *graph, const vjp_args *args)
+{
+    if (args->which == 0)
+        return BL_NONE;
+    bl_value zero = bl_scalar(graph, 0);
+    bl_value taken = args->which == 1 ? args->cotangent : zero;
+    bl_value other = args->which == 1 ? zero : args->cotangent;
+    return to_operand(graph, args, bl_where(graph, args->operand[0], taken, other));
+}
+
+bl_value bl_where(bl_graph *graph, bl_value condition, bl_value a, bl_value b)
+{
+    static const op_def op = ELEMENTWISE_OP("where", MAP_WHERE, where_vjp);
+    return elementwise(graph, &op, 3, (const bl_value[]){condition, a, b});
+}
+
+static bl_value abs_vjp(bl_graph *graph, const vjp_args *args)
+{
+    static const op_def op_sign = ELEMENTWISE_OP("sign", MAP_SIGN, NULL);
+    return chain(graph, args->cotangent, elementwise(graph, &op_sign, 1, args->operand));
+}
+
+bl_value bl_abs(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("abs", MAP_ABS, abs_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value relu_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return bl_where(graph, args->output, args->cotangent, bl_scalar(graph, 0));
+}
+
+bl_value bl_relu(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("relu", MAP_RELU, relu_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+/* An operand gets all where it is the result, and half where the other is too. */
+static bl_value extreme_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value chosen = bl_equal(graph, args->operand[args->which], args->output);
+    bl_value tied = bl_equal(graph, args->operand[0], args->operand[1]);
+    bl_value share = bl_sub(graph, chosen, bl_scale(graph, 0.5, tied));
+    return to_operand(graph, args, chain(graph, args->cotangent, share));
+}
+
+bl_value bl_minimum(bl_graph *graph, bl_value a, bl_value b)
+{
+    static const op_def op = ELEMENTWISE_OP("minimum", MAP_MINIMUM, extreme_vjp);
+    return elementwise(graph, &op, 2, (const bl_value[]){a, b});
+}
+
+bl_value bl_maximum(bl_graph *graph, bl_value a, bl_value b)
+{
+    static const op_def op = ELEMENTWISE_OP("maximum", MAP_MAXIMUM, extreme_vjp);
+    return elementwise(graph, &op, 2, (const bl_value[]){a, b});
+}

@@ -1,0 +1,106 @@
+/* Softmax, log-sum-exp and cross-entropy, along the last axis. */
+#include "core/reals.h"
+#include "ops/ops.h"
+
+#include <inttypes.h>
+
+static void plan_rowwise(op_site *site)
+{
+    const double work_of_exp = 8;
+    site->work *= work_of_exp;
+    if (site->in[0].rank > 1)
+        split_all(site, ROWS_MAP);
+}
+
+static void run_rowwise(const op_call *call, rowwise_kernel *kernel)
+{
+    const shape *in = &call->site->in[0];
+    kernel(share_of(call, shape_span(in, 0, in->rank - 1)), shape_last(in), call->in[0], call->out);
+}
+
+static const node *require_logits(bl_graph *graph, bl_value logits, const char *caller)
+{
+    const node *operand = graph_require(graph, logits, caller);
+    int last = -1;
+    return operand && graph_axis(graph, operand, &last, caller) ? operand : NULL;
+}
+
+static void run_softmax(const op_call *call)
+{
+    run_rowwise(call, call->kernels->softmax);
+}
+
+static bl_value softmax_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value weighted = chain(graph, args->cotangent, args->output);
+    bl_value total = as_column(graph, bl_sum_along(graph, weighted, -1));
+    return bl_sub(graph, weighted, chain(graph, total, args->output));
+}
+
+bl_value bl_softmax(bl_graph *graph, bl_value logits)
+{
+    static const op_def op = {
+        .name = "softmax", .vjp = softmax_vjp, .plan = plan_rowwise, .run = run_softmax};
+    const node *operand = require_logits(graph, logits, op.name);
+    if (!operand)
+        return BL_NONE;
+    return graph_add(
+        graph, &(node){.op = &op, .arity = 1, .operand = {id_of(logits)}, .shape = operand->shape});
+}
+
+static void run_logsumexp(const op_call *call)
+{
+    run_rowwise(call, call->kernels->logsumexp);
+}
+
+static bl_value logsumexp_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return chain(graph, as_column(graph, args->cotangent), bl_softmax(graph, args->operand[0]));
+}
+
+bl_value bl_logsumexp(bl_graph *graph, bl_value logits)
+{
+    static const op_def op = {
+        .name = "logsumexp", .vjp = logsumexp_vjp, .plan = plan_rowwise, .run = run_logsumexp};
+    const node *operand = require_logits(graph, logits, op.name);
+    if (!operand)
+        return BL_NONE;
+    return graph_add(graph,
+                     &(node){.op = &op,
+                             .arity = 1,
+                             .operand = {id_of(logits)},
+                             .shape = shape_without(&operand->shape, operand->shape.rank - 1)});
+}
+
+static void run_count(const op_call *call)
+{
+    size_t bytes = dtype_bytes(call->kernels->real);
+    for (int32_t i = 0; i < call->site->out.dim[0]; i++)
+        convert_elements(call->kernels->real, (char *)call->out + (size_t)i * bytes, BL_I32, &i, 1);
+}
+
+static bl_value one_hot(bl_graph *graph, bl_value labels, int64_t classes)
+{
+    static const op_def op_count = {.name = "count", .run = run_count};
+    bl_value all = graph_add(graph, &(node){.op = &op_count, .shape = {1, {classes}}});
+    return bl_equal(graph, as_column(graph, labels), all);
+}
+
+bl_value bl_cross_entropy(bl_graph *graph, bl_value logits, bl_value labels)
+{
+    const node *scores = require_logits(graph, logits, "cross_entropy");
+    const node *truth = graph_require(graph, labels, "cross_entropy");
+    if (!scores || !truth)
+        return BL_NONE;
+    int64_t classes = shape_last(&scores->shape);
+    shape rows = shape_without(&scores->shape, scores->shape.rank - 1);
+    if (!shape_equal(&rows, &truth->shape) || !truth->label_limit || truth->label_limit > classes)
+        return graph_fail(graph, BL_BAD_SHAPE,
+                          "cross_entropy: for logits %s, %s must be labels of shape %s with a "
+                          "limit of at most %" PRId64,
+                          node_print(graph, scores).text, node_print(graph, truth).text,
+                          shape_print(&rows).text, classes);
+    bl_value picked =
+        bl_sum_along(graph, chain(graph, one_hot(graph, labels, classes), logits), -1);
+    return bl_sub(graph, bl_logsumexp(graph, logits), picked);
+}

@@ -1,0 +1,112 @@
+/* The outer loop: one step, and a whole solve. */
+#include "core/memory.h"
+#include "core/vectors.h"
+#include "solvers/solver.h"
+
+#include <stdlib.h>
+
+bl_status solver_project(bl_solver *solver, double *point)
+{
+    for (int64_t i = 0; i < solver->size; i++) {
+        point[i] = point[i] < solver->low[i] ? solver->low[i] : point[i];
+        point[i] = point[i] > solver->high[i] ? solver->high[i] : point[i];
+    }
+    return BL_OK;
+}
+
+bl_status solver_try(bl_solver *solver, const double *from, double distance,
+                     const double *direction)
+{
+    vector_move(solver->size, solver->x, from, distance, direction);
+    TRY(solver_project(solver, solver->x));
+    solver_moved(solver);
+    return solver_learn(solver, KNOWS_GRADIENT);
+}
+
+void forget_optimizer(bl_solver *solver)
+{
+    free(solver->optimizer_memory);
+    solver->optimizer_memory = NULL;
+}
+
+/* A line search needs the hypergradient to be the gradient of the F that it sees. */
+static const optimizer *pick_optimizer(const bl_solver *solver)
+{
+    static const optimizer *const optimizers[] = {
+        [OPTIMIZER_GD] = &optimizer_gd,
+        [OPTIMIZER_ADAM] = &optimizer_adam,
+        [OPTIMIZER_LBFGS] = &optimizer_lbfgs,
+    };
+    const options *settings = &solver->options;
+    if (settings->optimizer != OPTIMIZER_AUTO)
+        return optimizers[settings->optimizer];
+    bool exact = solver->model.method->replayed(settings) >= settings->steps;
+    return exact ? &optimizer_lbfgs : &optimizer_adam;
+}
+
+/* BL_CONVERGED when a unit step of projected gradient descent would move no element beyond tol. */
+static bl_status test_convergence(bl_solver *solver)
+{
+    double tolerance = solver->options.tol;
+    if (isnan(tolerance))
+        tolerance = solver->source->real == BL_F64 ? 1e-8 : 1e-6;
+    double *moved = solver->last_good;
+    TRY(solver_learn(solver, KNOWS_GRADIENT));
+    vector_move(solver->size, moved, solver->x, -1, solver->gradient);
+    TRY(solver_project(solver, moved));
+    for (int64_t i = 0; i < solver->size; i++) {
+        /* Rounding hides a small gradient beside a large x. */
+        bool is_free = moved[i] == solver->x[i] - solver->gradient[i];
+        if (fabs(is_free ? solver->gradient[i] : moved[i] - solver->x[i]) > tolerance)
+            return BL_OK;
+    }
+    return BL_CONVERGED;
+}
+
+static bl_status advance(bl_solver *solver)
+{
+    solver->optimizer = pick_optimizer(solver);
+    if (!solver->optimizer_memory)
+        solver->optimizer_memory =
+            allocate_zeroed(solver->optimizer->memory_size(solver->size), sizeof(double));
+    if (!solver->optimizer_memory)
+        return fail_memory(&solver->failure);
+    vector_copy(solver->size, solver->last_good, solver->x);
+    solver->iterations++;
+    bl_status status = solver->optimizer->step(solver, solver->optimizer_memory);
+    if (status == BL_DIVERGED && revisit_steps(solver, true) == BL_OK)
+        status = solver_learn(solver, KNOWS_GRADIENT);
+    if (status == BL_OK)
+        return BL_OK;
+    solver->iterations--;
+    vector_copy(solver->size, solver->x, solver->last_good);
+    solver_moved(solver);
+    if (status == BL_STALLED)
+        TRY(solver_learn(solver, KNOWS_GRADIENT));
+    return status;
+}
+
+bl_status bl_solver_step(bl_solver *solver)
+{
+    TRY(solver_ready(solver));
+    TRY(revisit_steps(solver, false));
+    bl_status status = test_convergence(solver);
+    return status == BL_OK ? advance(solver) : status;
+}
+
+bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
+{
+    TRY(solver_learn(solver, KNOWS_GRADIENT));
+    bl_status status = BL_OK;
+    while (status == BL_OK) {
+        if (callback && callback(solver, user))
+            return BL_STOPPED;
+        if (solver->iterations >= solver->options.iters) {
+            TRY(solver_ready(solver));
+            status = test_convergence(solver);
+            return status == BL_OK ? BL_OUT_OF_ITERATIONS : status;
+        }
+        status = bl_solver_step(solver);
+    }
+    return status;
+}

@@ -1,0 +1,151 @@
+/* A solver's life: its options, and compiling when they or the problem change. */
+#include "solvers/solver.h"
+
+#include "core/memory.h"
+#include "core/number.h"
+#include "core/reals.h"
+#include "core/vectors.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bl_solver *bl_solver_create(const bl_graph *graph)
+{
+    bl_solver *solver = graph ? calloc(1, sizeof *solver) : NULL;
+    if (solver) {
+        solver->source = graph;
+        solver->options = options_default();
+    }
+    return solver;
+}
+
+static void forget_model(bl_solver *solver)
+{
+    forget_readers(solver);
+    forget_optimizer(solver);
+    model_free(&solver->model);
+    free(solver->choice.at);
+    free(solver->choice.room);
+    free(solver->y);
+    solver->y = NULL;
+    solver->choice = (choice){0};
+    solver->is_built = false;
+    solver->knows = KNOWS_NOTHING;
+}
+
+void bl_solver_destroy(bl_solver *solver)
+{
+    if (!solver)
+        return;
+    forget_model(solver);
+    free(solver->x);
+    free(solver);
+}
+
+const char *bl_solver_error(const bl_solver *solver)
+{
+    return solver ? solver->failure.message : "the solver is null";
+}
+
+bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
+{
+    if (!solver)
+        return BL_BAD_ARGUMENT;
+    options changed = solver->options;
+    option_reach reach;
+    TRY(options_set(&changed, option, text, &reach, &solver->failure));
+    TRY(check_alpha(changed.alpha, &solver->failure));
+    if (changed.steps != solver->options.steps)
+        solver->choice.is_made = false;
+    solver->options = changed;
+    if (reach >= REACH_OPTIMIZER)
+        forget_optimizer(solver);
+    if (reach >= REACH_RESULTS)
+        solver->knows = KNOWS_NOTHING;
+    if (reach >= REACH_PROGRAMS)
+        forget_model(solver);
+    return BL_OK;
+}
+
+bl_status bl_solver_set_number(bl_solver *solver, const char *option, double number)
+{
+    return bl_solver_set(solver, option, number_print(number).text);
+}
+
+static bl_status read_bounds(bl_solver *solver)
+{
+    TRY(model_probe(&solver->model, PROBE_X_BOUNDS, NULL, NULL, solver->low, &solver->failure));
+    for (int64_t i = 0; i < solver->size; i++)
+        if (!(solver->low[i] <= solver->high[i]))
+            return fail(&solver->failure, BL_BAD_DATA,
+                        "element %" PRId64 " of x has the empty bounds [%g, %g]", i, solver->low[i],
+                        solver->high[i]);
+    return BL_OK;
+}
+
+/* Variables that x had before keep their values. New ones come after them, at their start. */
+static bl_status start_x(bl_solver *solver)
+{
+    int64_t size = solver->model.x.size;
+    if (size == solver->size)
+        return BL_OK;
+    double *x = allocate_aligned(5 * (size_t)size * sizeof *x);
+    if (!x)
+        return fail_memory(&solver->failure);
+    bl_status status = model_probe(&solver->model, PROBE_X_START, NULL, NULL, x, &solver->failure);
+    if (status >= 0 &&
+        first_outside(BL_F64, x, size, -dtype_largest(BL_F64), dtype_largest(BL_F64)) >= 0)
+        status = fail(&solver->failure, BL_BAD_DATA, "the start of x is not finite");
+    if (status < 0) {
+        free(x);
+        return status;
+    }
+    if (solver->x)
+        vector_copy(solver->size, x, solver->x);
+    free(solver->x);
+    solver->size = size;
+    solver->x = x;
+    solver->gradient = x + size;
+    solver->low = x + 2 * size;
+    solver->high = x + 3 * size;
+    solver->last_good = x + 4 * size;
+    return BL_OK;
+}
+
+static bl_status build(bl_solver *solver)
+{
+    forget_model(solver);
+    TRY(model_build(&solver->model, solver->source, &solver->options, &solver->failure));
+    solver->y = allocate_zeroed(solver->model.y.size, sizeof *solver->y);
+    if (!solver->y)
+        return fail_memory(&solver->failure);
+    return start_x(solver);
+}
+
+bl_status solver_ready(bl_solver *solver)
+{
+    if (!solver)
+        return BL_BAD_ARGUMENT;
+    const bl_graph *source = solver->source;
+    if (!graph_usable(source)) {
+        solver->failure = source->failure;
+        return solver->failure.status;
+    }
+    if (!solver->is_built || solver->problem_revision != source->problem_revision)
+        TRY(build(solver));
+    else if (solver->data_revision == source->data_revision)
+        return BL_OK;
+    TRY(read_bounds(solver));
+    TRY(solver_project(solver, solver->x));
+    solver_moved(solver);
+    solver->is_built = true;
+    solver->problem_revision = source->problem_revision;
+    solver->data_revision = source->data_revision;
+    return BL_OK;
+}
+
+void solver_moved(bl_solver *solver)
+{
+    variables_store(&solver->model.x, solver->x);
+    solver->knows = KNOWS_NOTHING;
+}

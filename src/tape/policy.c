@@ -1,0 +1,44 @@
+/* Chooses the tape's layout from the byte budget. */
+#include "tape/policy.h"
+
+#include "core/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static int64_t segment_steps(tape_policy policy, int64_t replayed, double state, double frame)
+{
+    if (policy == TAPE_KEEP)
+        return replayed;
+    if (policy == TAPE_RECOMPUTE)
+        return 1;
+    /* The length that needs least memory: the square root of K when a frame is just a state. */
+    return larger(2, llround(sqrt((double)replayed * state / frame)));
+}
+
+bl_status choose_layout(const options *settings, int64_t replayed, size_t state_bytes,
+                        size_t frame_bytes, tape_layout *layout, fault *failure)
+{
+    double least = INFINITY;
+    for (int policy = TAPE_KEEP; policy <= TAPE_CHECKPOINT; policy++) {
+        if (settings->tape != TAPE_AUTO && settings->tape != policy)
+            continue;
+        int64_t steps =
+            segment_steps((tape_policy)policy, replayed, (double)state_bytes, (double)frame_bytes);
+        *layout = (tape_layout){.replayed = replayed,
+                                .segment_steps = larger(1, smaller(steps, replayed))};
+        layout->segments = divide_up(replayed, layout->segment_steps);
+        layout->frames = larger(2, layout->segment_steps);
+        double bytes = (double)layout->segments * (double)state_bytes +
+                       (double)layout->frames * (double)frame_bytes;
+        if (bytes <= (double)settings->memory || replayed == 0) {
+            layout->bytes = (size_t)bytes;
+            return BL_OK;
+        }
+        least = fmin(least, bytes);
+    }
+    return fail(failure, BL_TOO_LARGE,
+                "a tape of %" PRId64 " steps needs %.0fK, but the option memory allows %" PRId64
+                "K",
+                replayed, ceil(least / 1024), settings->memory / 1024);
+}
