@@ -1,4 +1,4 @@
-/* The plain kernels: the obvious loops, summing in double. They are the oracle for the tuned ones.
+/* The plain kernels: the obvious loops, with wide sums. They are the oracle for the tuned ones.
  */
 #include "kernels/real.h"
 
@@ -19,23 +19,31 @@ static void map(const map_args *args)
         }
 }
 
-static double fold(map_id function, const real *in, int64_t length, int64_t stride)
+static double sum_of(const real *in, int64_t length, int64_t stride)
 {
-    double result = in[0];
+    long double sum = 0;
+    for (int64_t i = 0; i < length; i++)
+        sum += in[i * stride];
+    return (double)sum;
+}
+
+static double max_of(const real *in, int64_t length, int64_t stride)
+{
+    double top = in[0];
     for (int64_t i = 1; i < length; i++)
-        result = map_scalar(function, result, in[i * stride], 0);
-    return result;
+        top = map_scalar(MAP_MAXIMUM, top, in[i * stride], 0);
+    return top;
 }
 
 static void reduce(const reduce_args *args)
 {
-    map_id function = args->function == REDUCE_SUM ? MAP_ADD : MAP_MAXIMUM;
+    double (*fold)(const real *, int64_t, int64_t) = args->function == REDUCE_SUM ? sum_of : max_of;
     const real *in = args->in;
     real *out = args->out;
     for (int64_t outer = 0; outer < args->outer; outer++, in += args->length * args->inner)
         for (int64_t inner = 0; inner < args->inner; inner++, out++)
-            *out = (real)(fold(function, in + inner, args->length, args->inner) +
-                          (args->accumulate ? *out : 0));
+            *out =
+                (real)(fold(in + inner, args->length, args->inner) + (args->accumulate ? *out : 0));
 }
 
 static void product(const product_args *args)
@@ -45,7 +53,7 @@ static void product(const product_args *args)
     real *c = args->c;
     for (int64_t i = 0; i < args->m; i++)
         for (int64_t j = 0; j < args->n; j++, c++) {
-            double sum = args->accumulate ? *c : 0;
+            long double sum = args->accumulate ? *c : 0;
             for (int64_t p = 0; p < args->k; p++) {
                 int64_t in_a =
                     args->form == A_TRANSPOSED_TIMES_B ? p * args->m + i : i * args->k + p;
@@ -69,7 +77,7 @@ static void softmax(int64_t rows, int64_t columns, const void *in, void *out)
 {
     for (int64_t start = 0; start < rows * columns; start += columns) {
         const real *row = (const real *)in + start;
-        double top = fold(MAP_MAXIMUM, row, columns, 1);
+        double top = max_of(row, columns, 1);
         double sum = sum_of_exp(row, columns, top);
         for (int64_t column = 0; column < columns; column++)
             ((real *)out)[start + column] = (real)(exp(row[column] - top) / sum);
@@ -80,7 +88,7 @@ static void logsumexp(int64_t rows, int64_t columns, const void *in, void *out)
 {
     for (int64_t index = 0; index < rows; index++) {
         const real *row = (const real *)in + index * columns;
-        double top = fold(MAP_MAXIMUM, row, columns, 1);
+        double top = max_of(row, columns, 1);
         ((real *)out)[index] = (real)(isinf(top) ? top : top + log(sum_of_exp(row, columns, top)));
     }
 }

@@ -1,0 +1,103 @@
+/* The compiler on whole graphs: fusion, the memory plan, and depth. */
+#include "compile/program.h"
+#include "core/random.h"
+#include "support/support.h"
+
+TEST(a_softmax_gradient_is_one_group_that_stores_no_whole_intermediate)
+{
+    bl_graph *g = bl_graph_create(BL_F32);
+    bl_value weights = bl_data(g, "W", DIMS(300, 10));
+    bl_value logits = bl_matmul(g, bl_data(g, "X", DIMS(50000, 300)), weights);
+    bl_value loss = bl_mean(g, bl_cross_entropy(g, logits, bl_labels(g, "v", DIMS(50000), 10)));
+    bl_value gradient = bl_gradient(g, loss, weights);
+    const kernel_set *kernels;
+    fault failure;
+    program compiled;
+    kernels_pick(KERNELS_AUTO, BL_F32, &kernels, &failure);
+    assert_int_equal(
+        program_compile(&compiled, g, (value_list){1, &gradient}, NULL, kernels, &failure), BL_OK);
+    int tiled = 0;
+    for (int32_t i = 0; i < compiled.group_count; i++)
+        tiled += compiled.groups[i].rows == 50000;
+    assert_int_equal(tiled, 1);
+    assert_true(compiled.scratch_bytes < sizeof(float) * 50000 * 10);
+    program_free(&compiled);
+    bl_graph_destroy(g);
+}
+
+TEST(a_very_deep_chain_is_differentiated_and_run)
+{
+    enum {
+        DEPTH = 100000
+    };
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value start = random_data(g, 1, 0, NULL);
+    bl_value end = start;
+    for (int i = 0; i < DEPTH; i++)
+        end = bl_scale(g, 1 + 1e-5, end);
+    assert_near(evaluate_scalar(g, bl_gradient(g, end, start)), pow(1 + 1e-5, DEPTH), 1e-10);
+    bl_graph_destroy(g);
+}
+
+/* Ops of each kind of row rule, which all keep the shape [rows, 24]. */
+static bl_value random_op(bl_graph *g, uint64_t choice, bl_value a, bl_value b)
+{
+    int64_t rows = bl_dim(g, a, 0);
+    switch (choice % 9) {
+    case 0:
+        return bl_tanh(g, bl_add(g, a, b));
+    case 1:
+        return bl_mul(g, a, b);
+    case 2:
+        return bl_sub(g, a, bl_mean_along(g, b, 0));
+    case 3:
+        return bl_scale(g, 8, bl_softmax(g, a));
+    case 4:
+        return bl_sin(
+            g, bl_matmul(g, a, bl_scale(g, 1 / (double)rows, bl_matmul(g, bl_transpose(g, a), b))));
+    case 5:
+        return bl_concat(g, bl_slice(g, a, 0, 7, rows), bl_slice(g, b, 0, 0, 7), 0);
+    case 6:
+        return bl_reshape(g, bl_cos(g, bl_reshape(g, a, DIMS(24, rows))), DIMS(rows, 24));
+    case 7:
+        return bl_add(g, a, bl_reshape(g, bl_mean_along(g, b, 1), DIMS(rows, 1)));
+    default:
+        return bl_concat(g, bl_slice(g, b, 1, 0, 5), bl_slice(g, a, 1, 5, 24), 1);
+    }
+}
+
+TEST(random_graphs_match_plain_with_the_same_bits_in_threads)
+{
+    for (uint64_t trial = 0; trial < 40; trial++) {
+        uint64_t seed = trial;
+        int64_t rows = 1400 + (int64_t)(random_bits(&seed) % 900);
+        bl_graph *g = bl_graph_create(BL_F64);
+        bl_value pool[14] = {random_data(g, 1, DIMS(rows, 24)), random_data(g, 2, DIMS(rows, 24))};
+        for (uint64_t i = 2; i < COUNT(pool); i++) {
+            uint64_t bits = random_bits(&seed);
+            pool[i] = random_op(g, bits, pool[i - 1 - (bits >> 20) % 2], pool[(bits >> 40) % i]);
+        }
+        bl_value total =
+            bl_dot(g, pool[COUNT(pool) - 1], bl_add(g, pool[0], pool[COUNT(pool) - 2]));
+        bl_value gradient = bl_gradient(g, total, pool[0]);
+        double *plain = evaluate(g, gradient, "plain", "1");
+        double *alone = evaluate(g, gradient, "auto", "1");
+        double *shared = evaluate(g, gradient, "auto", "4");
+        assert_near(relative_error(rows * 24, alone, plain), 0, 1e-11);
+        assert_memory_equal(alone, shared, (size_t)rows * 24 * sizeof *alone);
+        free(plain);
+        free(alone);
+        free(shared);
+        bl_graph_destroy(g);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_softmax_gradient_is_one_group_that_stores_no_whole_intermediate),
+        cmocka_unit_test(a_very_deep_chain_is_differentiated_and_run),
+        cmocka_unit_test(random_graphs_match_plain_with_the_same_bits_in_threads),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,163 @@
+/* What the ops compute, against values worked out by hand, and at the edges of their domains. */
+#include "support/support.h"
+
+static void assert_elements(bl_graph *g, bl_value value, int count, const double *expected)
+{
+    assert_string_equal(bl_graph_error(g), "");
+    assert_int_equal(bl_size(g, value), count);
+    for (int level = 0; kernel_level_name(level); level++) {
+        double *actual = evaluate(g, value, kernel_level_name(level), "1");
+        for (int i = 0; i < count; i++)
+            assert_near(actual[i], expected[i], 1e-14 * fmax(1, fabs(expected[i])));
+        free(actual);
+    }
+}
+
+#define NUMBERS(...) ((const double[]){__VA_ARGS__})
+#define assert_is(value, ...) \
+    assert_elements(g, value, COUNT(NUMBERS(__VA_ARGS__)), NUMBERS(__VA_ARGS__))
+
+static bl_value bound(bl_graph *g, int rank, const int64_t *dim, const double *numbers)
+{
+    bl_value data = bl_data(g, "a", rank, dim);
+    bl_bind(g, data, BL_F64, numbers, bl_size(g, data));
+    return data;
+}
+
+TEST(shapes_and_reductions_follow_numpy)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bound(g, DIMS(2, 3), NUMBERS(1, 2, 3, 4, 5, 6));
+    bl_value v = bl_constant(g, DIMS(3), NUMBERS(1, 0, -1));
+    bl_value rows = bl_labels(g, "rows", DIMS(3), 2);
+    bl_bind(g, rows, BL_I32, (const int32_t[]){1, 1, 0}, 3);
+    assert_is(bl_sub(g, a, v), 0, 2, 4, 3, 5, 7);
+    assert_is(bl_transpose(g, a), 1, 4, 2, 5, 3, 6);
+    assert_is(bl_matmul(g, a, v), -2, -2);
+    assert_is(bl_matmul(g, v, bl_transpose(g, a)), -2, -2);
+    assert_is(bl_matmul(g, a, bl_transpose(g, a)), 14, 32, 32, 77);
+    assert_is(bl_matmul(g, bl_reshape(g, a, DIMS(2, 1, 3)), bl_reshape(g, a, DIMS(2, 3, 1))), 14,
+              77);
+    assert_is(bl_sum_along(g, a, 0), 5, 7, 9);
+    assert_is(bl_mean_along(g, a, -1), 2, 5);
+    assert_is(bl_min_along(g, a, 1), 1, 4);
+    assert_is(bl_max_along(g, a, 0), 4, 5, 6);
+    assert_is(bl_mean(g, a), 3.5);
+    assert_is(bl_concat(g, bl_slice(g, a, 1, 2, 3), a, 1), 3, 1, 2, 3, 6, 4, 5, 6);
+    assert_is(bl_gather(g, a, rows), 4, 5, 6, 4, 5, 6, 1, 2, 3);
+    assert_is(bl_where(g, v, bl_at(g, a, 0), bl_at(g, a, 1)), 1, 5, 6);
+    bl_graph_destroy(g);
+}
+
+TEST(functions_match_the_c_library)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bound(g, DIMS(2), NUMBERS(0.5, 2));
+    assert_is(bl_sqrt(g, a), sqrt(0.5), sqrt(2));
+    assert_is(bl_exp(g, a), exp(0.5), exp(2));
+    assert_is(bl_log(g, a), log(0.5), log(2));
+    assert_is(bl_sin(g, a), sin(0.5), sin(2));
+    assert_is(bl_cos(g, a), cos(0.5), cos(2));
+    assert_is(bl_tanh(g, a), tanh(0.5), tanh(2));
+    assert_is(bl_softplus(g, a), log(1 + exp(0.5)), log(1 + exp(2)));
+    assert_is(bl_pow(g, a, a), sqrt(0.5), 4);
+    assert_is(bl_logsumexp(g, a), log(exp(0.5) + exp(2)));
+    assert_is(bl_softmax(g, a), 1 / (1 + exp(1.5)), 1 / (1 + exp(-1.5)));
+    bl_graph_destroy(g);
+}
+
+static bl_value first(bl_graph *g, bl_value of, bl_value a)
+{
+    return bl_gradient(g, bl_sum(g, of), a);
+}
+
+static bl_value second(bl_graph *g, bl_value of, bl_value a)
+{
+    return first(g, first(g, of, a), a);
+}
+
+TEST(powers_have_finite_derivatives_at_zero)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bound(g, DIMS(3), NUMBERS(0, 0, 0));
+    bl_value exponents = bound(g, DIMS(3), NUMBERS(0, 1, 2));
+    assert_is(second(g, bl_pow(g, a, bl_scalar(g, 2)), a), 2, 2, 2);
+    assert_is(first(g, bl_pow(g, a, exponents), a), 0, 1, 0);
+    assert_is(second(g, bl_pow(g, a, exponents), a), 0, 0, 2);
+    bl_graph_destroy(g);
+}
+
+TEST(the_branch_not_taken_spoils_no_derivative)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bound(g, DIMS(3), NUMBERS(-1, 0, 4));
+    bl_value taken = bl_add(g, bl_sqrt(g, a), bl_mul(g, a, bl_log(g, a)));
+    bl_value guarded = bl_where(g, a, taken, bl_square(g, a));
+    assert_is(first(g, guarded, a), -2, 0, 0.25 + log(4) + 1);
+    assert_is(second(g, guarded, a), 2, 2, -1.0 / 32 + 0.25);
+    bl_graph_destroy(g);
+}
+
+TEST(large_arguments_do_not_overflow)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bound(g, DIMS(2), NUMBERS(-1e4, 1e4));
+    bl_value label = bl_labels(g, "label", 0, NULL, 2);
+    bl_bind(g, label, BL_I32, &(int32_t){0}, 1);
+    assert_is(bl_sigmoid(g, a), 0, 1);
+    assert_is(second(g, bl_sigmoid(g, a), a), 0, 0);
+    assert_is(bl_softplus(g, a), 0, 1e4);
+    assert_is(bl_softmax(g, a), 0, 1);
+    assert_is(bl_cross_entropy(g, a, label), 2e4);
+    assert_is(first(g, bl_cross_entropy(g, a, label), a), -1, 1);
+    assert_is(bl_hessian_product(g, bl_logsumexp(g, a), a, a), 0, 0);
+    bl_graph_destroy(g);
+}
+
+TEST(unused_repeated_and_stopped_inputs_get_their_due)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bound(g, DIMS(2), NUMBERS(3, 3));
+    bl_value unused = bl_data(g, "unused", DIMS(3));
+    assert_is(first(g, a, unused), 0, 0, 0);
+    assert_is(first(g, bl_add(g, bl_mul(g, a, a), a), a), 7, 7);
+    assert_is(first(g, bl_mul(g, a, bl_stop_gradient(g, a)), a), 3, 3);
+    assert_is(first(g, bl_max_along(g, a, 0), a), 0.5, 0.5);
+    assert_is(first(g, bl_maximum(g, a, bl_scalar(g, 3)), a), 0.5, 0.5);
+    bl_graph_destroy(g);
+}
+
+TEST(nan_passes_through_every_kernel_that_compares)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value bad = bl_log(g, bound(g, DIMS(3, 1), NUMBERS(1, -1, 1)));
+    bl_value wide = bl_broadcast(g, bad, DIMS(3, 20));
+    bl_value row = bl_reshape(g, bad, DIMS(3));
+    bl_value zero = bl_scalar(g, 0);
+    const bl_value results[] = {
+        bl_relu(g, bad),         bl_maximum(g, bad, zero), bl_minimum(g, zero, bad),
+        bl_max_along(g, row, 0), bl_max_along(g, wide, 0), bl_softmax(g, row),
+        bl_softmax(g, wide),     bl_logsumexp(g, row),     bl_logsumexp(g, wide),
+    };
+    for (int level = 0; kernel_level_name(level); level++)
+        for (int i = 0; i < COUNT(results); i++) {
+            double *sum = evaluate(g, bl_sum(g, results[i]), kernel_level_name(level), "1");
+            assert_true(isnan(*sum));
+            free(sum);
+        }
+    bl_graph_destroy(g);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shapes_and_reductions_follow_numpy),
+        cmocka_unit_test(functions_match_the_c_library),
+        cmocka_unit_test(powers_have_finite_derivatives_at_zero),
+        cmocka_unit_test(the_branch_not_taken_spoils_no_derivative),
+        cmocka_unit_test(large_arguments_do_not_overflow),
+        cmocka_unit_test(unused_repeated_and_stopped_inputs_get_their_due),
+        cmocka_unit_test(nan_passes_through_every_kernel_that_compares),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
