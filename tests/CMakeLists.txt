@@ -16,3 +16,12 @@ foreach(folder core kernels graph ops compile tape solvers)
         add_test(NAME ${name} COMMAND ${name})
     endforeach()
 endforeach()
+
+add_subdirectory(layers)
+if(BILEVEL_PROGRAM)
+    set(BILEVEL_MNIST ${PROJECT_SOURCE_DIR}/../shared/data/mnist
+        CACHE PATH "MNIST's folder; the tests that need it skip when it is not there")
+    add_subdirectory(bench)
+    add_subdirectory(cli)
+    add_subdirectory(install)
+endif()

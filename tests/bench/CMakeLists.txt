@@ -1,0 +1,12 @@
+# build/bilevel-bench, and tests that its workloads give the reference norms.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(bilevel-bench ${sources})
+target_compile_options(bilevel-bench PRIVATE ${BILEVEL_WARNINGS})
+target_link_libraries(bilevel-bench PRIVATE bilevel_cli)
+set_target_properties(bilevel-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+foreach(workload tiny-bda clean-rhg clean-bda clean-mlp-bda)
+    add_test(NAME bench.${workload} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_norm.sh
+        $<TARGET_FILE:bilevel-bench> ${BILEVEL_MNIST} ${workload})
+    set_tests_properties(bench.${workload} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

@@ -1,0 +1,136 @@
+/* Builds the workloads, with the same data and starting values as their PyTorch and JAX twins. */
+#include "workloads.h"
+
+#include "idx_folder.h"
+#include "program.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    ROWS = 7000,
+    PIXELS = 784,
+    DIGITS = 10,
+    HIDDEN = 128
+};
+
+static bool counter_example(problem *into)
+{
+    bl_graph *g = into->graph;
+    bl_value x = into->x = bl_upper(g, "x", bl_scalar(g, 0.3));
+    bl_value y = bl_lower(g, "y", bl_full(g, 1, (int64_t[]){2}, 0));
+    bl_value y0 = bl_at(g, y, 0);
+    bl_value gap = bl_square(g, bl_sub(g, x, bl_at(g, y, 1)));
+    bl_value F = bl_scale(g, 0.5, bl_add(g, gap, bl_square(g, bl_sub(g, y0, bl_scalar(g, 1)))));
+    bl_set_objectives(g, F, bl_sub(g, bl_scale(g, 0.5, bl_square(g, y0)), bl_mul(g, x, y0)));
+    return true;
+}
+
+/* A filler that any language can repeat: element i is scale * sin(phase + i * i mod 1009). */
+static bl_value wave(bl_graph *g, int64_t rows, int64_t columns, double scale, double phase)
+{
+    double *numbers = allocate((size_t)(rows * columns), sizeof *numbers);
+    for (int64_t i = 0; i < rows * columns; i++)
+        numbers[i] = scale * sin(phase + (double)(i * i % 1009));
+    bl_value value = bl_constant(g, 2, (int64_t[]){rows, columns}, numbers);
+    free(numbers);
+    return value;
+}
+
+typedef struct layer {
+    bl_value weights;
+    bl_value bias;
+} layer;
+
+static layer layer_from(bl_graph *g, bl_value start)
+{
+    int64_t outputs = bl_dim(g, start, 1);
+    bl_value weights = bl_lower(g, "weights", start);
+    return (layer){weights, bl_lower(g, "bias", bl_full(g, 1, &outputs, 0))};
+}
+
+static bl_value pixels_from(bl_graph *g, const uint8_t *bytes)
+{
+    const int64_t count = (int64_t)ROWS * PIXELS;
+    double *numbers = allocate((size_t)count, sizeof *numbers);
+    for (int64_t i = 0; i < count; i++)
+        numbers[i] = bytes[i] / 255.0;
+    bl_value pixels = bl_data(g, "pixels", 2, (int64_t[]){ROWS, PIXELS});
+    bl_bind(g, pixels, BL_F64, numbers, count);
+    free(numbers);
+    return pixels;
+}
+
+/* In a noisy set, every even row has a wrong label. */
+static bl_value labels_from(bl_graph *g, const uint8_t *bytes, bool noisy)
+{
+    int32_t digits[ROWS];
+    for (int i = 0; i < ROWS; i++)
+        digits[i] = noisy && i % 2 == 0 ? (bytes[i] + 1 + i / 2 % 9) % DIGITS : bytes[i];
+    bl_value labels = bl_labels(g, "labels", 1, (int64_t[]){ROWS}, DIGITS);
+    bl_bind(g, labels, BL_I32, digits, ROWS);
+    return labels;
+}
+
+/* The training set is the first ROWS images, and the validation set the next. */
+static bl_value losses_of(bl_graph *g, const layer *layers, int depth, const idx_pair *mnist,
+                          bool training)
+{
+    int64_t first = training ? 0 : ROWS;
+    bl_value z = pixels_from(g, mnist->images.bytes + first * PIXELS);
+    for (int i = 0; i < depth; i++)
+        z = bl_add(g, bl_matmul(g, i ? bl_relu(g, z) : z, layers[i].weights), layers[i].bias);
+    return bl_cross_entropy(g, z, labels_from(g, mnist->labels.bytes + first, training));
+}
+
+static bool read_mnist(const char *folder, idx_pair *mnist)
+{
+    if (!idx_pair_read(folder, "train", mnist))
+        return false;
+    if (mnist->images.rows / 2 >= ROWS && mnist->images.width == PIXELS)
+        return true;
+    complain("%s: the workload needs %d training images of %d pixels", folder, 2 * ROWS, PIXELS);
+    return false;
+}
+
+static bool hyper_cleaning(problem *into, const layer *layers, int depth)
+{
+    bl_graph *g = into->graph;
+    idx_pair mnist;
+    bool ok = read_mnist(into->mnist, &mnist);
+    if (ok) {
+        into->x = bl_upper(g, "x", bl_full(g, 1, (int64_t[]){ROWS}, 0));
+        bl_value train_losses = losses_of(g, layers, depth, &mnist, true);
+        bl_value f = bl_mean(g, bl_mul(g, bl_sigmoid(g, into->x), train_losses));
+        bl_value F = bl_mean(g, losses_of(g, layers, depth, &mnist, false));
+        for (const layer *y = layers; y < layers + depth; y++) {
+            bl_value size = bl_dot(g, y->weights, y->weights);
+            F = bl_add(g, F, bl_scale(g, 1e-4, bl_add(g, size, bl_dot(g, y->bias, y->bias))));
+        }
+        bl_set_objectives(g, F, f);
+    }
+    idx_pair_release(&mnist);
+    return ok;
+}
+
+static bool linear_cleaning(problem *into)
+{
+    layer only = layer_from(into->graph, bl_full(into->graph, 2, (int64_t[]){PIXELS, DIGITS}, 0));
+    return hyper_cleaning(into, &only, 1);
+}
+
+static bool mlp_cleaning(problem *into)
+{
+    layer layers[2];
+    layers[0] = layer_from(into->graph, wave(into->graph, PIXELS, HIDDEN, 0.05, 0));
+    layers[1] = layer_from(into->graph, wave(into->graph, HIDDEN, DIGITS, 0.05, 1));
+    return hyper_cleaning(into, layers, 2);
+}
+
+const workload workloads[] = {
+    {"tiny-bda", counter_example, "bda", 0.2, 0.7, 16, 100},
+    {"clean-rhg", linear_cleaning, "rhg", 0.3, 0.3, 50, 1},
+    {"clean-bda", linear_cleaning, "bda", 0.3, 0.3, 50, 1},
+    {"clean-mlp-bda", mlp_cleaning, "bda", 0.3, 0.3, 20, 1},
+    {0},
+};

@@ -1,0 +1,19 @@
+# Tests of the program as users run it: one cmocka program for each test_*.c.
+add_library(cli_harness STATIC harness.c)
+target_compile_definitions(cli_harness PUBLIC _XOPEN_SOURCE=700
+    PRIVATE PROGRAM="$<TARGET_FILE:bilevel_program>")
+target_compile_options(cli_harness PUBLIC ${BILEVEL_WARNINGS})
+target_link_libraries(cli_harness PUBLIC bilevel_cli PkgConfig::CMOCKA)
+
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS tests)
+    get_filename_component(name ${source} NAME_WE)
+    string(REPLACE test_ cli. name ${name})
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE cli_harness)
+    add_dependencies(${name} bilevel_program)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+target_compile_definitions(cli.mnist PRIVATE MNIST="${BILEVEL_MNIST}")
+set_tests_properties(cli.mnist PROPERTIES SKIP_RETURN_CODE 77)

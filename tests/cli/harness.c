@@ -1,0 +1,188 @@
+/* Writes test data, runs the program, and reads what it prints. */
+#include "harness.h"
+
+#include "program.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <zlib.h>
+
+extern char **environ;
+
+void write_bytes(const char *path, const void *bytes, size_t size)
+{
+    gzFile file = gzopen(path, strstr(path, ".gz") ? "wb" : "wbT");
+    assert_non_null(file);
+    assert_int_equal(gzfwrite(bytes, 1, size, file), size);
+    assert_int_equal(gzclose(file), Z_OK);
+}
+
+static void write_idx(const char *path, int rank, const int *shape, const uint8_t *elements,
+                      size_t count)
+{
+    uint8_t *bytes = allocate(4 + 4 * (size_t)rank + count, 1);
+    uint8_t *end = bytes + 2;
+    *end++ = 0x08;
+    *end++ = (uint8_t)rank;
+    for (int axis = 0; axis < rank; axis++)
+        for (int shift = 24; shift >= 0; shift -= 8)
+            *end++ = (uint8_t)(shape[axis] >> shift);
+    memcpy(end, elements, count);
+    write_bytes(path, bytes, (size_t)(end - bytes) + count);
+    free(bytes);
+}
+
+void write_images(const char *path, int count, int side)
+{
+    unsigned short state[3] = {1, 2, (unsigned short)count};
+    int size = count * side * side;
+    uint8_t *pixels = allocate((size_t)size, 1);
+    for (int i = 0; i < size; i++) {
+        int image = i / (side * side);
+        int line = i / side % side;
+        pixels[i] = (uint8_t)(nrand48(state) % 160 + (line == image % CLASSES ? 90 : 0));
+    }
+    write_idx(path, 3, (int[]){count, side, side}, pixels, (size_t)size);
+    free(pixels);
+}
+
+void write_labels(const char *path, int count, int first_label, int classes)
+{
+    uint8_t *labels = allocate((size_t)count, 1);
+    for (int i = 0; i < count; i++)
+        labels[i] = (uint8_t)(first_label + i % classes);
+    write_idx(path, 1, &count, labels, (size_t)count);
+    free(labels);
+}
+
+int enter_scratch(void **state)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *folder = format_text("%s/bilevel-test-XXXXXX", temporary ? temporary : "/tmp");
+    *state = folder;
+    if (!mkdtemp(folder) || chdir(folder) != 0 || mkdir("data", 0700) != 0)
+        return -1;
+    write_images("data/train-images-idx3-ubyte.gz", TRAIN_IMAGES, SIDE);
+    write_labels("data/train-labels-idx1-ubyte.gz", TRAIN_IMAGES, 0, CLASSES);
+    write_images("data/t10k-images-idx3-ubyte.gz", T10K_IMAGES, SIDE);
+    write_labels("data/t10k-labels-idx1-ubyte.gz", T10K_IMAGES, 0, CLASSES);
+    return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    return remove(path);
+}
+
+int leave_scratch(void **state)
+{
+    int failed = chdir("/") || nftw(*state, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    free(*state);
+    return -failed;
+}
+
+static void read_text(const char *path, char *text, size_t capacity)
+{
+    FILE *file = fopen(path, "r");
+    assert_non_null(file);
+    text[fread(text, 1, capacity - 1, file)] = '\0';
+    fclose(file);
+}
+
+static int spawn_and_wait(char *const *argv)
+{
+    const int mode = O_WRONLY | O_CREAT | O_TRUNC;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "stdout", mode, 0600);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "stderr", mode, 0600);
+    pid_t child;
+    assert_int_equal(posix_spawn(&child, PROGRAM, &actions, NULL, argv, environ), 0);
+    posix_spawn_file_actions_destroy(&actions);
+
+    int ending;
+    assert_int_equal(waitpid(child, &ending, 0), child);
+    assert_true(WIFEXITED(ending));
+    return WEXITSTATUS(ending);
+}
+
+const outcome *run_bilevel(const char *line)
+{
+    static outcome last;
+    char *words = format_text("bilevel %s", line);
+    char **argv = allocate(strlen(words), sizeof *argv);
+    size_t count = 0;
+    for (char *word = strtok(words, " "); word; word = strtok(NULL, " "))
+        argv[count++] = word;
+    last.status = spawn_and_wait(argv);
+    free(argv);
+    free(words);
+
+    read_text("stdout", last.out, sizeof last.out);
+    read_text("stderr", last.err, sizeof last.err);
+    /* A sanitizer exits with the status of a failed run, which some tests expect. */
+    if (strstr(last.err, "Sanitizer") || strstr(last.err, "runtime error"))
+        fail_msg("%s", last.err);
+    return &last;
+}
+
+json_t *parse_lines(const char *text)
+{
+    json_t *lines = json_array();
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+        assert_int_equal(text[length], '\n');
+        assert_int_equal(json_array_append_new(lines, json_loadb(text, length, 0, NULL)), 0);
+        text += length + 1;
+    }
+    return lines;
+}
+
+json_t *run_for_json(const char *line)
+{
+    char *with_json = format_text("%s --json", line);
+    const outcome *run = run_bilevel(with_json);
+    free(with_json);
+    if (run->status != 0)
+        fail_msg("`bilevel %s` exits with %d: %s", line, run->status, run->err);
+    return parse_lines(run->out);
+}
+
+static double number_at(const json_t *object, const char *key)
+{
+    const json_t *number = json_object_get(object, key);
+    if (!json_is_number(number))
+        fail_msg("the result has no number \"%s\"", key);
+    return json_number_value(number);
+}
+
+double figure(const json_t *lines, size_t index, const char *key)
+{
+    return number_at(json_array_get(lines, index), key);
+}
+
+double baseline_figure(const json_t *lines, size_t index, const char *key)
+{
+    return number_at(json_object_get(json_array_get(lines, index), "baselines"), key);
+}
+
+void assert_contains(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("\"%s\" is missing from:\n%s", part, text);
+}
+
+void assert_refused(const char *line, const char *cause)
+{
+    const outcome *run = run_bilevel(line);
+    assert_contains(run->err, cause);
+    assert_int_equal(run->status, 2);
+    assert_string_equal(run->out, "");
+}

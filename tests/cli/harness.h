@@ -1,0 +1,53 @@
+/* Runs the program in a scratch folder, on IDX files that the tests write there. */
+#ifndef TESTS_CLI_HARNESS_H
+#define TESTS_CLI_HARNESS_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <jansson.h>
+
+/* Each test gets a scratch folder as its working directory, with a valid data set in "data". */
+#define scratch_test(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
+int enter_scratch(void **state);
+int leave_scratch(void **state);
+
+enum {
+    TRAIN_IMAGES = 1500,
+    T10K_IMAGES = 500,
+    SIDE = 4,
+    CLASSES = 4
+};
+
+/* Files are gzipped when the path ends in ".gz". The class of image i is i mod CLASSES; it shows as
+ * one brighter line. Labels count from `first_label`. */
+void write_bytes(const char *path, const void *bytes, size_t size);
+void write_images(const char *path, int count, int side);
+void write_labels(const char *path, int count, int first_label, int classes);
+
+typedef struct outcome {
+    int status;
+    char out[16384];
+    char err[16384];
+} outcome;
+
+/* Runs `bilevel` with the words of `line` as arguments. The next run overwrites the result. */
+const outcome *run_bilevel(const char *line);
+
+/* Runs with --json, expects exit status 0, and returns an array of the lines, for json_decref. */
+json_t *run_for_json(const char *line);
+json_t *parse_lines(const char *text);
+
+/* A number from one of those lines, which must have it. "baselines" holds its own keys. */
+double figure(const json_t *lines, size_t index, const char *key);
+double baseline_figure(const json_t *lines, size_t index, const char *key);
+
+void assert_contains(const char *text, const char *part);
+
+/* The run exits with status 2, prints no result, and its message has `cause` in it. */
+void assert_refused(const char *line, const char *cause);
+
+#endif
