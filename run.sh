@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the demo, the tests or the benchmark.
+set -euo pipefail
+
+usage() {
+    cat <<'TEXT'
+Usage: ./run.sh demo                   compare the methods on the counter-example and on real data
+       ./run.sh test [CMAKE_FLAG...]   run the tests
+       ./run.sh bench [WORKLOAD...]    time hypergradients beside PyTorch and JAX
+
+BILEVEL_BUILD      the build folder (build)
+BILEVEL_FASHION    for the demo: Fashion-MNIST's folder (/usr/share/datasets/fashion-mnist)
+BILEVEL_WORKLOADS  for the benchmark: the peers' script (../shared/peers/workloads.py)
+BILEVEL_PEERS      for the benchmark: a Python environment with PyTorch and JAX (build/peers,
+                   which micromamba creates)
+TEXT
+}
+
+cd "$(dirname "$0")"
+# shellcheck source=src/packaging/debian.sh
+source src/packaging/debian.sh
+
+build=${BILEVEL_BUILD:-build}
+
+build_all() {
+    install_packages build-essential cmake pkg-config jq libopenblas-openmp-dev libsleef-dev \
+        zlib1g-dev libpopt-dev libjansson-dev libcmocka-dev
+    cmake -B "$build" --log-level=WARNING "$@" >&2
+    cmake --build "$build" --parallel "$(nproc)" >&2
+}
+
+run_demo() {
+    local fashion=${BILEVEL_FASHION:-/usr/share/datasets/fashion-mnist}
+    [[ -d $fashion ]] || install_packages dataset-fashion-mnist
+    build_all
+    printf '\nThe counter-example. Its lower level has many solutions, and the optimum is x = 1.\n\n'
+    "$build/examples/counter_example"
+    printf '\nHyper-cleaning on Fashion-MNIST. Half the training labels are wrong.\n\n'
+    "$build/bilevel" clean --data "$fashion"
+}
+
+run_tests() {
+    build_all "$@"
+    ctest --test-dir "$build" --output-on-failure --no-tests=error
+}
+
+# Prints the peers' JSON lines, or says why there are none.
+time_peers() {
+    local script=${BILEVEL_WORKLOADS:-../shared/peers/workloads.py}
+    local peers=${BILEVEL_PEERS:-$build/peers}
+    if [[ ! -f $script ]]; then
+        echo "No peers: $script is not there; set BILEVEL_WORKLOADS." >&2
+        return
+    fi
+    if [[ ! -x $peers/bin/python ]]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "No peers: install micromamba, or set BILEVEL_PEERS." >&2
+            return
+        fi
+        micromamba create -y -p "$(realpath -m "$peers")" -c conda-forge \
+            python=3.11 pytorch-cpu jax 'jaxlib=*=cpu*' numpy >&2
+    fi
+    "$peers/bin/python" "$script" "$@"
+}
+
+run_bench() {
+    (($#)) || set -- tiny-bda clean-rhg clean-bda clean-mlp-bda
+    build_all
+    local workload lines=$build/bench.jsonl
+    for workload; do
+        "$build/bilevel-bench" "$workload"
+    done >"$lines"
+    time_peers "$@" >>"$lines"
+    jq -rsf tests/bench/summary.jq "$lines"
+    echo "The speed-up is over the faster peer. The full figures are in $lines."
+}
+
+case ${1:-} in
+demo) run_demo ;;
+test) run_tests "${@:2}" ;;
+bench) run_bench "${@:2}" ;;
+-h | --help | help) usage ;;
+*)
+    usage >&2
+    exit 2
+    ;;
+esac
