@@ -13,27 +13,49 @@ enum {
     DOT_COLUMNS = 5
 };
 
+/* The tiles of a data matrix come from memory, which is slower than the arithmetic on them. So the
+ * inner loops ask for rows ahead of their use, at an even pace: a product that sums over a tile's
+ * rows asks for the start of the next tile, and one of dot products for the rest of its own. */
+typedef struct stream {
+    uintptr_t address, step;
+} stream;
+
+static stream stream_over(const void *base, int64_t first, int64_t count, int64_t iterations)
+{
+    int64_t step = smaller(count * (int64_t)sizeof(real) / larger(iterations, 1), ALIGNMENT);
+    return (stream){(uintptr_t)base + (uintptr_t)first * sizeof(real), (uintptr_t)step};
+}
+
+INLINE void prefetch_next(stream *ahead)
+{
+    __builtin_prefetch((const void *)ahead->address, 0, 2); // NOLINT(performance-no-int-to-ptr)
+    ahead->address += ahead->step;
+}
+
 /* A block of c, and the parts of a and b that make it. */
 typedef struct block {
     const real *a, *b;
     real *c;
     int64_t a_row_stride, a_depth_stride, n, depth;
     int64_t last_lanes; /* in the last vector of a panel's rows */
+    stream ahead;
     bool accumulate;
 } block;
 
 /* Adds up a's elements times b's rows. The counts are constants, so that `sum` is registers. */
-INLINE void panel(const block *at, int rows, int vectors, bool ragged)
+INLINE void panel(block *at, int rows, int vectors, bool ragged)
 {
     const real *a = at->a;
     const real *b = at->b;
     const int64_t last_lanes = ragged ? at->last_lanes : LANES;
+    stream ahead = at->ahead;
     vector sum[PANEL_ROWS][PANEL_VECTORS];
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < vectors; j++)
             sum[i][j] = splat(0);
     for (int64_t p = at->depth; p > 0; p--, a += at->a_depth_stride, b += at->n) {
         vector row[PANEL_VECTORS];
+        prefetch_next(&ahead);
         for (int64_t j = 0; j < vectors; j++)
             row[j] = ragged && j == vectors - 1 ? load_first(b + j * LANES, last_lanes)
                                                 : load(b + j * LANES);
@@ -41,6 +63,7 @@ INLINE void panel(const block *at, int rows, int vectors, bool ragged)
             for (int j = 0; j < vectors; j++)
                 sum[i][j] += a[i * at->a_row_stride] * row[j];
     }
+    at->ahead = ahead;
     real *const c = at->c;
     const int64_t n = at->n;
     const bool accumulate = at->accumulate;
@@ -57,7 +80,7 @@ INLINE void panel(const block *at, int rows, int vectors, bool ragged)
         }
 }
 
-INLINE void panel_by_rows(const block *at, int64_t rows, int vectors, bool ragged)
+INLINE void panel_by_rows(block *at, int64_t rows, int vectors, bool ragged)
 {
     // clang-format off
     switch (rows) {
@@ -71,7 +94,7 @@ INLINE void panel_by_rows(const block *at, int64_t rows, int vectors, bool ragge
     // clang-format on
 }
 
-INLINE void panel_by_vectors(const block *at, int64_t rows, int64_t vectors, bool ragged)
+INLINE void panel_by_vectors(block *at, int64_t rows, int64_t vectors, bool ragged)
 {
     if (vectors == 1)
         panel_by_rows(at, rows, 1, ragged);
@@ -83,7 +106,7 @@ INLINE void panel_by_vectors(const block *at, int64_t rows, int64_t vectors, boo
         panel_by_rows(at, rows, PANEL_VECTORS - 1, ragged);
 }
 
-static __attribute__((noinline)) void any_panel(const block *at, int64_t rows, int64_t vectors)
+static __attribute__((noinline)) void any_panel(block *at, int64_t rows, int64_t vectors)
 {
     if (at->last_lanes < LANES)
         panel_by_vectors(at, rows, vectors, true);
@@ -99,6 +122,11 @@ static void product_by_panels(const product_args *args)
         .a_depth_stride = transposed ? args->m : 1,
         .n = args->n,
     };
+    int64_t panels =
+        divide_up(args->m, PANEL_ROWS) * divide_up(args->n, (int64_t)PANEL_VECTORS * LANES);
+    bool streams_b = transposed && args->n > args->m;
+    int64_t tile = args->k * (streams_b ? args->n : args->m);
+    at.ahead = stream_over(streams_b ? args->b : args->a, tile, tile, panels * args->k);
     for (int64_t p = 0; p < args->k; p += at.depth) {
         at.depth = even_piece(args->k - p, PANEL_DEPTH);
         at.accumulate = args->accumulate || p > 0;
@@ -117,10 +145,11 @@ static void product_by_panels(const product_args *args)
 }
 
 /* Dot products of a's rows with b's rows, which fill every lane however few columns c has. */
-INLINE void dots(const block *at, int rows, int columns)
+INLINE void dots(block *at, int rows, int columns)
 {
     const int64_t k = at->depth;
     const int64_t rest = k % LANES;
+    stream ahead = at->ahead;
     vector sum[DOT_ROWS][DOT_COLUMNS];
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < columns; j++)
@@ -131,10 +160,12 @@ INLINE void dots(const block *at, int rows, int columns)
         vector left[DOT_ROWS];
         for (int i = 0; i < rows; i++)
             left[i] = load(at->a + i * k + p);
+        prefetch_next(&ahead);
         for (int j = 0; j < columns; j++)
             for (int i = 0; i < rows; i++)
                 sum[i][j] += left[i] * load(at->b + j * k + p);
     }
+    at->ahead = ahead;
     real *const c = at->c;
     const int64_t n = at->n;
     const bool accumulate = at->accumulate;
@@ -145,7 +176,7 @@ INLINE void dots(const block *at, int rows, int columns)
             c[i * n + j] = sum_of_lanes(sum[i][j]) + (accumulate ? c[i * n + j] : 0);
 }
 
-INLINE void dots_by_columns(const block *at, int rows, int64_t columns)
+INLINE void dots_by_columns(block *at, int rows, int64_t columns)
 {
     // clang-format off
     switch (columns) {
@@ -161,6 +192,9 @@ INLINE void dots_by_columns(const block *at, int rows, int64_t columns)
 static void product_by_dots(const product_args *args)
 {
     block at = {.n = args->n, .depth = args->k, .accumulate = args->accumulate};
+    int64_t blocks = divide_up(args->m, DOT_ROWS) * divide_up(args->n, DOT_COLUMNS);
+    int64_t half = args->m * args->k / 2;
+    at.ahead = stream_over(args->a, half, half, blocks * (args->k / LANES));
     for (int64_t i = 0, rows; i < args->m; i += rows) {
         rows = args->m - i >= DOT_ROWS ? DOT_ROWS : 1;
         at.a = (const real *)args->a + i * args->k;
