@@ -53,16 +53,19 @@ bl_graph *graph_copy(const bl_graph *origin)
     copy->problem = origin->problem;
     copy->origin = origin;
     copy->inputs = grow(NULL, &copy->input_capacity, origin->input_count + 1, sizeof *copy->inputs);
-    for (node_id id = 0; id < origin->node_count; id++)
-        graph_add(copy, node_at(origin, id));
-    if (!copy->inputs || !graph_usable(copy)) {
-        bl_graph_destroy(copy);
+    if (!copy->inputs) {
+        free(copy);
         return NULL;
     }
     copy->input_count = copy->borrowed_inputs = origin->input_count;
     for (int32_t i = 0; i < origin->input_count; i++)
         copy->inputs[i] = origin->inputs[i];
-    return copy;
+    for (node_id id = 0; id < origin->node_count; id++)
+        graph_add(copy, node_at(origin, id));
+    if (graph_usable(copy))
+        return copy;
+    bl_graph_destroy(copy);
+    return NULL;
 }
 
 bl_value graph_fail(bl_graph *graph, bl_status status, const char *format, ...)

@@ -73,7 +73,7 @@ bl_status graph_pullback(bl_graph *graph, value_list outputs, const bl_value *se
     for (int32_t i = 0; i < outputs.count; i++)
         add_cotangent(graph, &flows[id_of(outputs.at[i])], seeds[i]);
     for (node_id id = end - 1; id >= 0 && graph_usable(graph); id--)
-        if (flows[id].cotangent != BL_NONE && flows[id].leads_to_target && !flows[id].is_target)
+        if (flows[id].cotangent != BL_NONE && node_at(graph, id)->op->vjp && !flows[id].is_target)
             pull_through(graph, id, flows);
 
     for (int32_t i = 0; i < targets.count; i++)

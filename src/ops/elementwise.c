@@ -2,7 +2,7 @@
 #include "core/reals.h"
 #include "ops/ops.h"
 
-#include <math.h>
+#include <string.h>
 
 static const node *unbroadcast(const bl_graph *graph, bl_value *value)
 {
@@ -120,10 +120,10 @@ void run_elementwise(const op_call *call)
     const loop_nest *nest = &call->site->nest;
     const int inner = nest->depth - 1;
     const size_t bytes = dtype_bytes(call->kernels->real);
-    int64_t extent[BL_MAX_RANK] = {nest->extent[0] * call->rows};
+    int64_t extent[BL_MAX_RANK];
+    memcpy(extent, nest->extent, sizeof extent);
+    extent[0] *= call->rows;
     int64_t planes = 1;
-    for (int loop = 1; loop <= inner; loop++)
-        extent[loop] = nest->extent[loop];
     for (int loop = 0; loop < inner - 1; loop++)
         planes *= extent[loop];
 

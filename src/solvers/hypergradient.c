@@ -74,8 +74,9 @@ bl_status solver_learn(bl_solver *solver, knowledge wanted)
 
 static bl_status learn_afresh(bl_solver *solver, knowledge wanted)
 {
-    if (solver)
-        solver->knows = KNOWS_NOTHING;
+    if (!solver)
+        return BL_BAD_ARGUMENT;
+    solver->knows = KNOWS_NOTHING;
     return solver_learn(solver, wanted);
 }
 
