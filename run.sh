@@ -36,7 +36,8 @@ run_demo() {
     printf '\nThe counter-example. Its lower level has many solutions, and the optimum is x = 1.\n\n'
     "$build/examples/counter_example"
     printf '\nHyper-cleaning on Fashion-MNIST. Half the training labels are wrong.\n\n'
-    "$build/bilevel" clean --data "$fashion"
+    "$build/bilevel" clean --data "$fashion" --iters 20
+    printf '\nThe figures from the paper are for MNIST, which is easier than Fashion-MNIST.\n'
 }
 
 run_tests() {
