@@ -17,7 +17,7 @@ function(bilevel_objects name)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS
-    core/*.c kernels/*.c graph/*.c ops/*.c compile/*.c tape/*.c solvers/*.c)
+    core/*.c kernels/*.c graph/*.c ops/*.c compile/*.c formula/*.c tape/*.c solvers/*.c)
 bilevel_objects(bilevel_common ${sources})
 target_compile_definitions(bilevel_common PRIVATE BILEVEL_VERSION="${PROJECT_VERSION}")
 

@@ -7,6 +7,7 @@
 #include <bilevel/info.h>
 #include <bilevel/ops.h>
 #include <bilevel/problem.h>
+#include <bilevel/problem_file.h>
 #include <bilevel/solver.h>
 #include <bilevel/status.h>
 

@@ -83,6 +83,22 @@ bl_value bl_concat(bl_graph *graph, bl_value a, bl_value b, int axis);
 /* a[rows], for `rows` from bl_labels: its axes replace the first axis of `a`. */
 bl_value bl_gather(bl_graph *graph, bl_value a, bl_value rows);
 
+/* Computes an op of your own, on whole arrays of the graph's real type. It must depend on its
+ * operands alone, because steps may be run again, and may be called from several threads at once.
+ */
+typedef void (*bl_custom_run)(const void *const *operands, void *result, void *user);
+
+/* Builds the cotangent of operands[which] from that of the result, or returns BL_NONE for zero.
+ * Built from ops, custom ones too, it can be differentiated again. Build in the graph that is
+ * passed, which may be a solver's copy, and keep no handle made there. */
+typedef bl_value (*bl_custom_rule)(bl_graph *graph, int which, const bl_value *operands,
+                                   bl_value result, bl_value cotangent, void *user);
+
+/* Applies such an op to 1 to 3 operands, for a result of the given shape. With a null `rule`,
+ * differentiating through it is an error. */
+bl_value bl_custom(bl_graph *graph, const char *name, bl_custom_run run, bl_custom_rule rule,
+                   void *user, int count, const bl_value *operands, int rank, const int64_t *dim);
+
 #ifdef __cplusplus
 }
 #endif

@@ -20,7 +20,44 @@ bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower);
  * Bounds on x may depend on data, and those on y on data and x. */
 bl_status bl_set_bounds(bl_graph *graph, bl_value variable, bl_value low, bl_value high);
 
-/* The number k of the inner step, counted from 1, for use in schedules. */
+/* Keeps an upper variable within a Euclidean ball about 0, or on the simplex of elements from 0
+ * that add up to `total`. A variable has bounds or one such set, not both. */
+bl_status bl_set_ball(bl_graph *graph, bl_value upper, double radius);
+bl_status bl_set_simplex(bl_graph *graph, bl_value upper, double total);
+
+/* The same for a convex set of your own: `project` moves a point to the nearest one in it. */
+typedef void (*bl_projection)(double *point, int64_t count, void *user);
+bl_status bl_set_projection(bl_graph *graph, bl_value upper, bl_projection project, void *user);
+
+/* The terms of g, which the lower level minimises along with f, by proximal steps. */
+typedef enum bl_penalty {
+    BL_L1 = 0,    /* the sum of weight * |y| */
+    BL_SUMSQ = 1, /* the sum of weight * y^2; with BL_L1 it makes the elastic net */
+    BL_GROUP_L2 =
+        2 /* the sum of weight * the 2-norm along the last axis: of each row of a matrix */
+} bl_penalty;
+
+/* Adds a term to g. The weight must not be negative, and may depend on data and x. It broadcasts to
+ * the variable, or for BL_GROUP_L2 to its rows. Beside BL_GROUP_L2, BL_SUMSQ takes one weight. */
+bl_status bl_add_penalty(bl_graph *graph, bl_value lower, bl_penalty kind, bl_value weight);
+
+/* Builds the minimiser over y of step * g(y) + |y - point|^2 / 2. A solver calls it while
+ * compiling, with a private copy of the graph, in which the graph's handles work. Keep no handle
+ * made there. */
+typedef bl_value (*bl_prox)(bl_graph *graph, bl_value point, bl_value step, void *user);
+
+/* Gives a lower variable a term of g of your own, in place of those above. `term` is its value, or
+ * BL_NONE when the prox is a projection. */
+bl_status bl_set_prox(bl_graph *graph, bl_value lower, bl_value term, bl_prox prox, void *user);
+
+/* A tensor that your own step carries beside y, such as a velocity. Its start is as that of y. */
+bl_value bl_state(bl_graph *graph, const char *name, bl_value start);
+
+/* Gives the next value of a state, or of a lower variable in place of its step on f + g. It may
+ * depend on y, the states, x, data and k. BDA blends it with the step on F; bounds apply after. */
+bl_status bl_set_step(bl_graph *graph, bl_value variable, bl_value next);
+
+/* The number k of the inner step, counted from 1, for use in schedules and steps. */
 bl_value bl_step_number(bl_graph *graph);
 
 /* The row of `table` for step k: table[k - 1], and the last row once k passes it. */

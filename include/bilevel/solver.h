@@ -55,15 +55,42 @@ bl_status bl_solver_read_gradient(bl_solver *solver, bl_value upper, double *num
 /* Moves an upper variable, for callers who own the outer loop. */
 bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbers, int64_t count);
 
+/* Chooses the automatic steps again at the current x. bl_solver_step does so when x has moved far.
+ * In a loop of your own they stay as first chosen until you call this, between line searches. */
+bl_status bl_solver_choose_steps(bl_solver *solver);
+
+/* Compares the hypergradient at the current x with central differences, along a few directions, of
+ * the function that the method differentiates. `error` is relative to the hypergradient's norm, so
+ * check away from a minimum. Expect under 1e-6 in double and 1e-2 in float, except at a kink. */
+bl_status bl_solver_check(bl_solver *solver, double *error);
+
+/* Tests, locally and numerically, what the result at the current x rests on: whether y_K solves the
+ * lower level, whether phi_K has settled, and whether the lower level has one solution. It costs up
+ * to a few dozen runs of the inner steps. Its findings last until x, the data or an option change.
+ */
+bl_status bl_solver_diagnose(bl_solver *solver);
+
+/* The findings as sentences, by index from 0, and NULL past the last. Notes tell what was chosen
+ * and measured; warnings tell why the result may be wrong. */
+const char *bl_solver_note(const bl_solver *solver, int index);
+const char *bl_solver_warning(const bl_solver *solver, int index);
+
 typedef enum bl_stat {
     BL_STAT_ITERATIONS = 0,    /* outer steps taken */
     BL_STAT_UPPER = 1,         /* F(x, y_K) */
-    BL_STAT_LOWER = 2,         /* f(x, y_K) */
+    BL_STAT_LOWER = 2,         /* f(x, y_K), plus g if there is one */
     BL_STAT_GRADIENT_NORM = 3, /* the 2-norm of the hypergradient */
     BL_STAT_LOWER_STEP = 4,    /* s_l, s_u and alpha in step K, as given or as chosen */
     BL_STAT_UPPER_STEP = 5,
     BL_STAT_ALPHA = 6,
-    BL_STAT_TAPE_BYTES = 7 /* the memory that holds recorded steps */
+    BL_STAT_TAPE_BYTES = 7, /* the memory that holds recorded steps */
+
+    /* From bl_solver_diagnose. */
+    BL_STAT_SINGLETON = 8,       /* 1 for one lower-level solution, 0 for many, NaN for unknown */
+    BL_STAT_RHG_BIASED = 9,      /* 1 when another solution than descent's has a lower F, else 0 */
+    BL_STAT_LOWER_RESIDUAL = 10, /* the norm of the lower level's (proximal) gradient at y_K */
+    BL_STAT_LOWER_DISTANCE = 11, /* from y_K to the solution that descent reaches from it */
+    BL_STAT_UPPER_CHANGE = 12    /* phi_2K - phi_K */
 } bl_stat;
 
 /* A figure from the last run; NaN when there is none. */

@@ -20,7 +20,8 @@ typedef enum bl_status {
     BL_BAD_DATA = -4,         /* unbound data, NaN, a label out of range */
     BL_BAD_OPTION = -5,       /* an unknown option, or a value that it does not take */
     BL_TOO_LARGE = -6,        /* past a limit, or past the "memory" budget */
-    BL_NO_MEMORY = -7
+    BL_NO_MEMORY = -7,
+    BL_LINEAR_SOLVE_FAILED = -8 /* in the methods cg and neumann */
 } bl_status;
 
 /* A static, lower-case name such as "converged" or "out_of_iterations". */

@@ -48,6 +48,8 @@ const char *bl_status_name(bl_status status)
         return "too_large";
     case BL_NO_MEMORY:
         return "no_memory";
+    case BL_LINEAR_SOLVE_FAILED:
+        return "linear_solve_failed";
     }
     return "unknown";
 }

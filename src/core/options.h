@@ -4,6 +4,8 @@
 
 #include "core/fault.h"
 
+#include <bilevel/problem.h>
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,8 +13,16 @@
 typedef enum method_id {
     METHOD_RHG,
     METHOD_TRHG,
-    METHOD_BDA
+    METHOD_BDA,
+    METHOD_CG,
+    METHOD_NEUMANN
 } method_id;
+typedef enum inner_id {
+    INNER_GD,
+    INNER_MOMENTUM,
+    INNER_NESTEROV,
+    INNER_ADAM
+} inner_id;
 typedef enum optimizer_id {
     OPTIMIZER_AUTO,
     OPTIMIZER_GD,
@@ -34,7 +44,8 @@ typedef enum kernel_level {
 } kernel_level;
 
 enum {
-    MAX_OPTION_TEXT = 256
+    MAX_OPTION_TEXT = 256,
+    SCHEDULE_COUNT = BL_LOWER_WEIGHT + 1
 };
 
 /* A number that may be "auto" is NaN then, and a whole number 0. */
@@ -42,10 +53,13 @@ typedef struct options {
     int method;
     int64_t steps;
     int64_t truncate;
-    double lower_step;
-    double upper_step;
-    char alpha[MAX_OPTION_TEXT];
+    char schedule[SCHEDULE_COUNT][MAX_OPTION_TEXT]; /* by bl_schedule */
     double gamma;
+    int inner;
+    double momentum;
+    int warm_start;
+    int64_t linear_iters;
+    double linear_tol;
     int optimizer;
     double lr;
     int64_t iters;

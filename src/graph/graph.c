@@ -38,6 +38,10 @@ void bl_graph_destroy(bl_graph *graph)
     }
     for (int64_t page = 0; page < divide_up(graph->node_count, PAGE_NODES); page++)
         free(graph->pages[page]);
+    for (owned_op *op = graph->owned_ops, *next; op; op = next) {
+        next = op->next;
+        free(op);
+    }
     free(graph->inputs);
     free(graph->pages);
     free(graph->slots);

@@ -12,8 +12,7 @@ typedef int32_t node_id;
 
 enum {
     MAX_NODES = 1 << 24,
-    PAGE_NODES = 256,
-    SCHEDULE_COUNT = BL_LOWER_WEIGHT + 1
+    PAGE_NODES = 256
 };
 
 struct node {
@@ -32,9 +31,36 @@ typedef enum input_role {
     ROLE_CONSTANT = 2,
     ROLE_UPPER = 4,
     ROLE_LOWER = 8,
-    ROLE_STEP = 16,   /* supplied by the tape, anew for each step */
-    ROLE_SETTING = 32 /* supplied by a solver, and fixed during a run */
+    ROLE_STEP = 16,    /* supplied by the tape, anew for each step */
+    ROLE_SETTING = 32, /* supplied by a solver, and fixed during a run */
+    ROLE_STATE = 64    /* carried from step to step beside y */
 } input_role;
+
+enum {
+    ROLES_THAT_VARY = ROLE_LOWER | ROLE_STATE | ROLE_STEP,
+    PENALTY_COUNT = BL_GROUP_L2 + 1
+};
+
+/* A set other than a box that an upper variable stays in. */
+typedef struct convex_set {
+    enum {
+        SET_NONE,
+        SET_BALL,
+        SET_SIMPLEX,
+        SET_CUSTOM
+    } kind;
+    double size;
+    bl_projection project;
+    void *user;
+} convex_set;
+
+/* The part of g that belongs to a lower variable. */
+typedef struct nonsmooth {
+    bl_value weight[PENALTY_COUNT];
+    bl_value term; /* of a custom prox */
+    bl_prox prox;
+    void *user;
+} nonsmooth;
 
 typedef struct graph_input {
     char *name;
@@ -42,7 +68,11 @@ typedef struct graph_input {
     bl_value value;
     const void *elements; /* NULL while unbound */
     void *owned;
-    bl_value start, low, high;
+
+    /* Of a variable. */
+    bl_value start, low, high, next;
+    convex_set set;
+    nonsmooth nonsmooth;
 } graph_input;
 
 typedef struct problem {
@@ -50,6 +80,12 @@ typedef struct problem {
     bl_value step_number;
     bl_value schedule[SCHEDULE_COUNT];
 } problem;
+
+/* The head of a block that a graph frees with itself: the definition of a user's op. */
+typedef struct owned_op {
+    op_def op;
+    struct owned_op *next;
+} owned_op;
 
 struct bl_graph {
     bl_dtype real;
@@ -66,6 +102,7 @@ struct bl_graph {
     const bl_graph *origin; /* of a copy, whose first inputs are the origin's */
     int32_t borrowed_inputs;
 
+    owned_op *owned_ops;
     problem problem;
     uint64_t problem_revision, data_revision;
 };

@@ -153,10 +153,17 @@ static bl_status check_elements(const bl_graph *graph, const node *leaf, bl_dtyp
                 number, isfinite(number) ? "too large for float" : "not a finite number");
 }
 
+static graph_input *require_data(bl_graph *graph, bl_value data, const char *caller)
+{
+    if (graph && graph->origin)
+        graph_fail(graph, BL_BAD_ARGUMENT, "%s: data cannot be bound from within a rule", caller);
+    return graph_require_input(graph, data, ROLE_DATA, caller, "data");
+}
+
 bl_status bl_bind(bl_graph *graph, bl_value data, bl_dtype type, const void *elements,
                   int64_t count)
 {
-    graph_input *input = graph_require_input(graph, data, ROLE_DATA, "bind", "data");
+    graph_input *input = require_data(graph, data, "bind");
     if (!input)
         return bl_graph_status(graph);
     TRY(check_elements(graph, graph_find(graph, data), type, elements, count, &graph->failure));
@@ -167,7 +174,7 @@ bl_status bl_bind(bl_graph *graph, bl_value data, bl_dtype type, const void *ele
 bl_status bl_lend(bl_graph *graph, bl_value data, bl_dtype type, const void *elements,
                   int64_t count)
 {
-    graph_input *input = graph_require_input(graph, data, ROLE_DATA, "lend", "data");
+    graph_input *input = require_data(graph, data, "lend");
     if (!input)
         return bl_graph_status(graph);
     const node *leaf = graph_find(graph, data);

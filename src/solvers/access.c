@@ -89,6 +89,7 @@ bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbe
     if (bad >= 0)
         return fail(&solver->failure, BL_BAD_DATA, "%s: element %" PRId64 " is not finite",
                     node_print(solver->source, graph_find(solver->source, upper)).text, bad);
+    solver_keep_warm(solver);
     vector_copy(count, solver->x + offset, numbers);
     solver_moved(solver);
     return BL_OK;
@@ -97,6 +98,9 @@ bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbe
 double bl_solver_stat(const bl_solver *solver, bl_stat which)
 {
     if (!solver || (which != BL_STAT_ITERATIONS && solver->knows == KNOWS_NOTHING))
+        return NAN;
+    const diagnosis *found = &solver->diagnosis;
+    if (which >= BL_STAT_SINGLETON && !found->is_made)
         return NAN;
     switch (which) {
     case BL_STAT_ITERATIONS:
@@ -115,6 +119,16 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
         return solver->schedule[BL_ALPHA];
     case BL_STAT_TAPE_BYTES:
         return (double)solver->model.tape.layout.bytes;
+    case BL_STAT_SINGLETON:
+        return found->singleton;
+    case BL_STAT_RHG_BIASED:
+        return found->rhg_biased;
+    case BL_STAT_LOWER_RESIDUAL:
+        return found->residual;
+    case BL_STAT_LOWER_DISTANCE:
+        return found->distance;
+    case BL_STAT_UPPER_CHANGE:
+        return found->upper_change;
     }
     return NAN;
 }

@@ -1,94 +1,101 @@
 /* Chooses s_l, s_u and alpha by the paper's Theorem 2, from the curvature of f and F in y. */
-#include "core/memory.h"
-#include "core/random.h"
 #include "core/reals.h"
 #include "core/vectors.h"
 #include "solvers/solver.h"
 
-#include <strings.h>
-
 enum {
-    LANCZOS_STEPS = 20,
-    POINTS_AROUND = 2,
-    ROOM_VECTORS = LANCZOS_VECTORS + 2
+    MAX_HALVINGS = 30
 };
 
-typedef struct hessian {
-    bl_solver *solver;
-    probe_id probe;
-} hessian;
-
-static bl_status apply_hessian(void *context, const double *v, double *product)
+/* Where no curvature shows: the largest of 1, 1/2, 1/4 ... for which a step from y along the
+ * gradient falls by half of what the slope promises. */
+static bl_status backtrack(bl_solver *solver, bl_schedule which, const double *y, double *step)
 {
-    const hessian *of = context;
-    return model_probe(&of->solver->model, of->probe, NULL, v, product, &of->solver->failure);
-}
-
-/* Widens `ends` by the spectrum at the stored y. fmin and fmax skip a point where it is NaN. */
-static bl_status widen(bl_solver *solver, probe_id probe, uint64_t *random, spectrum *ends)
-{
-    hessian context = {solver, probe};
-    linear_operator matrix = {solver->model.y.size, apply_hessian, &context};
-    spectrum here;
-    TRY(lanczos(&matrix, LANCZOS_STEPS, random, solver->choice.room, &here));
-    *ends = (spectrum){fmin(ends->lowest, here.lowest), fmax(ends->highest, here.highest)};
-    return BL_OK;
-}
-
-static double *spare_vector(const bl_solver *solver, int which)
-{
-    return solver->choice.room + (LANCZOS_VECTORS + which) * solver->model.y.size;
-}
-
-static bl_status sample_around(bl_solver *solver, const double *centre, uint64_t *random)
-{
-    const bool *automatic = solver->model.is_automatic;
     const int64_t size = solver->model.y.size;
-    const double radius = 0.25 * fmax(1, vector_norm(size, centre));
-    double *point = spare_vector(solver, 0);
-    for (int sample = 0; sample <= POINTS_AROUND; sample++) {
-        for (int64_t i = 0; i < size; i++)
-            point[i] = random_signed(random);
-        vector_move(size, point, centre, sample ? radius / vector_norm(size, point) : 0, point);
-        variables_store(&solver->model.y, point);
-        TRY(widen(solver, PROBE_LOWER_HESSIAN, random, &solver->choice.lower));
-        if (automatic[UPPER_STEP] || automatic[ALPHA_SCALE])
-            TRY(widen(solver, PROBE_UPPER_HESSIAN, random, &solver->choice.upper));
+    double *trial = spare_vector(solver, 0);
+    double *gradient = spare_vector(solver, 1);
+    double *result = spare_vector(solver, 2);
+    const bool is_lower = which == BL_LOWER_STEP;
+    const probe_id objective = is_lower ? PROBE_LOWER_VALUE : PROBE_UPPER_SLOPE;
+    const double *value = result + (is_lower ? 1 : size);
+    TRY(probe(solver, is_lower ? PROBE_DESCENT : PROBE_UPPER_SLOPE, y, NULL,
+              is_lower ? trial : gradient));
+    TRY(probe(solver, objective, y, NULL, result));
+    const double before = *value;
+    *step = 1;
+    for (int halving = 0; halving < MAX_HALVINGS; halving++, *step /= 2) {
+        vector_move(size, trial, y, -*step, gradient);
+        TRY(probe(solver, objective, trial, NULL, result));
+        if (*value <= before - 0.5 * *step * vector_dot(size, gradient, gradient))
+            break;
     }
     return BL_OK;
-}
-
-static double steepness(spectrum ends)
-{
-    return fmax(fabs(ends.lowest), fabs(ends.highest));
 }
 
 /* Theorem 2's alpha_k is min(c / k, 1), with c = 2 gamma / (1 - beta). */
 static double theorem_scale(const bl_solver *solver, double upper_step)
 {
-    double sigma = fmax(solver->choice.upper.lowest, 0);
-    double smoothness = steepness(solver->choice.upper);
+    double sigma = fmax(solver->choice.sampled.upper.lowest, 0);
+    double smoothness = steepness(solver->choice.sampled.upper);
     double shrink = sigma > 0 ? 2 * upper_step * sigma * smoothness / (sigma + smoothness) : 0;
     double beta = sqrt(fmax(0, 1 - shrink));
     return fmin(2 * solver->options.gamma / (1 - beta), 1e30);
 }
 
-static void apply_rule(bl_solver *solver)
+static bl_status step_from(bl_solver *solver, bl_schedule which, double limit, const double *y)
 {
-    choice *made = &solver->choice;
-    const options *settings = &solver->options;
-    double *setting = made->setting;
-    double lower = steepness(made->lower);
-    double upper = steepness(made->upper);
-    setting[LOWER_STEP] = lower > 0 ? 1 / lower : 1;
-    setting[UPPER_STEP] =
-        upper > 0 ? 2 / (upper + fmax(made->upper.lowest, 0)) : setting[LOWER_STEP];
-    double scale = theorem_scale(solver, isnan(settings->upper_step) ? setting[UPPER_STEP]
-                                                                     : settings->upper_step);
-    bool fades_in_time = scale <= 0.05 * (double)settings->steps;
-    setting[ALPHA_SCALE] =
-        fades_in_time || strcasecmp(settings->alpha, "theorem") == 0 ? scale : 0.5;
-    variables_store(&solver->model.settings, setting);
+    if (!solver->model.is_automatic[which])
+        return BL_OK;
+    double step = 1 / limit;
+    if (!(limit > 0 && isfinite(step)))
+        TRY(backtrack(solver, which, y, &step));
+    model_set(&solver->model, (setting_id)which, ldexp(step, -solver->choice.halvings));
+    return BL_OK;
+}
+
+/* alpha's rule needs s_u as the step reads it, which a run of one step reports. */
+static bl_status choose_alpha(bl_solver *solver)
+{
+    model *compiled = &solver->model;
+    if (!compiled->is_automatic[ALPHA_SCALE])
+        return BL_OK;
+    double upper_step = compiled->setting[UPPER_STEP];
+    if (!compiled->is_automatic[UPPER_STEP]) {
+        TRY(tape_prepare(&compiled->tape, &solver->options, 1, 0, &solver->failure));
+        tape_record(&compiled->tape);
+        tape_report(&compiled->tape);
+        upper_step = compiled->tape.reports[REPORT_SCHEDULE + BL_UPPER_STEP];
+    }
+    double scale = theorem_scale(solver, upper_step);
+    bool fades_in_time = scale <= 0.05 * (double)solver->options.steps;
+    model_set(compiled, ALPHA_SCALE,
+              fades_in_time || schedule_is(&solver->options, BL_ALPHA, "theorem") ? scale : 0.5);
+    return BL_OK;
+}
+
+static bl_status apply_rule(bl_solver *solver, const double *start)
+{
+    const curvatures *sampled = &solver->choice.sampled;
+    TRY(step_from(solver, BL_LOWER_STEP, steepness(sampled->lower), start));
+    TRY(step_from(solver, BL_UPPER_STEP,
+                  (steepness(sampled->upper) + fmax(sampled->upper.lowest, 0)) / 2, start));
+    return choose_alpha(solver);
+}
+
+/* Runs the inner steps, halving the automatic ones for as long as they fail. */
+static bl_status try_steps(bl_solver *solver, const double *start)
+{
+    const model *compiled = &solver->model;
+    const bool can_halve = compiled->is_automatic[LOWER_STEP] && !compiled->has_own_step;
+    for (;; solver->choice.halvings++) {
+        TRY(apply_rule(solver, start));
+        bl_status status = solver_run(solver, solver->options.steps, KNOWS_VALUES);
+        bool fails = status == BL_DIVERGED;
+        if (status == BL_OK && can_halve)
+            status = fails_to_descend(solver, &fails);
+        if (!fails || !can_halve || solver->choice.halvings == MAX_HALVINGS)
+            return status;
+    }
 }
 
 static bool has_automatic(const model *compiled)
@@ -103,51 +110,58 @@ bl_status choose_steps(bl_solver *solver)
     made->is_made = !has_automatic(&solver->model);
     if (made->is_made)
         return BL_OK;
-    if (!made->at)
-        made->at = allocate_zeroed(solver->size, sizeof(double));
-    if (!made->room)
-        made->room = allocate_zeroed(ROOM_VECTORS * solver->model.y.size + 1, sizeof(double));
-    if (!made->at || !made->room)
-        return fail_memory(&solver->failure);
-
-    uint64_t random = (uint64_t)solver->options.seed;
-    made->lower = made->upper = (spectrum){NAN, NAN};
-    TRY(model_probe(&solver->model, PROBE_Y_START, NULL, NULL, solver->y, &solver->failure));
-    TRY(sample_around(solver, solver->y, &random));
-    apply_rule(solver);
-    TRY(solver_run(solver, solver->options.steps, KNOWS_VALUES));
-    TRY(sample_around(solver, solver->y, &random));
-    apply_rule(solver);
-    vector_copy(solver->size, made->at, solver->x);
+    solver_moved(solver);
+    TRY(reserve_spare(solver));
+    const bool with_upper = solver->model.method->reads_upper;
+    double *start = spare_vector(solver, SPARE_VECTORS - 1);
+    made->sampled = (curvatures){{NAN, NAN}, {NAN, NAN}};
+    made->halvings = 0;
+    TRY(probe(solver, PROBE_Y_START, NULL, NULL, start));
+    TRY(sample_curvature(solver, start, with_upper, &made->sampled));
+    TRY(try_steps(solver, start));
+    TRY(sample_curvature(solver, solver->y, with_upper, &made->sampled));
+    made->halvings = 0;
+    TRY(try_steps(solver, start));
+    made->least_lower = fmin(made->least_lower, made->sampled.lower.lowest);
+    vector_copy(solver->size, solver->chosen_at, solver->x);
     made->is_made = true;
     return BL_OK;
 }
 
-static bool has_moved_far(const bl_solver *solver)
+bl_status bl_solver_choose_steps(bl_solver *solver)
+{
+    TRY(solver_ready(solver));
+    return choose_steps(solver);
+}
+
+/* Whether some element has moved by more than `share` of its size, or of 2 if it is smaller. */
+static bool has_moved(const bl_solver *solver, double share)
 {
     for (int64_t i = 0; i < solver->size; i++)
-        if (fabs(solver->x[i] - solver->choice.at[i]) > fmax(1, 0.5 * fabs(solver->choice.at[i])))
+        if (fabs(solver->x[i] - solver->chosen_at[i]) > share * fmax(2, fabs(solver->chosen_at[i])))
             return true;
     return false;
 }
 
-bl_status revisit_steps(bl_solver *solver, bool however_near)
+bl_status revisit_steps(bl_solver *solver, bool however_near, bool *changed)
 {
-    if (!has_automatic(&solver->model) || !solver->choice.is_made ||
-        !(however_near || has_moved_far(solver)))
+    model *compiled = &solver->model;
+    *changed = false;
+    if (!has_automatic(compiled) || !solver->choice.is_made ||
+        !has_moved(solver, however_near ? 0 : 0.5))
         return BL_OK;
-    choice before = solver->choice;
-    solver->knows = KNOWS_NOTHING;
+    choice earlier = solver->choice;
+    double before[CHOSEN_COUNT];
+    vector_copy(CHOSEN_COUNT, before, compiled->setting);
     TRY(choose_steps(solver));
-    for (int i = 0; i < SETTING_COUNT; i++)
-        if (solver->model.is_automatic[i] &&
-            fabs(log(solver->choice.setting[i] / before.setting[i])) > 0.1) {
-            if (solver->optimizer == &optimizer_lbfgs)
-                forget_optimizer(solver);
-            return BL_OK;
-        }
+    for (int i = 0; i < CHOSEN_COUNT; i++)
+        *changed |= compiled->is_automatic[i] && fabs(log(compiled->setting[i] / before[i])) > 0.1;
+    if (*changed)
+        return BL_OK;
     /* So small a change is not worth a new phi_K. */
-    vector_copy(SETTING_COUNT, solver->choice.setting, before.setting);
-    variables_store(&solver->model.settings, before.setting);
+    earlier.least_lower = solver->choice.least_lower;
+    solver->choice = earlier;
+    for (int i = 0; i < CHOSEN_COUNT; i++)
+        model_set(compiled, (setting_id)i, before[i]);
     return BL_OK;
 }

@@ -18,14 +18,25 @@ static void read_tensors(const bl_solver *solver, const variables *list,
 static bl_status report_divergence(bl_solver *solver)
 {
     tape *steps = &solver->model.tape;
-    int64_t k = tape_find_divergence(steps);
+    const double step = steps->reports[REPORT_SCHEDULE + BL_LOWER_STEP];
+    const int64_t k = tape_find_divergence(steps);
     if (k == 0)
         return fail(&solver->failure, BL_DIVERGED, "the start of y is not finite");
+
+    curvatures sampled = {{NAN, NAN}, {NAN, NAN}};
+    TRY(reserve_spare(solver));
+    TRY(probe(solver, PROBE_Y_START, NULL, NULL, solver->y));
+    TRY(sample_curvature(solver, solver->y, false, &sampled));
+    fail(&solver->failure, BL_DIVERGED, "%s diverged at inner step %" PRId64 " of %" PRId64,
+         solver->model.method->name, k, steps->steps);
+    double limit = 2 / steepness(sampled.lower);
+    if (step > limit)
+        return fail(&solver->failure, BL_DIVERGED, "%s: lower-step %g is above 2/L_f, about %.2g",
+                    solver->failure.message, step, limit);
     return fail(&solver->failure, BL_DIVERGED,
-                "%s diverged at inner step %" PRId64 " of %" PRId64
-                ": y is not finite; try a lower-step below %g",
-                solver->model.method->name, k, steps->steps,
-                steps->reports[REPORT_SCHEDULE + BL_LOWER_STEP]);
+                "%s: y is not finite. A step may be too large, f unbounded below, or y outside a "
+                "function's domain",
+                solver->failure.message);
 }
 
 bl_status solver_run(bl_solver *solver, int64_t steps, knowledge wanted)
@@ -37,10 +48,15 @@ bl_status solver_run(bl_solver *solver, int64_t steps, knowledge wanted)
     TRY(tape_prepare(recording, &solver->options, steps, replayed, &solver->failure));
     tape_record(recording);
     bool finite = tape_state_is_finite(recording);
-    if (wanted == KNOWS_GRADIENT && finite)
+    if (replayed > 0 && finite)
         tape_replay(recording);
     else
         tape_report(recording);
+    for (int which = 0; which < SCHEDULE_COUNT; which++)
+        if (schedule_is_formula(&solver->options, (bl_schedule)which))
+            TRY(check_schedule_value((bl_schedule)which,
+                                     recording->reports[REPORT_SCHEDULE + which], steps,
+                                     &solver->failure));
     if (!finite)
         return report_divergence(solver);
 
@@ -53,7 +69,10 @@ bl_status solver_run(bl_solver *solver, int64_t steps, knowledge wanted)
                     compiled->method->name, solver->upper);
     if (wanted < KNOWS_GRADIENT)
         return BL_OK;
-    read_tensors(solver, &compiled->x, tape_gradient, solver->gradient);
+    if (compiled->method->implicit)
+        TRY(compiled->method->implicit(solver));
+    else
+        read_tensors(solver, &compiled->x, tape_gradient, solver->gradient);
     if (!isfinite(vector_norm(solver->size, solver->gradient)))
         return fail(&solver->failure, BL_DIVERGED, "%s diverged: the hypergradient is not finite",
                     compiled->method->name);

@@ -1,5 +1,6 @@
 /* L-BFGS with bounds. Elements that the gradient presses against a bound stay there, the others
- * take the quasi-Newton direction, and the line search projects. */
+ * take the quasi-Newton direction, and the line search projects. In any other set, only a multiple
+ * of the gradient is sure to descend once projected, so the history sets just its length. */
 #include "core/vectors.h"
 #include "solvers/search.h"
 
@@ -74,6 +75,18 @@ static int find_direction(const history *past)
     return count;
 }
 
+/* The Barzilai-Borwein length, from the last pair. Returns whether it could be used. */
+static bool find_scaled_gradient(const history *past)
+{
+    int64_t slot = ((int64_t)*past->count + PAIRS - 1) % PAIRS * past->size;
+    const double *move = past->moves + slot;
+    double length =
+        vector_dot(past->size, move, move) / vector_dot(past->size, move, past->changes + slot);
+    for (int64_t i = 0; i < past->size; i++)
+        past->direction[i] = -length * past->gradient[i];
+    return *past->count > 0 && length > 0 && isfinite(length);
+}
+
 static bl_status lbfgs_step(bl_solver *solver, double *memory)
 {
     const int64_t size = solver->size;
@@ -86,7 +99,7 @@ static bl_status lbfgs_step(bl_solver *solver, double *memory)
             past.gradient[i] > 0 ? past.x[i] > solver->low[i] : past.x[i] < solver->high[i];
 
     bl_status status = BL_STALLED;
-    if (find_direction(&past) > 0)
+    if (x_is_a_box(solver) ? find_direction(&past) > 0 : find_scaled_gradient(&past))
         status = line_search(solver, &from, past.direction, 1);
     if (status == BL_STALLED) {
         *past.count = 0;
@@ -102,4 +115,5 @@ static bl_status lbfgs_step(bl_solver *solver, double *memory)
     return status;
 }
 
-const optimizer optimizer_lbfgs = {"lbfgs", lbfgs_memory, lbfgs_step};
+const optimizer optimizer_lbfgs = {
+    .memory_size = lbfgs_memory, .step = lbfgs_step, .searches = true};

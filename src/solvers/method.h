@@ -1,8 +1,13 @@
-/* A method: one inner step as a graph, and how many of the steps are replayed. */
+/* A method: one inner step as a graph, and how the hypergradient follows from the steps. */
 #ifndef BILEVEL_SOLVERS_METHOD_H
 #define BILEVEL_SOLVERS_METHOD_H
 
 #include "tape/stages.h"
+
+#include <bilevel/solver.h>
+
+#define ADAM_SQUARE_DECAY 0.999
+#define ADAM_EPSILON 1e-8
 
 /* What a step is built from. */
 typedef struct inner_step {
@@ -17,10 +22,11 @@ typedef struct method {
     const char *name;
     bl_value (*step)(inner_step *at, bl_value y); /* the next value of one tensor of y */
     int64_t (*replayed)(const options *settings);
-    bool reads_upper; /* the step uses F, and so s_u and alpha */
+    bl_status (*implicit)(bl_solver *solver); /* the hypergradient from y_K, in place of a replay */
+    bool reads_upper;                         /* the step uses F, and so s_u and alpha */
 } method;
 
-extern const method method_rhg, method_trhg, method_bda;
+extern const method method_rhg, method_trhg, method_bda, method_cg, method_neumann;
 
 /* y after a step on the lower level alone. */
 bl_value lower_update(inner_step *at, bl_value y);

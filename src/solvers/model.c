@@ -1,19 +1,49 @@
 /* Turns a problem and a method into a recurrence, and compiles it for the tape. */
 #include "solvers/model.h"
 
+#include "solvers/prox.h"
+
 #include <bilevel/bilevel.h>
 
 static const method *const methods[] = {
-    [METHOD_RHG] = &method_rhg,
-    [METHOD_TRHG] = &method_trhg,
-    [METHOD_BDA] = &method_bda,
+    [METHOD_RHG] = &method_rhg, [METHOD_TRHG] = &method_trhg,       [METHOD_BDA] = &method_bda,
+    [METHOD_CG] = &method_cg,   [METHOD_NEUMANN] = &method_neumann,
 };
 
-static bl_value within_bounds(bl_graph *graph, bl_value value, bl_value low, bl_value high)
+static void describe_lower_level(model *built)
 {
-    if (low != BL_NONE)
-        value = bl_maximum(graph, value, low);
-    return high != BL_NONE ? bl_minimum(graph, value, high) : value;
+    bl_graph *graph = built->graph;
+    built->lower = graph->problem.lower;
+    built->is_smooth = true;
+    for (int32_t i = 0; i < built->y.values.count; i++) {
+        const graph_input y = declaration_of(graph, built->y.values.at[i]);
+        built->lower = bl_add(graph, built->lower, penalty_term(graph, y.value));
+        built->is_smooth &=
+            !y.low && !y.high && !y.nonsmooth.prox && built->lower == graph->problem.lower;
+        built->has_own_step |= y.next != BL_NONE;
+    }
+}
+
+static bl_value start_of(const model *built, int32_t index)
+{
+    bl_value start = declaration_of(built->graph, built->y.values.at[index]).start;
+    if (!built->options.warm_start)
+        return start;
+    return bl_where(built->graph, built->settings.values.at[IS_WARM],
+                    built->warm_y.values.at[index], start);
+}
+
+static void carry_users_states(inner_step *at)
+{
+    for (int32_t i = 0; i < at->graph->borrowed_inputs; i++) {
+        const graph_input *state = &at->graph->inputs[i];
+        if (state->role != ROLE_STATE)
+            continue;
+        if (state->next == BL_NONE)
+            graph_fail(at->graph, BL_BAD_ARGUMENT,
+                       "the state \"%.64s\" has no step; call bl_set_step", state->name);
+        carry(at, state->value, state->start, state->next);
+    }
 }
 
 /* y is the head of the state; what a step carries beside it comes after. */
@@ -24,17 +54,18 @@ static void build_recurrence(model *built)
     inner_step at = {graph, &built->options, graph->problem.upper, graph->problem.lower, {0}, loop};
     build_schedules(built, &at);
     for (int32_t i = 0; i < built->y.values.count; i++)
-        carry(&at, built->y.values.at[i], variable_at(&built->y, i)->start, BL_NONE);
+        carry(&at, built->y.values.at[i], start_of(built, i), BL_NONE);
+    carry_users_states(&at);
     for (int32_t i = 0; i < built->y.values.count && graph_usable(graph); i++) {
-        const graph_input *y = variable_at(&built->y, i);
-        bl_value next = within_bounds(graph, built->method->step(&at, y->value), y->low, y->high);
-        loop->next.at[i] = next;
+        bl_value y = built->y.values.at[i];
+        bl_value next = within_bounds(graph, y, built->method->step(&at, y));
+        loop->next.at[i] = next; /* only now, since the step may have moved the list */
     }
     loop->step_number = bl_step_number(graph);
     loop->objective = at.F;
     values_append(graph, &loop->parameters, list_of(&built->x.values));
     values_push(graph, &loop->reports, at.F);
-    values_push(graph, &loop->reports, at.f);
+    values_push(graph, &loop->reports, built->lower);
     values_append(graph, &loop->reports, (value_list){SCHEDULE_COUNT, at.schedule});
 }
 
@@ -51,6 +82,10 @@ static bl_status build_graph(model *built)
         return fail(&graph->failure, BL_BAD_ARGUMENT, "the graph declares no %s", missing);
     TRY(variables_like(&built->direction, graph, &built->y, "direction"));
     TRY(variables_scalars(&built->settings, graph, SETTING_COUNT, "setting"));
+    if (built->options.warm_start)
+        TRY(variables_like(&built->warm_y, graph, &built->y, "warm start"));
+    model_set(built, IS_WARM, 0);
+    describe_lower_level(built);
     build_recurrence(built);
     return bl_graph_status(graph);
 }
@@ -83,9 +118,16 @@ void model_free(model *built)
     variables_free(&built->x);
     variables_free(&built->y);
     variables_free(&built->direction);
+    variables_free(&built->warm_y);
     variables_free(&built->settings);
     bl_graph_destroy(built->graph);
     *built = (model){0};
+}
+
+void model_set(model *built, setting_id which, double number)
+{
+    built->setting[which] = number;
+    variables_store(&built->settings, built->setting);
 }
 
 void model_feed(const model *built, workspace *space)
@@ -93,5 +135,6 @@ void model_feed(const model *built, workspace *space)
     variables_feed(&built->x, space);
     variables_feed(&built->y, space);
     variables_feed(&built->direction, space);
+    variables_feed(&built->warm_y, space);
     variables_feed(&built->settings, space);
 }

@@ -7,28 +7,40 @@
 #include "solvers/variables.h"
 #include "tape/tape.h"
 
-/* Numbers that the step reads as inputs, so that choosing them anew compiles nothing. */
+/* Numbers that programs read as inputs, so that changing them compiles nothing. The first three are
+ * those that the solver may choose, in the order of bl_schedule. */
 typedef enum setting_id {
     LOWER_STEP,
     UPPER_STEP,
-    ALPHA_SCALE,
+    ALPHA_SCALE, /* c in min(c / k, 1) */
+    IS_WARM,     /* 1 when y starts from `warm_y` */
+    PROBE_STEP,  /* s in T below */
     SETTING_COUNT
 } setting_id;
 
-typedef enum report_id {
-    REPORT_UPPER,
-    REPORT_LOWER,
-    REPORT_SCHEDULE
-} report_id;
+enum {
+    CHOSEN_COUNT = ALPHA_SCALE + 1
+};
 
-/* Functions of x, y and a direction v that the solver needs beside the tape. */
+/* Functions of x, y and a direction v that the solver needs beside the tape.
+ *
+ * T(y) = P(y - s df/dy) is one plain step, with P the prox followed by the bounds. The lower
+ * level's solutions are its fixed points. D is the Jacobian of P, and H the Hessian of f. */
 typedef enum probe_id {
     PROBE_X_START,
     PROBE_X_BOUNDS, /* all the lows, then all the highs */
     PROBE_Y_START,
-    PROBE_LOWER_SLOPE,   /* df/dy, then f */
-    PROBE_LOWER_HESSIAN, /* times v */
+    PROBE_Y_WITHIN_BOUNDS,
+    PROBE_LOWER_VALUE,   /* f + g, then f */
+    PROBE_DESCENT,       /* T(y), then df/dy */
+    PROBE_UPPER_SLOPE,   /* dF/dy, then F */
+    PROBE_LOWER_HESSIAN, /* H v */
     PROBE_UPPER_HESSIAN,
+    PROBE_FREE_PART,    /* D v */
+    PROBE_FREE_HESSIAN, /* (D H D + (I - D) / s) v: H where nothing holds y, and definite elsewhere
+                         */
+    PROBE_STEP_BACK,    /* (dT/dy)' v */
+    PROBE_IMPLICIT,     /* dF/dx + (dT/dx)' v */
     PROBE_COUNT
 } probe_id;
 
@@ -36,20 +48,32 @@ typedef struct model {
     bl_graph *graph; /* a copy of the user's */
     options options; /* as they were when it was compiled */
     const method *method;
-    variables x, y, direction, settings;
-    bool is_automatic[SETTING_COUNT];
-    recurrence loop;
+    variables x, y, direction, warm_y, settings;
+    double setting[SETTING_COUNT];
+    bool is_automatic[CHOSEN_COUNT];
+    bool is_smooth; /* P is the identity */
+    bool has_own_step;
+    bl_value lower;  /* f + g */
+    recurrence loop; /* it reports F, f + g, and the schedules */
     stages stages;
     tape tape;
     evaluator probes[PROBE_COUNT];
 } model;
+
+typedef enum report_id {
+    REPORT_UPPER,
+    REPORT_LOWER,
+    REPORT_SCHEDULE
+} report_id;
 
 /* Free the model even when this fails. */
 bl_status model_build(model *built, const bl_graph *source, const options *settings,
                       fault *failure);
 void model_free(model *built);
 
-/* Feeds x, y, the direction and the settings, as they were last stored. */
+void model_set(model *built, setting_id which, double number);
+
+/* Feeds all the model's variables, as they were last stored. */
 void model_feed(const model *built, workspace *space);
 
 /* Runs a probe, which is compiled on first use, at the stored x. `y` and `v` may be NULL to keep
@@ -61,7 +85,11 @@ bl_status model_probe(model *built, probe_id which, const double *y, const doubl
  */
 void build_schedules(model *built, inner_step *at);
 
-/* Checks the text of the option alpha. */
-bl_status check_alpha(const char *text, fault *failure);
+/* Checks the text of an option that gives a schedule, and the value that one has at step k. */
+bl_status check_schedule_text(const options *settings, bl_schedule which, fault *failure);
+bl_status check_schedule_value(bl_schedule which, double value, int64_t k, fault *failure);
+
+bool schedule_is(const options *settings, bl_schedule which, const char *word);
+bool schedule_is_formula(const options *settings, bl_schedule which);
 
 #endif

@@ -5,20 +5,11 @@
 
 #include <stdlib.h>
 
-bl_status solver_project(bl_solver *solver, double *point)
-{
-    for (int64_t i = 0; i < solver->size; i++) {
-        point[i] = point[i] < solver->low[i] ? solver->low[i] : point[i];
-        point[i] = point[i] > solver->high[i] ? solver->high[i] : point[i];
-    }
-    return BL_OK;
-}
-
 bl_status solver_try(bl_solver *solver, const double *from, double distance,
                      const double *direction)
 {
     vector_move(solver->size, solver->x, from, distance, direction);
-    TRY(solver_project(solver, solver->x));
+    project_onto_x(solver, solver->x);
     solver_moved(solver);
     return solver_learn(solver, KNOWS_GRADIENT);
 }
@@ -40,7 +31,8 @@ static const optimizer *pick_optimizer(const bl_solver *solver)
     const options *settings = &solver->options;
     if (settings->optimizer != OPTIMIZER_AUTO)
         return optimizers[settings->optimizer];
-    bool exact = solver->model.method->replayed(settings) >= settings->steps;
+    bool exact =
+        solver->model.method->replayed(settings) >= settings->steps && !settings->warm_start;
     return exact ? &optimizer_lbfgs : &optimizer_adam;
 }
 
@@ -53,7 +45,7 @@ static bl_status test_convergence(bl_solver *solver)
     double *moved = solver->last_good;
     TRY(solver_learn(solver, KNOWS_GRADIENT));
     vector_move(solver->size, moved, solver->x, -1, solver->gradient);
-    TRY(solver_project(solver, moved));
+    project_onto_x(solver, moved);
     for (int64_t i = 0; i < solver->size; i++) {
         /* Rounding hides a small gradient beside a large x. */
         bool is_free = moved[i] == solver->x[i] - solver->gradient[i];
@@ -63,35 +55,61 @@ static bl_status test_convergence(bl_solver *solver)
     return BL_CONVERGED;
 }
 
+/* A new phi_K makes what a line search has learned of the old one useless. */
+static bl_status revisit(bl_solver *solver, bool however_near, bool *changed)
+{
+    TRY(revisit_steps(solver, however_near, changed));
+    if (*changed && pick_optimizer(solver)->searches)
+        forget_optimizer(solver);
+    return BL_OK;
+}
+
 static bl_status advance(bl_solver *solver)
 {
-    solver->optimizer = pick_optimizer(solver);
+    const optimizer *used = pick_optimizer(solver);
     if (!solver->optimizer_memory)
-        solver->optimizer_memory =
-            allocate_zeroed(solver->optimizer->memory_size(solver->size), sizeof(double));
+        solver->optimizer_memory = allocate_zeroed(used->memory_size(solver->size), sizeof(double));
     if (!solver->optimizer_memory)
         return fail_memory(&solver->failure);
+    solver_keep_warm(solver);
+    if (solver->options.warm_start && used->searches)
+        TRY(bl_solver_hypergradient(solver));
+
     vector_copy(solver->size, solver->last_good, solver->x);
     solver->iterations++;
-    bl_status status = solver->optimizer->step(solver, solver->optimizer_memory);
-    if (status == BL_DIVERGED && revisit_steps(solver, true) == BL_OK)
+    bl_status status = used->step(solver, solver->optimizer_memory);
+    bool changed = false;
+    if (status == BL_DIVERGED && revisit(solver, true, &changed) == BL_OK && changed)
         status = solver_learn(solver, KNOWS_GRADIENT);
     if (status == BL_OK)
         return BL_OK;
     solver->iterations--;
     vector_copy(solver->size, solver->x, solver->last_good);
     solver_moved(solver);
-    if (status == BL_STALLED)
-        TRY(solver_learn(solver, KNOWS_GRADIENT));
     return status;
+}
+
+static bl_status attempt_step(bl_solver *solver)
+{
+    bl_status status = test_convergence(solver);
+    return status == BL_OK ? advance(solver) : status;
 }
 
 bl_status bl_solver_step(bl_solver *solver)
 {
+    bool changed;
     TRY(solver_ready(solver));
-    TRY(revisit_steps(solver, false));
-    bl_status status = test_convergence(solver);
-    return status == BL_OK ? advance(solver) : status;
+    TRY(revisit(solver, false, &changed));
+    bl_status status = attempt_step(solver);
+    if (status <= BL_OK)
+        return status;
+    /* An end counts only with the steps that suit this x. */
+    TRY(revisit(solver, true, &changed));
+    if (changed)
+        status = attempt_step(solver);
+    if (status > BL_OK)
+        TRY(solver_learn(solver, KNOWS_GRADIENT));
+    return status;
 }
 
 bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)

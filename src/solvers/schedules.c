@@ -1,77 +1,89 @@
-/* Where s_l, s_u and alpha come from: an option, else the graph's schedule, else the solver. */
-#include "core/number.h"
+/* Where s_l, s_u and the weights come from: an option, else the graph, else the solver's choice. */
+#include "formula/formula.h"
+#include "ops/ops.h"
 #include "solvers/model.h"
 
-#include <bilevel/ops.h>
-
+#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 #include <strings.h>
 
-static bool is_chosen(const char *alpha)
+static const char *const names[SCHEDULE_COUNT] = {"lower-step", "upper-step", "alpha",
+                                                  "lower-weight"};
+
+bool schedule_is(const options *settings, bl_schedule which, const char *word)
 {
-    return strcasecmp(alpha, "auto") == 0 || strcasecmp(alpha, "theorem") == 0;
+    return strcasecmp(settings->schedule[which], word) == 0;
 }
 
-static bool parse_alpha(const char *text, double *scale, bool *over_k)
+bool schedule_is_formula(const options *settings, bl_schedule which)
 {
-    if (!number_read(&text, scale) || !(*scale > 0))
-        return false;
-    *over_k = strcmp(text, "/k") == 0;
-    return *over_k || (!*text && *scale <= 1);
+    return !schedule_is(settings, which, "auto") &&
+           !(which == BL_ALPHA && schedule_is(settings, which, "theorem"));
 }
 
-bl_status check_alpha(const char *text, fault *failure)
+/* A step may fade to 0, but not start there. */
+bl_status check_schedule_value(bl_schedule which, double value, int64_t k, fault *failure)
 {
-    double scale;
-    bool over_k;
-    if (is_chosen(text) || parse_alpha(text, &scale, &over_k))
+    bool is_weight = which >= BL_ALPHA;
+    if (isfinite(value) && value >= 0 && (is_weight ? value <= 1 : value > 0 || k > 1))
         return BL_OK;
-    return fail(failure, BL_BAD_OPTION,
-                "alpha cannot be \"%.64s\"; it takes auto, theorem, a number in (0, 1], or c/k",
-                text);
+    return fail(failure, BL_BAD_OPTION, "%s is %g at k = %" PRId64 ", but must be %s", names[which],
+                value, k, is_weight ? "from 0 to 1" : "positive");
 }
 
-static bl_value step_size(model *built, setting_id setting, bl_schedule which, double option)
+/* With a constant for k, the builder folds the formula to its first value. */
+bl_status check_schedule_text(const options *settings, bl_schedule which, fault *failure)
 {
-    if (!isnan(option))
-        return bl_scalar(built->graph, option);
-    if (built->graph->problem.schedule[which] != BL_NONE)
-        return built->graph->problem.schedule[which];
-    built->is_automatic[setting] = true;
-    return built->settings.values.at[setting];
+    if (!schedule_is_formula(settings, which))
+        return BL_OK;
+    bl_graph *graph = bl_graph_create(BL_F64);
+    if (!graph)
+        return fail_memory(failure);
+    bl_value formula = BL_NONE;
+    double first;
+    bl_status status =
+        formula_in_k(graph, settings->schedule[which], bl_scalar(graph, 1), &formula, failure);
+    if (status < 0)
+        fail(failure, status, "%s cannot be \"%.64s\": %s", names[which], settings->schedule[which],
+             failure->message);
+    else if (is_uniform(graph, formula, &first))
+        status = check_schedule_value(which, first, 1, failure);
+    bl_graph_destroy(graph);
+    return status;
 }
 
-static bl_value alpha(model *built)
+static bl_value chosen(model *built, const inner_step *at, bl_schedule which)
 {
     bl_graph *graph = built->graph;
-    const char *text = built->options.alpha;
-    if (strcasecmp(text, "auto") == 0 && graph->problem.schedule[BL_ALPHA] != BL_NONE)
-        return graph->problem.schedule[BL_ALPHA];
-    double number = 0;
-    bool over_k = true;
-    built->is_automatic[ALPHA_SCALE] = !parse_alpha(text, &number, &over_k);
-    bl_value scale = built->is_automatic[ALPHA_SCALE] ? built->settings.values.at[ALPHA_SCALE]
-                                                      : bl_scalar(graph, number);
-    if (!over_k)
-        return scale;
-    return bl_minimum(graph, bl_div(graph, scale, bl_step_number(graph)), bl_scalar(graph, 1));
+    bl_value one = bl_scalar(graph, 1);
+    if (which == BL_LOWER_WEIGHT)
+        return bl_sub(graph, one, at->schedule[BL_ALPHA]);
+    built->is_automatic[which] = true;
+    bl_value setting = built->settings.values.at[which];
+    if (which == BL_ALPHA)
+        return bl_minimum(graph, bl_div(graph, setting, bl_step_number(graph)), one);
+    return setting;
+}
+
+static bl_value schedule(model *built, const inner_step *at, bl_schedule which)
+{
+    bl_graph *graph = built->graph;
+    if (which != BL_LOWER_STEP && !built->method->reads_upper)
+        return bl_scalar(graph, which == BL_LOWER_WEIGHT);
+    if (schedule_is(&built->options, which, "auto") && graph->problem.schedule[which] != BL_NONE)
+        return graph->problem.schedule[which];
+    if (!schedule_is_formula(&built->options, which))
+        return chosen(built, at, which);
+    bl_value formula = BL_NONE;
+    fault failure;
+    if (formula_in_k(graph, built->options.schedule[which], bl_step_number(graph), &formula,
+                     &failure) < 0)
+        return graph_fail(graph, failure.status, "%s", failure.message);
+    return formula;
 }
 
 void build_schedules(model *built, inner_step *at)
 {
-    bl_graph *graph = built->graph;
-    bl_value *schedule = at->schedule;
-    schedule[BL_LOWER_STEP] =
-        step_size(built, LOWER_STEP, BL_LOWER_STEP, built->options.lower_step);
-    schedule[BL_UPPER_STEP] = schedule[BL_ALPHA] = bl_scalar(graph, 0);
-    schedule[BL_LOWER_WEIGHT] = bl_scalar(graph, 1);
-    if (!built->method->reads_upper)
-        return;
-    schedule[BL_UPPER_STEP] =
-        step_size(built, UPPER_STEP, BL_UPPER_STEP, built->options.upper_step);
-    schedule[BL_ALPHA] = alpha(built);
-    schedule[BL_LOWER_WEIGHT] = graph->problem.schedule[BL_LOWER_WEIGHT];
-    if (schedule[BL_LOWER_WEIGHT] == BL_NONE)
-        schedule[BL_LOWER_WEIGHT] = bl_sub(graph, bl_scalar(graph, 1), schedule[BL_ALPHA]);
+    for (int which = 0; which < SCHEDULE_COUNT && graph_usable(built->graph); which++)
+        at->schedule[which] = schedule(built, at, (bl_schedule)which);
 }

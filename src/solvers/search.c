@@ -38,7 +38,7 @@ bl_status line_search(bl_solver *solver, const search_start *from, const double 
     bool bracketed = false;
     for (int trial = 0; trial < MAX_TRIALS; trial++) {
         bl_status status = solver_try(solver, from->x, distance, direction);
-        if (status < 0 && status != BL_DIVERGED)
+        if (status < 0 && status != BL_DIVERGED && status != BL_LINEAR_SOLVE_FAILED)
             return status;
         double before = slope_over_move(solver, from, from->gradient);
         double after = slope_over_move(solver, from, solver->gradient);

@@ -19,18 +19,23 @@ bl_solver *bl_solver_create(const bl_graph *graph)
     return solver;
 }
 
+static void forget_results(bl_solver *solver)
+{
+    solver->knows = KNOWS_NOTHING;
+    solver->diagnosis.is_made = false;
+}
+
 static void forget_model(bl_solver *solver)
 {
     forget_readers(solver);
     forget_optimizer(solver);
     model_free(&solver->model);
-    free(solver->choice.at);
-    free(solver->choice.room);
     free(solver->y);
-    solver->y = NULL;
+    free(solver->spare);
+    solver->y = solver->spare = NULL;
     solver->choice = (choice){0};
     solver->is_built = false;
-    solver->knows = KNOWS_NOTHING;
+    forget_results(solver);
 }
 
 void bl_solver_destroy(bl_solver *solver)
@@ -54,14 +59,16 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
     options changed = solver->options;
     option_reach reach;
     TRY(options_set(&changed, option, text, &reach, &solver->failure));
-    TRY(check_alpha(changed.alpha, &solver->failure));
+    for (int which = 0; which < SCHEDULE_COUNT; which++)
+        if (strcmp(changed.schedule[which], solver->options.schedule[which]) != 0)
+            TRY(check_schedule_text(&changed, (bl_schedule)which, &solver->failure));
     if (changed.steps != solver->options.steps)
         solver->choice.is_made = false;
     solver->options = changed;
     if (reach >= REACH_OPTIMIZER)
         forget_optimizer(solver);
     if (reach >= REACH_RESULTS)
-        solver->knows = KNOWS_NOTHING;
+        forget_results(solver);
     if (reach >= REACH_PROGRAMS)
         forget_model(solver);
     return BL_OK;
@@ -74,7 +81,7 @@ bl_status bl_solver_set_number(bl_solver *solver, const char *option, double num
 
 static bl_status read_bounds(bl_solver *solver)
 {
-    TRY(model_probe(&solver->model, PROBE_X_BOUNDS, NULL, NULL, solver->low, &solver->failure));
+    TRY(probe(solver, PROBE_X_BOUNDS, NULL, NULL, solver->low));
     for (int64_t i = 0; i < solver->size; i++)
         if (!(solver->low[i] <= solver->high[i]))
             return fail(&solver->failure, BL_BAD_DATA,
@@ -89,10 +96,10 @@ static bl_status start_x(bl_solver *solver)
     int64_t size = solver->model.x.size;
     if (size == solver->size)
         return BL_OK;
-    double *x = allocate_aligned(5 * (size_t)size * sizeof *x);
+    double *x = allocate_aligned(6 * (size_t)size * sizeof *x);
     if (!x)
         return fail_memory(&solver->failure);
-    bl_status status = model_probe(&solver->model, PROBE_X_START, NULL, NULL, x, &solver->failure);
+    bl_status status = probe(solver, PROBE_X_START, NULL, NULL, x);
     if (status >= 0 &&
         first_outside(BL_F64, x, size, -dtype_largest(BL_F64), dtype_largest(BL_F64)) >= 0)
         status = fail(&solver->failure, BL_BAD_DATA, "the start of x is not finite");
@@ -109,6 +116,7 @@ static bl_status start_x(bl_solver *solver)
     solver->low = x + 2 * size;
     solver->high = x + 3 * size;
     solver->last_good = x + 4 * size;
+    solver->chosen_at = x + 5 * size;
     return BL_OK;
 }
 
@@ -119,6 +127,10 @@ static bl_status build(bl_solver *solver)
     solver->y = allocate_zeroed(solver->model.y.size, sizeof *solver->y);
     if (!solver->y)
         return fail_memory(&solver->failure);
+    if (solver->model.method->implicit && solver->model.has_own_step)
+        return fail(&solver->failure, BL_BAD_OPTION,
+                    "%s cannot differentiate a step of your own; use rhg, trhg or bda",
+                    solver->model.method->name);
     return start_x(solver);
 }
 
@@ -136,7 +148,7 @@ bl_status solver_ready(bl_solver *solver)
     else if (solver->data_revision == source->data_revision)
         return BL_OK;
     TRY(read_bounds(solver));
-    TRY(solver_project(solver, solver->x));
+    project_onto_x(solver, solver->x);
     solver_moved(solver);
     solver->is_built = true;
     solver->problem_revision = source->problem_revision;
@@ -147,5 +159,13 @@ bl_status solver_ready(bl_solver *solver)
 void solver_moved(bl_solver *solver)
 {
     variables_store(&solver->model.x, solver->x);
-    solver->knows = KNOWS_NOTHING;
+    forget_results(solver);
+}
+
+void solver_keep_warm(bl_solver *solver)
+{
+    if (!solver->options.warm_start || solver->knows == KNOWS_NOTHING)
+        return;
+    variables_store(&solver->model.warm_y, solver->y);
+    model_set(&solver->model, IS_WARM, 1);
 }

@@ -2,10 +2,8 @@
 #ifndef BILEVEL_SOLVERS_SOLVER_H
 #define BILEVEL_SOLVERS_SOLVER_H
 
-#include "solvers/lanczos.h"
+#include "solvers/krylov.h"
 #include "solvers/model.h"
-
-#include <bilevel/solver.h>
 
 /* How much is known at the current x; each includes those before it. */
 typedef enum knowledge {
@@ -14,20 +12,39 @@ typedef enum knowledge {
     KNOWS_GRADIENT
 } knowledge;
 
-/* The steps that the solver chose, and what from. */
+/* The ends of the spectra of the Hessians in y, over all the points sampled. */
+typedef struct curvatures {
+    spectrum lower, upper;
+} curvatures;
+
+/* How the solver chose the automatic steps. */
 typedef struct choice {
     bool is_made;
-    double setting[SETTING_COUNT];
-    spectrum lower, upper; /* of the Hessians in y */
-    double *at;            /* the x that they were chosen at */
-    double *room;
+    curvatures sampled;
+    double least_lower; /* the lowest curvature of f in any choice so far */
+    int halvings;       /* of the steps, because the inner steps failed with them */
 } choice;
 
+enum {
+    MAX_SENTENCES = 8
+};
+
+typedef struct sentences {
+    int count;
+    char text[MAX_SENTENCES][320];
+} sentences;
+
+typedef struct diagnosis {
+    bool is_made;
+    double singleton, rhg_biased, residual, distance, upper_change;
+    sentences notes, warnings;
+} diagnosis;
+
 typedef struct optimizer {
-    const char *name;
     int64_t (*memory_size)(int64_t size); /* in doubles, which start as zeros */
     /* Finds the hypergradient known at x, and leaves it known at the next. */
     bl_status (*step)(bl_solver *solver, double *memory);
+    bool searches; /* along a line, so phi_K must stay the function that it knows */
 } optimizer;
 
 extern const optimizer optimizer_gd, optimizer_adam, optimizer_lbfgs;
@@ -46,15 +63,16 @@ struct bl_solver {
     model model;
     bool is_built;
     choice choice;
+    diagnosis diagnosis;
 
-    int64_t size; /* of x, and of the next four */
-    double *x, *gradient, *low, *high, *last_good;
+    int64_t size; /* of x, and of each vector on the next line */
+    double *x, *gradient, *low, *high, *last_good, *chosen_at;
     double *y;
+    double *spare; /* vectors of y's size, for the solver's own computations */
     knowledge knows;
     double upper, lower, schedule[SCHEDULE_COUNT];
 
     int64_t iterations;
-    const optimizer *optimizer;
     double *optimizer_memory;
 
     reader *readers;
@@ -67,20 +85,62 @@ bl_status solver_ready(bl_solver *solver);
 /* Runs the inner steps at x, unless as much is known already. */
 bl_status solver_learn(bl_solver *solver, knowledge wanted);
 
-/* Call after changing x. */
+/* Call after changing x, or anything else that the results depend on. */
 void solver_moved(bl_solver *solver);
 
-/* Runs the tape with the steps as they are chosen. */
+/* Before x changes: with a warm start, lets the next run begin where the last one ended. */
+void solver_keep_warm(bl_solver *solver);
+
+/* Runs the tape with the steps as they are chosen, and leaves `knows` at nothing. */
 bl_status solver_run(bl_solver *solver, int64_t steps, knowledge wanted);
+
+/* The spare vectors, once reserved. A probe's result may run past one into the next. */
+enum {
+    SPARE_VECTORS = 12
+};
+bl_status reserve_spare(bl_solver *solver);
+
+static inline double *spare_vector(const bl_solver *solver, int index)
+{
+    return solver->spare + (KRYLOV_VECTORS + index) * solver->model.y.size;
+}
+
+static inline bl_status probe(bl_solver *solver, probe_id which, const double *y, const double *v,
+                              double *result)
+{
+    return model_probe(&solver->model, which, y, v, result, &solver->failure);
+}
+
+/* A probe that is linear in v, as a matrix at the stored y. `context` must outlive it. */
+typedef struct probe_context {
+    bl_solver *solver;
+    probe_id which;
+} probe_context;
+
+linear_operator probe_operator(probe_context *context);
+
+/* Widens `sampled` by the curvature at `centre` and at seeded points around it. Uses spare 0. */
+bl_status sample_curvature(bl_solver *solver, const double *centre, bool with_upper,
+                           curvatures *sampled);
+
+static inline double steepness(spectrum ends)
+{
+    return -ends.lowest > ends.highest ? -ends.lowest : ends.highest;
+}
 
 /* Chooses those of s_l, s_u and alpha that are automatic, at the current x. */
 bl_status choose_steps(bl_solver *solver);
 
-/* Chooses again if x has moved far, and then makes the optimiser forget if the steps changed. */
-bl_status revisit_steps(bl_solver *solver, bool however_near);
+/* Chooses again if x has moved far, or with `however_near` at all, and tells if the steps changed.
+ */
+bl_status revisit_steps(bl_solver *solver, bool however_near, bool *changed);
+
+/* Whether the last run's y_K is worse for the lower level than it should be. Uses spares 0 to 2. */
+bl_status fails_to_descend(bl_solver *solver, bool *fails);
 
 /* Moves a point to the nearest one in X. */
-bl_status solver_project(bl_solver *solver, double *point);
+void project_onto_x(const bl_solver *solver, double *point);
+bool x_is_a_box(const bl_solver *solver);
 
 /* Moves x by `distance` times `direction`, projects it, and finds the hypergradient there. */
 bl_status solver_try(bl_solver *solver, const double *from, double distance,

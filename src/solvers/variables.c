@@ -5,6 +5,7 @@
 #include "core/reals.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bl_status allocate_reals(variables *list, bl_graph *graph)
 {
@@ -13,7 +14,10 @@ static bl_status allocate_reals(variables *list, bl_graph *graph)
     for (int32_t i = 0; i < list->values.count; i++)
         list->size += bl_size(graph, list->values.at[i]);
     list->reals = allocate_aligned((size_t)list->size * dtype_bytes(graph->real));
-    return list->reals ? BL_OK : fail_memory(&graph->failure);
+    if (!list->reals)
+        return fail_memory(&graph->failure);
+    memset(list->reals, 0, (size_t)list->size * dtype_bytes(graph->real));
+    return BL_OK;
 }
 
 bl_status variables_find(variables *found, bl_graph *graph, input_role role)
@@ -72,9 +76,4 @@ void variables_feed(const variables *list, workspace *space)
         workspace_feed(space, list->values.at[i], next);
         next += (size_t)bl_size(list->graph, list->values.at[i]) * dtype_bytes(list->graph->real);
     }
-}
-
-const graph_input *variable_at(const variables *list, int32_t index)
-{
-    return input_of(list->graph, graph_find(list->graph, list->values.at[index]));
 }

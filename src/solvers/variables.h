@@ -29,6 +29,4 @@ int64_t variables_offset(const variables *list, bl_value value);
 void variables_store(variables *list, const double *numbers);
 void variables_feed(const variables *list, workspace *space);
 
-const graph_input *variable_at(const variables *list, int32_t index);
-
 #endif

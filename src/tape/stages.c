@@ -22,7 +22,7 @@ typedef struct builder {
 
 static bool varies(const bl_graph *graph, node_id id)
 {
-    return node_at(graph, id)->roles & (ROLE_LOWER | ROLE_STEP);
+    return node_at(graph, id)->roles & ROLES_THAT_VARY;
 }
 
 /* Fresh marks, on what `roots` depend on. */

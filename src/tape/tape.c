@@ -146,6 +146,17 @@ void tape_record(tape *made)
     memcpy(made->last_state, state, state_bytes);
 }
 
+void tape_rerun(tape *made)
+{
+    const char *state = run_prologue(made);
+    int64_t k = made->layout.segments > 0 ? steps_before(made, 0) : 0;
+    if (k > 0)
+        state = checkpoint(made, 0);
+    while (k < made->steps)
+        state = pass_step(made, state, ++k);
+    memcpy(made->last_state, state, made->stages->state_bytes);
+}
+
 /* SEED's record is the longer, so both stages can write to the same one. */
 static void run_objective(tape *made, stage_id stage)
 {

@@ -34,6 +34,10 @@ void tape_record(tape *made);
 void tape_report(tape *made);
 void tape_replay(tape *made);
 
+/* After tape_record: runs the replayed steps again from that same constant state, with whatever the
+ * parameters are now. This is the function whose gradient tape_replay gives. */
+void tape_rerun(tape *made);
+
 bool tape_state_is_finite(const tape *made);
 
 /* Runs again, to find the first step whose state is not finite: 0 for the start. */

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$1"
 
-layers=(core kernels graph ops compile tape solvers)
+layers=(core kernels graph ops compile formula tape solvers)
 users=(include src/cli examples tests/bench)
 status=0
 
