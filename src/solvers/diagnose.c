@@ -65,17 +65,10 @@ static void judge_curvature(const bl_solver *solver, const curvatures *sampled, 
                                                                             : 0);
 }
 
-static bl_status judge_last_step(bl_solver *solver, const lower_goal *goal, diagnosis *found)
+static bl_status judge_last_step(bl_solver *solver, const lower_goal *goal, bool fails,
+                                 diagnosis *found)
 {
     const int64_t size = solver->model.y.size;
-    bool fails;
-    TRY(fails_to_descend(solver, &fails));
-    if (fails)
-        say(&found->warnings,
-            "The lower level fails to descend, so y_K does not solve it. lower-step is %.3g, and "
-            "2/L_f is about %.3g.",
-            solver->schedule[BL_LOWER_STEP], 2 * goal->step);
-
     lower_solution nearest = {.y = spare_vector(solver, 5)};
     vector_copy(size, nearest.y, solver->y);
     TRY(lower_residual(solver, solver->y, goal->step, &found->residual));
@@ -150,19 +143,12 @@ static void explain_verdict(const bl_solver *solver, const verdict *test, diagno
             used->name);
 }
 
-/* What counts as solved is set by rounding, and by how far from solved y starts. */
-static bl_status set_goal(bl_solver *solver, const curvatures *sampled, const double *start,
-                          lower_goal *goal)
+static bl_status set_goal(bl_solver *solver, spectrum lower, const double *start, lower_goal *goal)
 {
-    double smoothness = steepness(sampled->lower);
-    double first;
-    goal->step = smoothness > 0 ? 1 / smoothness : solver->schedule[BL_LOWER_STEP];
+    goal->step = steepness(lower) > 0 ? 1 / steepness(lower) : 1;
     goal->iterations = smaller(larger(20 * solver->options.steps, 1000), 100000);
-    TRY(lower_residual(solver, start, goal->step, &first));
-    double size = fmin(vector_norm(solver->model.y.size, solver->y), 1e6 * first * goal->step);
-    goal->residual =
-        (solver->source->real == BL_F64 ? 1e-12 : 3e-6) * (first + fmax(size, 0.01) / goal->step);
-    return BL_OK;
+    goal->first_norm = vector_norm(solver->model.y.size, start);
+    return lower_residual(solver, start, goal->step, &goal->first_residual);
 }
 
 static bl_status examine(bl_solver *solver, diagnosis *found)
@@ -174,16 +160,21 @@ static bl_status examine(bl_solver *solver, diagnosis *found)
     verdict test;
     TRY(probe(solver, PROBE_Y_START, NULL, NULL, start));
     TRY(sample_curvature(solver, start, with_upper, &sampled));
+    TRY(set_goal(solver, sampled.lower, start, &goal));
     /* A y_K that ran away says nothing of the problem. */
     bool fails;
     TRY(fails_to_descend(solver, &fails));
     if (!fails)
         TRY(sample_curvature(solver, solver->y, with_upper, &sampled));
-    TRY(set_goal(solver, &sampled, start, &goal));
 
     explain_steps(solver, found);
     judge_curvature(solver, &sampled, found);
-    TRY(judge_last_step(solver, &goal, found));
+    if (fails)
+        say(&found->warnings,
+            "The lower level fails to descend, so y_K does not solve it. lower-step is %.3g, and "
+            "2/L_f is about %.3g.",
+            solver->schedule[BL_LOWER_STEP], 2 * goal.step);
+    TRY(judge_last_step(solver, &goal, fails, found));
     TRY(test_singleton(solver, &goal, &test));
     TRY(judge_doubling(solver, found));
     explain_verdict(solver, &test, found);

@@ -49,6 +49,16 @@ bl_status fails_to_descend(bl_solver *solver, bool *fails)
     return BL_OK;
 }
 
+/* Rounding leaves a residual that grows with y. But a y that grows without end solves nothing. */
+static double enough_at(const bl_solver *solver, const lower_goal *goal, const double *y,
+                        double step)
+{
+    double tolerance = solver->source->real == BL_F64 ? 1e-12 : 3e-6;
+    double from_size = tolerance * vector_norm(solver->model.y.size, y) / step;
+    return tolerance * (goal->first_residual + fmax(goal->first_norm, 0.01) / goal->step) +
+           fmin(from_size, sqrt(tolerance) * goal->first_residual);
+}
+
 bl_status solve_lower(bl_solver *solver, const lower_goal *goal, lower_solution *solution)
 {
     const int64_t size = solver->model.y.size;
@@ -72,7 +82,9 @@ bl_status solve_lower(bl_solver *solver, const lower_goal *goal, lower_solution 
             vector_copy(size, ahead, y);
             continue;
         }
-        if (solution->residual <= goal->residual) {
+        solution->enough = enough_at(solver, goal, y, step);
+        solution->is_solved = solution->residual <= solution->enough;
+        if (solution->is_solved) {
             vector_copy(size, y, next);
             break;
         }
@@ -86,6 +98,6 @@ bl_status solve_lower(bl_solver *solver, const lower_goal *goal, lower_solution 
             ahead[i] = next[i] + run / (run + 3) * (next[i] - y[i]);
         vector_copy(size, y, next);
     }
-    solution->is_solved = solution->residual <= goal->residual;
+
     return lower_value(solver, y, &solution->value);
 }

@@ -8,12 +8,14 @@ typedef struct lower_solution {
     double *y;
     double value;    /* f + g */
     double residual; /* the norm of (y - T(y)) / s */
+    double enough;   /* the residual that counts as solved there */
     bool is_solved;
 } lower_solution;
 
+/* All of it follows from y_0, so that it is the same whichever method ran. */
 typedef struct lower_goal {
-    double step;     /* to begin with */
-    double residual; /* that counts as solved */
+    double step; /* to begin with */
+    double first_residual, first_norm;
     int64_t iterations;
 } lower_goal;
 

@@ -37,8 +37,7 @@ typedef enum probe_id {
     PROBE_LOWER_HESSIAN, /* H v */
     PROBE_UPPER_HESSIAN,
     PROBE_FREE_PART,    /* D v */
-    PROBE_FREE_HESSIAN, /* (D H D + (I - D) / s) v: H where nothing holds y, and definite elsewhere
-                         */
+    PROBE_FREE_HESSIAN, /* D (I - dT/dy)' v / s: the curvature of f + g where nothing holds y */
     PROBE_STEP_BACK,    /* (dT/dy)' v */
     PROBE_IMPLICIT,     /* dF/dx + (dT/dx)' v */
     PROBE_COUNT

@@ -72,6 +72,7 @@ static plain_step build_plain_step(const model *built)
     return step;
 }
 
+/* As D (H D v + (v - D v) / s), which loses no digits when D is the identity. */
 static void free_hessian(const model *built, const plain_step *step, value_array *outputs)
 {
     bl_graph *graph = built->graph;
@@ -80,12 +81,12 @@ static void free_hessian(const model *built, const plain_step *step, value_array
     value_array curved = {0};
     pull(graph, list_of(&step->next), v->at, list_of(&step->point), &free_v);
     hessian_times(built, graph->problem.lower, &free_v, &curved);
-    pull(graph, list_of(&step->next), curved.at, list_of(&step->point), outputs);
-    for (int32_t i = 0; !built->is_smooth && graph_usable(graph) && i < outputs->count; i++) {
-        bl_value held = bl_div(graph, bl_sub(graph, v->at[i], free_v.at[i]),
-                               built->settings.values.at[PROBE_STEP]);
-        outputs->at[i] = bl_add(graph, outputs->at[i], held);
+    for (int32_t i = 0; graph_usable(graph) && i < curved.count; i++) {
+        bl_value shrunk = bl_div(graph, bl_sub(graph, v->at[i], free_v.at[i]),
+                                 built->settings.values.at[PROBE_STEP]);
+        curved.at[i] = bl_add(graph, curved.at[i], shrunk);
     }
+    pull(graph, list_of(&step->next), curved.at, list_of(&step->point), outputs);
     values_free(&free_v);
     values_free(&curved);
 }

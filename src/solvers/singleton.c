@@ -11,7 +11,7 @@ typedef struct test {
     int64_t size;
     double epsilon;
     lower_solution found;
-    double *given, *direction, *other; /* spares that solve_lower leaves alone */
+    double *given, *free, *direction, *other; /* spares that solve_lower leaves alone */
     probe_context context;
 } test;
 
@@ -30,12 +30,16 @@ static bl_status curve(test *t, const double *y, const double *v, double *produc
     return probe(t->solver, PROBE_FREE_HESSIAN, y, v, product);
 }
 
-/* direction = the part of `given` along which nothing curves: given - z, where M z = M given. */
-static bl_status keep_flat_part(test *t, linear_solve *solve)
+/* Of `given`: the part that nothing holds, and then as the direction the part of that along which
+ * nothing curves, which is free - z where M z = M free. */
+static bl_status keep_flat_part(test *t)
 {
-    TRY(curve(t, t->found.y, t->given, t->other));
-    TRY(solve_at_solution(t, t->other, t->direction, solve));
-    vector_move(t->size, t->direction, t->given, -1, t->direction);
+    linear_solve solve;
+    model_set(&t->solver->model, PROBE_STEP, t->goal->step);
+    TRY(probe(t->solver, PROBE_FREE_PART, t->found.y, t->given, t->free));
+    TRY(curve(t, t->found.y, t->free, t->other));
+    TRY(solve_at_solution(t, t->other, t->direction, &solve));
+    vector_move(t->size, t->direction, t->free, -1, t->direction);
     return BL_OK;
 }
 
@@ -81,9 +85,9 @@ static bl_status find_uncertainty(test *t, double *radius)
 {
     linear_solve solve;
     double weakest;
-    *radius = INFINITY;
-    TRY(solve_at_solution(t, t->given, t->direction, &solve));
-    if (solve.outcome != SOLVE_DONE)
+    *radius = vector_norm(t->size, t->free) > 0 ? INFINITY : 0;
+    TRY(solve_at_solution(t, t->free, t->direction, &solve));
+    if (solve.outcome != SOLVE_DONE || *radius == 0)
         return BL_OK;
     vector_scale(t->size, t->direction, 1 / vector_norm(t->size, t->direction));
     TRY(curvature_along(t, 0, &weakest));
@@ -93,7 +97,7 @@ static bl_status find_uncertainty(test *t, double *radius)
         if (!(nearby > weakest / 2 && nearby < 2 * weakest))
             return BL_OK;
     }
-    *radius = 10 * t->goal->residual / weakest;
+    *radius = 10 * t->found.enough / weakest;
     return BL_OK;
 }
 
@@ -101,11 +105,10 @@ static bl_status find_uncertainty(test *t, double *radius)
 static bl_status find_better(test *t, double least, verdict *found)
 {
     double *slope = spare_vector(t->solver, 0);
-    linear_solve solve;
     TRY(probe(t->solver, PROBE_UPPER_SLOPE, t->found.y, NULL, slope));
     const double upper = slope[t->size];
     vector_copy(t->size, t->given, slope);
-    TRY(keep_flat_part(t, &solve));
+    TRY(keep_flat_part(t));
     double whole = vector_norm(t->size, t->given);
     bool has_flat_part = vector_norm(t->size, t->direction) > sqrt(t->epsilon) * whole;
     if (whole == 0 || (!has_flat_part && t->solver->model.is_smooth))
@@ -128,10 +131,9 @@ static bl_status judge(test *t, verdict *found)
     uint64_t random = (uint64_t)t->solver->options.seed;
     for (int64_t i = 0; i < t->size; i++)
         t->given[i] = random_signed(&random);
-    linear_solve solve;
     double least = 0.2 * reach(t);
     found->kind = TOO_FLAT_TO_TELL;
-    TRY(keep_flat_part(t, &solve));
+    TRY(keep_flat_part(t));
     if (vector_norm(t->size, t->direction) > 1e-3) {
         TRY(kick_both_ways(t, t->direction, least, &found->distance));
     } else {
@@ -161,6 +163,7 @@ bl_status test_singleton(bl_solver *solver, const lower_goal *goal, verdict *fou
         .given = spare_vector(solver, 6),
         .direction = spare_vector(solver, 7),
         .other = spare_vector(solver, 8),
+        .free = spare_vector(solver, 9),
         .context = {solver, PROBE_FREE_HESSIAN},
     };
     *found = (verdict){.kind = NOT_SOLVED};

@@ -135,7 +135,9 @@ TEST(the_implicit_methods_match_finite_differences_at_a_converged_y)
         fitting p = fitting_problem();
         modules[i / 2].declare(&p);
         bl_solver *solver = solver_with(p.graph, i % 2 ? "method=cg" : "method=neumann");
-        assert_near(hypergradient_error(solver, p.graph, p.x), 0, 1e-7);
+        double error = hypergradient_error(solver, p.graph, p.x);
+        if (!(error < 1e-7))
+            fail_msg("module %d, method %d: the error is %g", i / 2, i % 2, error);
         bl_solver_destroy(solver);
         bl_graph_destroy(p.graph);
     }
