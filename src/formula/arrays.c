@@ -1,0 +1,113 @@
+/* Builds arrays from lists, and takes elements and ranges of them. */
+#include "formula/arrays.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bl_status join_numbers(parser *p, const shape *whole, operand *items)
+{
+    const size_t each = (size_t)shape_span(whole, 1, whole->rank);
+    literal *made = malloc(sizeof *made + (size_t)shape_size(whole) * sizeof(double));
+    if (!made)
+        return refuse_memory(p->in);
+    made->older = p->newest_literal;
+    made->shape = *whole;
+    p->newest_literal = made;
+    for (size_t i = 0; i < (size_t)whole->dim[0]; i++)
+        memcpy(made->numbers + i * each,
+               items[i].literal ? items[i].literal->numbers : &items[i].number,
+               each * sizeof(double));
+    *items = (operand){.number = NAN, .literal = made};
+    return BL_OK;
+}
+
+/* Joins in pairs, so that an element is copied log(count) times and not count times. */
+static void join_values(parser *p, const shape *whole, operand *items)
+{
+    const int64_t count = whole->dim[0];
+    shape row = *whole;
+    row.dim[0] = 1;
+    uint8_t uses = 0;
+    for (int64_t i = 0; i < count; i++) {
+        items[i].value = bl_reshape(p->graph, operand_value(p, &items[i]), row.rank, row.dim);
+        uses |= items[i].uses;
+    }
+    for (int64_t gap = 1; gap < count; gap *= 2)
+        for (int64_t i = 0; i + gap < count; i += 2 * gap)
+            items[i].value = bl_concat(p->graph, items[i].value, items[i + gap].value, 0);
+    *items = (operand){.value = items->value, .number = NAN, .uses = uses};
+}
+
+bl_status join_list(parser *p, const char *at, int32_t count, operand *items)
+{
+    const shape first = operand_shape(p, items);
+    bool written_out = true;
+    for (int32_t i = 0; i < count; i++) {
+        const shape other = operand_shape(p, &items[i]);
+        if (!shape_equal(&first, &other))
+            return refuse(p->in, items[i].at,
+                          "this item has shape %s and the first has %s; a list's items must match",
+                          shape_print(&other).text, shape_print(&first).text);
+        written_out &= items[i].value == BL_NONE;
+    }
+    if (first.rank == BL_MAX_RANK)
+        return refuse_as(BL_TOO_LARGE, p->in, at,
+                         "an array has at most %d axes; group with ( and )", BL_MAX_RANK);
+    shape whole = shape_padded(&first, first.rank + 1);
+    whole.dim[0] = count;
+    if (written_out)
+        TRY(join_numbers(p, &whole, items));
+    else
+        join_values(p, &whole, items);
+    items->at = at;
+    return parser_check(p, at, "");
+}
+
+static bl_status read_range(parser *p, const subscript *part, int64_t length, int64_t *begin,
+                            int64_t *end)
+{
+    *begin = 0;
+    *end = length;
+    if (part->begin)
+        TRY(operand_whole_number(p, part->begin, "an index", begin));
+    if (part->end)
+        TRY(operand_whole_number(p, part->end, "an index", end));
+    if (!part->is_range)
+        *end = *begin + 1;
+    if (*begin >= 0 && *begin < *end && *end <= length)
+        return BL_OK;
+    const excerpt name = span_print(part->whole);
+    if (part->is_range)
+        return refuse(p->in, part->at,
+                      "%s has length %" PRId64 " here, so %" PRId64 ":%" PRId64
+                      " is empty or out of range (indices start at 0, and the end is left out)",
+                      name.text, length, *begin, *end);
+    return refuse(p->in, part->at,
+                  "%s has length %" PRId64 " here, so index %" PRId64
+                  " is out of range (indices start at 0)",
+                  name.text, length, *begin);
+}
+
+bl_status take_part(parser *p, const subscript *part, operand *array)
+{
+    const shape whole = operand_shape(p, array);
+    if (part->axis >= whole.rank)
+        return refuse(p->in, part->at,
+                      "%s has too few axes for this subscript; declare a vector as y[2], and a "
+                      "matrix as W[3, 4]",
+                      span_print(part->whole).text);
+    int64_t begin;
+    int64_t end;
+    TRY(read_range(p, part, whole.dim[part->axis], &begin, &end));
+    bl_value value = bl_slice(p->graph, operand_value(p, array), part->axis, begin, end);
+    double number = NAN;
+    if (!part->is_range) {
+        const shape rest = shape_without(&whole, part->axis);
+        value = bl_reshape(p->graph, value, rest.rank, rest.dim);
+        if (array->literal && rest.rank == 0)
+            number = array->literal->numbers[begin];
+    }
+    *array = (operand){.value = value, .number = number, .at = array->at, .uses = array->uses};
+    return parser_check(p, part->at, "");
+}

@@ -1,0 +1,22 @@
+/* Square brackets in expressions: lists that make arrays, and subscripts that take parts. */
+#ifndef BILEVEL_FORMULA_ARRAYS_H
+#define BILEVEL_FORMULA_ARRAYS_H
+
+#include "formula/parser.h"
+
+/* Stacks the items along a new first axis, and leaves the result in the first of them. */
+bl_status join_list(parser *p, const char *at, int32_t count, operand *items);
+
+/* One subscript: an index, or a range either of whose ends may be NULL. */
+typedef struct subscript {
+    const operand *begin, *end;
+    bool is_range;
+    int axis;
+    span whole; /* the text of the array, for messages */
+    const char *at;
+} subscript;
+
+/* Replaces the array by its part. An index removes the axis, and a range keeps it. */
+bl_status take_part(parser *p, const subscript *part, operand *array);
+
+#endif
