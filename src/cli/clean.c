@@ -3,34 +3,37 @@
 #include "commands.h"
 #include "idx_folder.h"
 #include "paper.h"
+#include "report.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct experiment {
     const plan *settings;
+    report *results;
     cleaning problem;
     double loading_seconds;
-    exit_status status;
 } experiment;
 
 static clean_result run_method(const experiment *self, const char *method, const char *step_count)
 {
     double start = seconds_now();
     bl_solver *solver = bl_solver_create(self->problem.graph);
+    run_request request = {
+        .problem = argument(self->settings->given, "data"),
+        .method = method,
+        .step_count = step_count,
+    };
     clean_result result = {
-        .run = run_solver(self->settings, solver, method, step_count),
+        .run = run_solver(self->settings, solver, &request),
         .score = {.accuracy = NAN, .f1 = NAN},
     };
     if (result.run.status >= 0) {
         bl_status status = cleaning_measure(&self->problem, solver, &result.score);
         if (status != BL_OK)
             run_fail(&result.run, solver, status);
-        else if (!result.score.descended)
-            complain("warning: %s with K = %s ends with f above its start, so the lower level does "
-                     "not descend; try a --lower-step below %.3g",
-                     method, step_count, result.run.lower_step);
     }
+    run_print_warnings(&result.run);
     bl_solver_destroy(solver);
     result.run.seconds = self->loading_seconds + seconds_now() - start;
     result.paper_accuracy = paper_accuracy(self->settings, &self->problem.sets, &result.run);
@@ -38,35 +41,39 @@ static clean_result run_method(const experiment *self, const char *method, const
 }
 
 /* When one method fails, the others still run. */
-static void compare_methods(experiment *self, const char *step_count)
+static void compare_methods(const experiment *self, const char *step_count)
 {
-    const word_list *methods = &self->settings->methods;
+    const text_list *methods = &self->settings->methods;
     baseline baselines[BASELINE_COUNT];
     baselines_measure(self->settings, &self->problem.sets, step_count, baselines);
 
     clean_result *results = allocate((size_t)methods->count, sizeof *results);
     for (int i = 0; i < methods->count; i++) {
-        results[i] = run_method(self, methods->words[i], step_count);
-        self->status = run_exit_status(&results[i].run, self->status);
+        results[i] = run_method(self, methods->items[i], step_count);
+        report_add_run(self->results, &results[i].run);
         if (self->settings->json)
             print_clean_json(&results[i], baselines);
     }
-    if (!self->settings->json)
-        print_clean_table(results, methods->count, baselines);
+    table scores = clean_table(results, methods->count, baselines);
+    report_show_table(self->results, &scores);
+    table_release(&scores);
     free(results);
 }
 
 static exit_status run_experiment(const plan *settings, const split *sets, double start)
 {
-    experiment self = {.settings = settings, .problem = cleaning_create(sets, settings->dtype)};
+    experiment self = {.settings = settings, .results = report_create(settings)};
+    if (!self.results)
+        return STATUS_BAD_INPUT;
+    self.problem = cleaning_create(sets, settings->dtype);
     self.loading_seconds = seconds_now() - start;
-    if (!settings->json)
-        print_clean_heading(sets);
+    report_add_settings(self.results, argument(settings->given, "data"), settings->given);
+    report_show_text(self.results, clean_heading(sets));
 
     for (int i = 0; i < settings->step_counts.count; i++)
-        compare_methods(&self, settings->step_counts.words[i]);
+        compare_methods(&self, settings->step_counts.items[i]);
     cleaning_destroy(&self.problem);
-    return self.status;
+    return report_finish(self.results, clean_command.name);
 }
 
 static bool load_sets(const plan *settings, examples *all, split *sets)

@@ -1,9 +1,8 @@
-/* Prints the results of `bilevel clean`. */
+/* Lays out the results of `bilevel clean`. */
 #include "clean_report.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 void print_clean_json(const clean_result *result, const baseline baselines[BASELINE_COUNT])
 {
@@ -18,55 +17,62 @@ void print_clean_json(const clean_result *result, const baseline baselines[BASEL
     print_json_line(object);
 }
 
-void print_clean_heading(const split *sets)
+char *clean_heading(const split *sets)
 {
-    printf("%" PRId64 " training rows (%" PRId64 " with a changed label), %" PRId64
-           " for validation, %" PRId64 " for testing\n",
-           sets->train.count, sets->changed, sets->valid.count, sets->test.count);
-    printf("%" PRId64 " features, %" PRId32 " classes; test accuracy and F1 in percent\n",
-           sets->train.width, sets->train.classes);
-    fflush(stdout);
+    return format_text("%" PRId64 " training rows (%" PRId64 " with a changed label), %" PRId64
+                       " for validation, %" PRId64 " for testing\n"
+                       "%" PRId64 " features, %" PRId32 " classes; test accuracy and F1 in percent",
+                       sets->train.count, sets->changed, sets->valid.count, sets->test.count,
+                       sets->train.width, sets->train.classes);
 }
 
-static void print_cell(int width, int decimals, double number)
+static char *percent_cell(double percent)
 {
-    if (isfinite(number))
-        printf(" %*.*f", width, decimals, number);
-    else
-        printf(" %*s", width, "-");
+    return isfinite(percent) ? format_text("%.2f", percent) : text_cell("-");
 }
 
-static void print_result(const clean_result *result, bool with_paper)
+static void add_result(table *scores, const clean_result *result, bool with_paper, bool with_check)
 {
-    printf("%-17s", result->run.method);
-    print_cell(8, 2, result->score.accuracy);
+    table_add_row(scores, text_cell(result->run.method));
+    table_add_cell(scores, percent_cell(result->score.accuracy));
     if (with_paper)
-        print_cell(14, 2, result->paper_accuracy);
-    print_cell(6, 2, result->score.f1);
-    print_cell(8, 1, result->run.seconds);
-    printf(" %6" PRId64, result->run.iterations);
+        table_add_cell(scores, percent_cell(result->paper_accuracy));
+    table_add_cell(scores, percent_cell(result->score.f1));
+    table_add_cell(scores, format_text("%.1f", result->run.seconds));
+    table_add_cell(scores, format_text("%" PRId64, result->run.iterations));
+    if (with_check)
+        table_add_cell(scores, number_cell(result->run.check_error, 2));
     /* Using up the iterations is how a run is meant to end. */
     if (result->run.status != BL_OUT_OF_ITERATIONS)
-        printf("  %s", bl_status_name(result->run.status));
-    putchar('\n');
+        table_add_cell(scores, text_cell(bl_status_name(result->run.status)));
 }
 
-void print_clean_table(const clean_result *results, int count,
-                       const baseline baselines[BASELINE_COUNT])
+table clean_table(const clean_result *results, int count, const baseline baselines[BASELINE_COUNT])
 {
     bool with_paper = false;
-    for (int i = 0; i < count; i++)
+    bool with_check = false;
+    for (int i = 0; i < count; i++) {
         with_paper |= isfinite(results[i].paper_accuracy);
-
-    printf("\nK = %-13" PRId64 " accuracy%s     F1  seconds  iters\n", results->run.step_count,
-           with_paper ? "  paper (MNIST)" : "");
-    for (int i = 0; i < count; i++)
-        print_result(&results[i], with_paper);
-    puts("no cleaning, trained on the");
-    for (int i = 0; i < BASELINE_COUNT; i++) {
-        printf("  %-15s", baselines[i].title);
-        print_cell(8, 2, baselines[i].accuracy);
-        putchar('\n');
+        with_check |= isfinite(results[i].run.check_error);
     }
-    fflush(stdout);
+
+    table scores = {0};
+    table_add_row(&scores, format_text("K = %" PRId64, results->run.step_count));
+    table_add_cell(&scores, text_cell("accuracy"));
+    if (with_paper)
+        table_add_cell(&scores, text_cell("paper (MNIST)"));
+    table_add_cell(&scores, text_cell("F1"));
+    table_add_cell(&scores, text_cell("seconds"));
+    table_add_cell(&scores, text_cell("iters"));
+    if (with_check)
+        table_add_cell(&scores, text_cell("check"));
+
+    for (int i = 0; i < count; i++)
+        add_result(&scores, &results[i], with_paper, with_check);
+    table_add_row(&scores, text_cell("no cleaning, trained on the"));
+    for (int i = 0; i < BASELINE_COUNT; i++) {
+        table_add_row(&scores, format_text("  %s", baselines[i].title));
+        table_add_cell(&scores, percent_cell(baselines[i].accuracy));
+    }
+    return scores;
 }

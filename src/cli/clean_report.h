@@ -5,6 +5,7 @@
 #include "baselines.h"
 #include "cleaning.h"
 #include "run.h"
+#include "table.h"
 
 typedef struct clean_result {
     run run;
@@ -15,8 +16,7 @@ typedef struct clean_result {
 void print_clean_json(const clean_result *result, const baseline baselines[BASELINE_COUNT]);
 
 /* The heading describes the data; a table then follows for each K, with a row for each method. */
-void print_clean_heading(const split *sets);
-void print_clean_table(const clean_result *results, int count,
-                       const baseline baselines[BASELINE_COUNT]);
+char *clean_heading(const split *sets);
+table clean_table(const clean_result *results, int count, const baseline baselines[BASELINE_COUNT]);
 
 #endif

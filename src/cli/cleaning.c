@@ -50,8 +50,6 @@ cleaning cleaning_create(const split *sets, bl_dtype dtype)
 
     cleaning self = {.sets = *sets, .graph = g, .x = x};
     self.test_logits = logits_on(&y, "test", &sets->test);
-    /* At y_0 = 0 all classes are equally likely. */
-    self.lower_at_start = bl_scale(g, log((double)classes), bl_mean(g, trust));
     return self;
 }
 
@@ -90,19 +88,12 @@ bl_status cleaning_measure(const cleaning *self, bl_solver *solver, cleaning_sco
     int64_t logit_count = sets->test.count * sets->test.classes;
     double *logits = allocate((size_t)logit_count, sizeof *logits);
     double *x = allocate((size_t)sets->train.count, sizeof *x);
-    double lower_at_start = 0;
 
     bl_status status = bl_solver_read(solver, self->test_logits, logits, logit_count);
     if (status == BL_OK)
         status = bl_solver_read(solver, self->x, x, sets->train.count);
     if (status == BL_OK)
-        status = bl_solver_read(solver, self->lower_at_start, &lower_at_start, 1);
-    if (status == BL_OK)
-        *score = (cleaning_score){
-            .accuracy = accuracy_of(logits, &sets->test),
-            .f1 = f1_of(x, sets),
-            .descended = bl_solver_stat(solver, BL_STAT_LOWER) <= lower_at_start,
-        };
+        *score = (cleaning_score){accuracy_of(logits, &sets->test), f1_of(x, sets)};
     free(logits);
     free(x);
     return status;

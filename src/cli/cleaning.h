@@ -15,14 +15,12 @@ typedef struct cleaning {
     bl_graph *graph;
     bl_value x;
     bl_value test_logits;
-    bl_value lower_at_start; /* f(x, y_0) */
 } cleaning;
 
 /* Percentages; NaN stands for one that does not exist. */
 typedef struct cleaning_score {
     double accuracy; /* of y_K on the test rows */
     double f1;       /* of the flags x_i < 0 against the changed labels */
-    bool descended;  /* f(x, y_K) is no more than f(x, y_0) */
 } cleaning_score;
 
 /* The examples must outlive the problem. A solver's first run reports any fault. */

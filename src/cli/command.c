@@ -14,11 +14,12 @@ typedef struct entry {
     flag flag;
     char *description; /* for the help */
     char *text;        /* NULL until the user gives the flag */
+    char *place;       /* "file:line:column", or NULL for the command line */
 } entry;
 
 struct arguments {
     const command *command;
-    const char *operand;
+    const char *const *operands; /* NULL when there are none */
     entry *entries;
     int count;
 };
@@ -59,7 +60,7 @@ static void add_flag(arguments *given, flag one)
     given->entries[given->count++] = (entry){.flag = one, .description = describe(&one)};
 }
 
-static arguments list_flags(const command *self)
+static arguments *list_flags(const command *self)
 {
     int own = 0;
     int options = 0;
@@ -68,14 +69,36 @@ static arguments list_flags(const command *self)
     while (self->solver_defaults && bl_option_name(options))
         options++;
 
-    arguments given = {.command = self};
-    given.entries = allocate((size_t)own + (size_t)options + 1, sizeof(entry));
+    arguments *given = allocate(1, sizeof *given);
+    given->command = self;
+    given->entries = allocate((size_t)own + (size_t)options + 1, sizeof(entry));
     for (int i = 0; i < own; i++)
-        add_flag(&given, self->flags[i]);
+        add_flag(given, self->flags[i]);
     for (int i = 0; i < options; i++)
-        add_flag(&given, solver_flag(self, i));
-    add_flag(&given, help_flag);
+        add_flag(given, solver_flag(self, i));
+    add_flag(given, help_flag);
     return given;
+}
+
+arguments *arguments_copy(const arguments *given)
+{
+    arguments *copy = list_flags(given->command);
+    copy->operands = given->operands;
+    for (int i = 0; i < given->count; i++)
+        if (given->entries[i].text)
+            copy->entries[i].text = format_text("%s", given->entries[i].text);
+    return copy;
+}
+
+void arguments_destroy(arguments *given)
+{
+    for (int i = 0; i < given->count; i++) {
+        free(given->entries[i].description);
+        free(given->entries[i].text);
+        free(given->entries[i].place);
+    }
+    free(given->entries);
+    free(given);
 }
 
 static char letter_of(const char *name)
@@ -117,10 +140,11 @@ static bool parse(arguments *given, poptContext context)
                  poptStrerror(code), name);
         return false;
     }
-    if (given->command->operand)
-        given->operand = poptGetArg(context);
-    if (poptPeekArg(context)) {
-        complain("unexpected argument \"%s\"; see `%s --help`", poptPeekArg(context), name);
+    given->operands = poptGetArgs(context);
+    const char *operand = given->command->operand;
+    const char *extra = operand_at(given, operand ? 1 : 0);
+    if (extra && !(operand && strstr(operand, "..."))) {
+        complain("unexpected argument \"%s\"; see `%s --help`", extra, name);
         return false;
     }
     return true;
@@ -144,20 +168,16 @@ exit_status command_main(const command *self, int argc, char *const *argv)
     const char **words = allocate((size_t)argc, sizeof *words);
     for (int i = 1; i < argc; i++)
         words[i - 1] = argv[i];
-    arguments given = list_flags(self);
-    struct poptOption *table = popt_table(&given);
+    arguments *given = list_flags(self);
+    struct poptOption *table = popt_table(given);
     poptContext context = poptGetContext(NULL, argc - 1, words, table, POPT_CONTEXT_KEEP_FIRST);
 
     exit_status status = STATUS_BAD_INPUT;
-    if (parse(&given, context))
-        status = argument(&given, "help") ? print_help(self, context) : self->run(&given);
+    if (parse(given, context))
+        status = argument(given, "help") ? print_help(self, context) : self->run(given);
 
     poptFreeContext(context);
-    for (int i = 0; i < given.count; i++) {
-        free(given.entries[i].description);
-        free(given.entries[i].text);
-    }
-    free(given.entries);
+    arguments_destroy(given);
     free(table);
     free(words);
     return status;
@@ -169,7 +189,58 @@ const char *argument(const arguments *given, const char *name)
     if (found)
         return found->text ? found->text : found->flag.fallback;
     const char *operand = given->command->operand;
-    return operand && strcmp(operand, name) == 0 ? given->operand : NULL;
+    return operand && strcmp(operand, name) == 0 ? operand_at(given, 0) : NULL;
+}
+
+const char *operand_at(const arguments *given, int index)
+{
+    for (int i = 0; given->operands && given->operands[i]; i++)
+        if (i == index)
+            return given->operands[i];
+    return NULL;
+}
+
+const char *flag_at(const arguments *given, int index)
+{
+    return index < given->count ? given->entries[index].flag.name : NULL;
+}
+
+bool argument_is_given(const arguments *given, const char *name)
+{
+    const entry *found = find_entry(given, name);
+    return found && found->text;
+}
+
+bool argument_from_file(arguments *given, const char *name, const char *text, const char *place)
+{
+    entry *found = find_entry(given, name);
+    if (!found || strcmp(name, help_flag.name) == 0) {
+        complain("%s: there is no option \"%s\"; `%s --help` lists them", place, name,
+                 given->command->name);
+        return false;
+    }
+    bool is_switch = !found->flag.placeholder;
+    bool is_off = is_switch && strcmp(text, "false") == 0;
+    if (is_switch && !is_off && strcmp(text, "true") != 0) {
+        complain("%s: %s takes true or false, not \"%s\"", place, name, text);
+        return false;
+    }
+    if (found->text && !found->place)
+        return true;
+    free(found->text);
+    free(found->place);
+    found->text = is_off ? NULL : format_text("%s", is_switch ? "" : text);
+    found->place = format_text("%s", place);
+    return true;
+}
+
+void complain_of_argument(const arguments *given, const char *name, const char *message)
+{
+    const entry *found = find_entry(given, name);
+    if (found && found->place)
+        complain("%s: %s", found->place, message);
+    else
+        complain("%s", message);
 }
 
 /* NaN, which is in no range, unless the whole text is a number. */

@@ -26,7 +26,7 @@ typedef struct arguments arguments;
  * library as a flag too, and those listed replace the library's defaults. */
 typedef struct command {
     const char *name;    /* as typed, such as "bilevel clean" */
-    const char *operand; /* the one word that it takes beside flags, such as "FILE", or NULL */
+    const char *operand; /* what it takes beside flags: "FILE", "FILE..." for several, or NULL */
     const char *summary;
     const char *example;
     const flag *flags;
@@ -39,6 +39,24 @@ exit_status command_main(const command *self, int argc, char *const *argv);
 
 /* The text of a flag or of the operand: as given, or else its fallback. A given switch is "". */
 const char *argument(const arguments *given, const char *name);
+
+/* The operands, and the names of the flags, by index from 0; NULL past the last. */
+const char *operand_at(const arguments *given, int index);
+const char *flag_at(const arguments *given, int index);
+
+/* Whether the command line or a file set the flag. */
+bool argument_is_given(const arguments *given, const char *name);
+
+/* A copy that can take flags from a file. It must not outlive the original. */
+arguments *arguments_copy(const arguments *given);
+void arguments_destroy(arguments *given);
+
+/* Sets a flag from a file at `place`, unless the command line has set it. A switch takes "true" or
+ * "false". Complains and returns false when there is no such flag. */
+bool argument_from_file(arguments *given, const char *name, const char *text, const char *place);
+
+/* Complains of a flag's value, after its place if it comes from a file. */
+void complain_of_argument(const arguments *given, const char *name, const char *message);
 
 /* Reads a flag as a number within [low, high], or complains and returns false. Without a text,
  * `*number` stays as it is. */

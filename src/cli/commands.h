@@ -6,5 +6,6 @@
 
 extern const command clean_command;
 extern const command info_command;
+extern const command solve_command;
 
 #endif

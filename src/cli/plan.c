@@ -6,28 +6,37 @@
 #include <string.h>
 
 /* Items come out in lower case. An empty one stays in the list, for the library to refuse. */
-static word_list split_at_commas(const char *text)
+static text_list split_at_commas(const char *text)
 {
-    word_list list = {.storage = format_text("%s", text)};
-    list.words = allocate(strlen(text) + 1, sizeof *list.words);
-    for (char *letter = list.storage; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    for (char *word = list.storage; word;) {
-        list.words[list.count++] = word + strspn(word, " ");
-        word = strchr(word, ',');
-        if (word)
-            *word++ = '\0';
-    }
+    text_list list = {0};
+    do {
+        text += strspn(text, " \t");
+        int length = (int)strcspn(text, ",");
+        const char *next = text + length;
+        while (length > 0 && isblank((unsigned char)text[length - 1]))
+            length--;
+        char *item = format_text("%.*s", length, text);
+        for (char *letter = item; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        text_list_add(&list, item);
+        text = next;
+    } while (*text++);
     return list;
 }
 
-static bool read_dtype(plan *self)
+bl_dtype plan_dtype(const arguments *given)
+{
+    return strcmp(argument(given, "dtype"), "f32") == 0 ? BL_F32 : BL_F64;
+}
+
+static bool dtype_exists(const plan *self)
 {
     const char *text = argument(self->given, "dtype");
-    self->dtype = strcmp(text, "f64") == 0 ? BL_F64 : BL_F32;
-    if (self->dtype == BL_F64 || strcmp(text, "f32") == 0)
+    if (self->dtype == BL_F32 || strcmp(text, "f64") == 0)
         return true;
-    complain("--dtype takes f32 or f64, not \"%s\"", text);
+    char *message = format_text("dtype cannot be \"%s\"; it takes f32 or f64", text);
+    plan_complain(self, message);
+    free(message);
     return false;
 }
 
@@ -39,9 +48,9 @@ static bool library_accepts(const plan *self)
     for (int m = 0; m < self->methods.count; m++)
         for (int k = 0; k < self->step_counts.count && status == BL_OK; k++)
             status =
-                plan_configure(self, solver, self->methods.words[m], self->step_counts.words[k]);
+                plan_configure(self, solver, self->methods.items[m], self->step_counts.items[k]);
     if (status != BL_OK)
-        complain("%s", bl_solver_error(solver));
+        plan_complain(self, bl_solver_error(solver));
     bl_solver_destroy(solver);
     bl_graph_destroy(graph);
     return status == BL_OK;
@@ -53,18 +62,19 @@ bool plan_read(plan *self, const arguments *given)
         .given = given,
         .methods = split_at_commas(argument(given, "method")),
         .step_counts = split_at_commas(argument(given, "K")),
+        .dtype = plan_dtype(given),
+        .out = argument(given, "out"),
+        .check = argument(given, "check") != NULL,
         .json = argument(given, "json") != NULL,
         .quiet = argument(given, "quiet") != NULL,
     };
-    return read_dtype(self) && library_accepts(self);
+    return dtype_exists(self) && library_accepts(self);
 }
 
 void plan_release(plan *self)
 {
-    free(self->methods.storage);
-    free(self->methods.words);
-    free(self->step_counts.storage);
-    free(self->step_counts.words);
+    text_list_release(&self->methods);
+    text_list_release(&self->step_counts);
 }
 
 bl_status plan_configure(const plan *self, bl_solver *solver, const char *method,
@@ -81,6 +91,13 @@ bl_status plan_configure(const plan *self, bl_solver *solver, const char *method
         status = bl_solver_set(solver, name, text);
     }
     return status;
+}
+
+void plan_complain(const plan *self, const char *message)
+{
+    char *option = format_text("%.*s", (int)strcspn(message, " :"), message);
+    complain_of_argument(self->given, option, message);
+    free(option);
 }
 
 double plan_number(const plan *self, const char *option)

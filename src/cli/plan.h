@@ -3,6 +3,7 @@
 #define CLI_PLAN_H
 
 #include "command.h"
+#include "text_list.h"
 
 #include <bilevel/bilevel.h>
 
@@ -10,21 +11,19 @@
 // clang-format off
 #define PLAN_FLAGS(default_dtype)                                                    \
     {"dtype", "TYPE", default_dtype, "the type of real numbers", "f32 or f64"},      \
+    {"out", "DIR", .help = "write report.html, history.csv and the charts there"},   \
+    {.name = "check", .help = "test the hypergradient against finite differences"},  \
     {.name = "json", .help = "print one JSON object for each run, and no table"},    \
     {.name = "quiet", .help = "show no progress"}
 // clang-format on
 
-typedef struct word_list {
-    char *storage;
-    const char **words;
-    int count;
-} word_list;
-
 typedef struct plan {
     const arguments *given;
-    word_list methods;
-    word_list step_counts; /* the values of K */
+    text_list methods;
+    text_list step_counts; /* the values of K */
     bl_dtype dtype;
+    const char *out; /* the report's folder, or NULL */
+    bool check;
     bool json;
     bool quiet;
 } plan;
@@ -34,9 +33,15 @@ typedef struct plan {
 bool plan_read(plan *self, const arguments *given);
 void plan_release(plan *self);
 
+/* The type that a plan would have, before anything is checked. */
+bl_dtype plan_dtype(const arguments *given);
+
 /* Gives a solver the plan's options, with this method and K. */
 bl_status plan_configure(const plan *self, bl_solver *solver, const char *method,
                          const char *step_count);
+
+/* Complains of the option that a message of the library opens with, at its place in a file. */
+void plan_complain(const plan *self, const char *message);
 
 /* The value of a numeric option, such as "seed". */
 double plan_number(const plan *self, const char *option);

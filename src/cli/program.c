@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 void complain(const char *format, ...)
@@ -16,14 +17,26 @@ void complain(const char *format, ...)
     va_end(values);
 }
 
-void *allocate(size_t count, size_t size)
+void *or_exit(void *memory)
 {
-    void *memory = calloc(count ? count : 1, size);
     if (!memory) {
-        complain("out of memory: no room for %zu items of %zu bytes", count, size);
+        complain("out of memory");
         exit(STATUS_FAILED);
     }
     return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return or_exit(calloc(count ? count : 1, size));
+}
+
+/* The room doubles, so an array is full just when its count is 0 or a power of two. */
+void *grow_by_one(void *items, size_t count, size_t size)
+{
+    if (count & (count - 1))
+        return items;
+    return or_exit(realloc(items, (count ? 2 * count : 1) * size));
 }
 
 char *format_text(const char *format, ...)
@@ -38,6 +51,12 @@ char *format_text(const char *format, ...)
     vsnprintf(text, size, format, values);
     va_end(values);
     return text;
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 double seconds_now(void)

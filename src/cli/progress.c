@@ -13,9 +13,14 @@ static const char filled[] = "####################";
 static const double terminal_interval = 0.1;
 static const double log_interval = 10;
 
-progress progress_begin(const char *label, double total)
+progress progress_begin(const char *label, double total, double delay)
 {
-    return (progress){.label = label, .total = total, .on_terminal = isatty(STDERR_FILENO)};
+    return (progress){
+        .label = label,
+        .total = total,
+        .on_terminal = isatty(STDERR_FILENO),
+        .next_time = seconds_now() + delay,
+    };
 }
 
 void progress_update(progress *bar, double done, double objective)
@@ -27,6 +32,7 @@ void progress_update(progress *bar, double done, double objective)
     if (done == 0 || now < bar->next_time)
         return;
     bar->next_time = now + (bar->on_terminal ? terminal_interval : log_interval);
+    bar->is_drawn = true;
 
     int width = (int)sizeof filled - 1;
     long left = lround(ceil((now - bar->start) / done * (bar->total - done)));
@@ -38,6 +44,6 @@ void progress_update(progress *bar, double done, double objective)
 
 void progress_end(const progress *bar)
 {
-    if (bar->on_terminal && bar->next_time > 0)
+    if (bar->on_terminal && bar->is_drawn)
         fputs(WIPE_LINE, stderr);
 }

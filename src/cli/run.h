@@ -2,28 +2,51 @@
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
+#include "history.h"
 #include "json_line.h"
 #include "plan.h"
 
+/* What these point to must outlive the run. */
+typedef struct run_request {
+    const char *problem; /* the path of its file or its data */
+    const char *method;
+    const char *step_count;
+    const tracker *tracked; /* for the history, or NULL */
+    double progress_delay;  /* seconds */
+    bool names_problem;     /* the command has several problems, so labels tell them apart */
+} run_request;
+
+/* A figure that does not exist is NaN, as all are after a failure. */
 typedef struct run {
+    const char *problem;
     const char *method;
     int64_t step_count; /* K */
+    char *label;        /* such as "bda with K = 50" */
     bl_status status;
     int64_t iterations;
-    double seconds;    /* for the command to fill in, since they include its loading */
-    double upper;      /* F; this and the next two are NaN after a failure */
-    double lower;      /* f */
-    double lower_step; /* as given or as chosen */
+    double seconds;                         /* for the command to fill in, with its loading */
+    double check_error;                     /* from --check */
+    double stats[BL_STAT_UPPER_CHANGE + 1]; /* by bl_stat, at the final x */
+    text_list notes;
+    text_list warnings;
+    char *failure;   /* the solver's message, or NULL */
+    history history; /* empty unless the plan has a folder for a report */
 } run;
 
-/* Configures the solver and solves, showing progress unless the plan is quiet. */
-run run_solver(const plan *settings, bl_solver *solver, const char *method, const char *step_count);
+/* Configures the solver, checks it if the plan says so, solves with progress, and diagnoses. */
+run run_solver(const plan *settings, bl_solver *solver, const run_request *request);
+void run_release(run *self);
 
 /* Complains with the solver's message, and marks the run as failed. */
 void run_fail(run *self, const bl_solver *solver, bl_status failure);
 
+void run_print_warnings(const run *self);
+
 /* The worse of `so_far` and what this run's status means for the program. */
 exit_status run_exit_status(const run *self, exit_status so_far);
+
+/* How many solutions the lower level has: "one", "many" or "unknown". */
+const char *run_solutions(const run *self);
 
 /* A new object, to which the command adds figures of its own. */
 json_t *run_as_json(const run *self);

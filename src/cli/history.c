@@ -1,0 +1,45 @@
+/* Records a row of figures for each outer iteration. */
+#include "history.h"
+
+#include "program.h"
+
+#include <stdlib.h>
+
+static int64_t row_length(const history *self)
+{
+    return HISTORY_TRACKED + self->tracked->names.count;
+}
+
+history history_begin(const tracker *tracked)
+{
+    static const tracker nothing = {0};
+    return (history){.tracked = tracked ? tracked : &nothing};
+}
+
+void history_release(history *self)
+{
+    free(self->numbers);
+}
+
+bl_status history_record(history *self, bl_solver *solver, double seconds)
+{
+    size_t row_bytes = (size_t)row_length(self) * sizeof(double);
+    self->numbers = grow_by_one(self->numbers, (size_t)self->count, row_bytes);
+    double *row = self->numbers + self->count * row_length(self);
+    row[HISTORY_ITERATION] = bl_solver_stat(solver, BL_STAT_ITERATIONS);
+    row[HISTORY_UPPER] = bl_solver_stat(solver, BL_STAT_UPPER);
+    row[HISTORY_LOWER] = bl_solver_stat(solver, BL_STAT_LOWER);
+    row[HISTORY_GRADIENT_NORM] = bl_solver_stat(solver, BL_STAT_GRADIENT_NORM);
+    row[HISTORY_SECONDS] = seconds;
+
+    bl_status status = BL_OK;
+    if (self->tracked->names.count > 0)
+        status = self->tracked->read(self->tracked->owner, solver, row + HISTORY_TRACKED);
+    self->count += status == BL_OK;
+    return status;
+}
+
+double history_at(const history *self, int64_t row, int column)
+{
+    return self->numbers[row * row_length(self) + column];
+}
