@@ -1,7 +1,7 @@
 # Tests of the program as users run it: one cmocka program for each test_*.c.
 add_library(cli_harness STATIC harness.c)
 target_compile_definitions(cli_harness PUBLIC _XOPEN_SOURCE=700
-    PRIVATE PROGRAM="$<TARGET_FILE:bilevel_program>")
+    PRIVATE PROGRAM="$<TARGET_FILE:bilevel_program>" SOURCE="${PROJECT_SOURCE_DIR}")
 target_compile_options(cli_harness PUBLIC ${BILEVEL_WARNINGS})
 target_link_libraries(cli_harness PUBLIC bilevel_cli PkgConfig::CMOCKA)
 

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,11 @@ void write_bytes(const char *path, const void *bytes, size_t size)
     assert_non_null(file);
     assert_int_equal(gzfwrite(bytes, 1, size, file), size);
     assert_int_equal(gzclose(file), Z_OK);
+}
+
+void write_text(const char *path, const char *text)
+{
+    write_bytes(path, text, strlen(text));
 }
 
 static void write_idx(const char *path, int rank, const int *shape, const uint8_t *elements,
@@ -66,7 +72,9 @@ int enter_scratch(void **state)
     const char *temporary = getenv("TMPDIR");
     char *folder = format_text("%s/bilevel-test-XXXXXX", temporary ? temporary : "/tmp");
     *state = folder;
-    if (!mkdtemp(folder) || chdir(folder) != 0 || mkdir("data", 0700) != 0)
+    if (!mkdtemp(folder) || chdir(folder) != 0 || mkdir("data", 0700) != 0 ||
+        symlink(SOURCE "/examples/problems", "problems") != 0 ||
+        symlink(SOURCE "/docs/figures", "figures") != 0)
         return -1;
     write_images("data/train-images-idx3-ubyte.gz", TRAIN_IMAGES, SIDE);
     write_labels("data/train-labels-idx1-ubyte.gz", TRAIN_IMAGES, 0, CLASSES);
@@ -94,6 +102,16 @@ static void read_text(const char *path, char *text, size_t capacity)
     assert_non_null(file);
     text[fread(text, 1, capacity - 1, file)] = '\0';
     fclose(file);
+}
+
+char *read_file(const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) != 0)
+        fail_msg("%s is missing", path);
+    char *text = allocate((size_t)info.st_size + 1, 1);
+    read_text(path, text, (size_t)info.st_size + 1);
+    return text;
 }
 
 static int spawn_and_wait(char *const *argv)
@@ -170,7 +188,32 @@ double figure(const json_t *lines, size_t index, const char *key)
 
 double baseline_figure(const json_t *lines, size_t index, const char *key)
 {
-    return number_at(json_object_get(json_array_get(lines, index), "baselines"), key);
+    return number_at(member(lines, index, "baselines"), key);
+}
+
+const json_t *member(const json_t *lines, size_t index, const char *key)
+{
+    return json_object_get(json_array_get(lines, index), key);
+}
+
+const char *text_at(const json_t *lines, size_t index, const char *key)
+{
+    const char *text = json_string_value(member(lines, index, key));
+    return text ? text : "";
+}
+
+double element(const json_t *lines, size_t index, const char *key, size_t position)
+{
+    const json_t *number = json_array_get(member(lines, index, key), position);
+    if (!json_is_number(number))
+        fail_msg("the result has no number %s[%zu]", key, position);
+    return json_number_value(number);
+}
+
+void assert_near(double actual, double expected, double tolerance)
+{
+    if (!(fabs(actual - expected) <= tolerance))
+        fail_msg("%.15g is not within %g of %.15g", actual, tolerance, expected);
 }
 
 void assert_contains(const char *text, const char *part)

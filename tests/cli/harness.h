@@ -10,7 +10,8 @@
 #include <cmocka.h>
 #include <jansson.h>
 
-/* Each test gets a scratch folder as its working directory, with a valid data set in "data". */
+/* Each test gets a scratch folder as its working directory, with a valid data set in "data",
+ * and with links to the project's example problems and figures in "problems" and "figures". */
 #define scratch_test(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
 int enter_scratch(void **state);
 int leave_scratch(void **state);
@@ -45,6 +46,17 @@ json_t *parse_lines(const char *text);
 double figure(const json_t *lines, size_t index, const char *key);
 double baseline_figure(const json_t *lines, size_t index, const char *key);
 
+/* Any value from one of those lines, or NULL; a string, or ""; an element of an array. */
+const json_t *member(const json_t *lines, size_t index, const char *key);
+const char *text_at(const json_t *lines, size_t index, const char *key);
+double element(const json_t *lines, size_t index, const char *key, size_t position);
+
+void write_text(const char *path, const char *text);
+
+/* A whole file, for free(). */
+char *read_file(const char *path);
+
+void assert_near(double actual, double expected, double tolerance);
 void assert_contains(const char *text, const char *part);
 
 /* The run exits with status 2, prints no result, and its message has `cause` in it. */

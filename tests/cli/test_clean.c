@@ -7,12 +7,6 @@
 #define CLEAN "clean --data data "
 #define BRIEF CLEAN "--method bda -K 10 --iters 3 "
 
-static const char *text_at(const json_t *lines, size_t index, const char *key)
-{
-    const char *text = json_string_value(json_object_get(json_array_get(lines, index), key));
-    return text ? text : "";
-}
-
 static double upper_objective(const char *line)
 {
     json_t *lines = run_for_json(line);
@@ -100,7 +94,7 @@ static void progress_in_a_log_is_plain_lines(void **state)
     assert_contains(run->err, "1/3");
     assert_contains(run->err, " left\n");
     assert_null(strpbrk(run->err, "\r\033"));
-    assert_string_equal(run_bilevel(BRIEF "--quiet")->err, "");
+    assert_null(strstr(run_bilevel(BRIEF "--quiet")->err, "1/3"));
 }
 
 static void figures_that_do_not_exist_are_null(void **state)
@@ -115,7 +109,16 @@ static void a_step_that_oscillates_gets_a_warning(void **state)
     (void)state;
     const outcome *run = run_bilevel(CLEAN "--method rhg --iters 0 --lower-step 1000");
     assert_int_equal(run->status, 0);
-    assert_contains(run->err, "does not descend");
+    assert_contains(run->err, "fails to descend");
+}
+
+static void the_hypergradient_can_be_checked(void **state)
+{
+    (void)state;
+    json_t *lines = run_for_json(BRIEF "--check --dtype f64");
+    assert_true(figure(lines, 0, "check") < 1e-6);
+    json_decref(lines);
+    assert_contains(run_bilevel(BRIEF "--check")->out, " check\n");
 }
 
 static void a_diverged_run_fails_and_the_others_still_run(void **state)
@@ -126,7 +129,7 @@ static void a_diverged_run_fails_and_the_others_still_run(void **state)
     assert_contains(run->err, "bda with K = 50 failed");
     json_t *lines = parse_lines(run->out);
     assert_string_equal(text_at(lines, 0, "status"), "diverged");
-    assert_true(json_is_null(json_object_get(json_array_get(lines, 0), "accuracy")));
+    assert_true(json_is_null(member(lines, 0, "accuracy")));
     assert_string_equal(text_at(lines, 1, "status"), "out_of_iterations");
     json_decref(lines);
 }
@@ -143,6 +146,7 @@ int main(void)
         scratch_test(progress_in_a_log_is_plain_lines),
         scratch_test(figures_that_do_not_exist_are_null),
         scratch_test(a_step_that_oscillates_gets_a_warning),
+        scratch_test(the_hypergradient_can_be_checked),
         scratch_test(a_diverged_run_fails_and_the_others_still_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

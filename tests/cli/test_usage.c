@@ -10,6 +10,7 @@ static void help_has_an_example_for_each_command(void **state)
     assert_int_equal(run->status, 0);
     assert_contains(run->out, "$ bilevel clean --data");
     assert_contains(run->out, "$ bilevel info");
+    assert_contains(run->out, "$ bilevel solve");
 }
 
 static void every_library_option_is_a_flag(void **state)
@@ -45,6 +46,7 @@ static void bad_usage_is_named(void **state)
     assert_refused("", "Usage:");
     assert_refused("claen", "\"claen\" is not a command");
     assert_refused("info --data data", "--data: unknown option");
+    assert_refused("solve", "needs a problem file");
     assert_refused("clean", "needs --data");
     assert_refused("clean --data", "--data: missing argument");
     assert_refused("clean data", "unexpected argument \"data\"");
