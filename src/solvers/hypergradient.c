@@ -52,7 +52,7 @@ bl_status solver_run(bl_solver *solver, int64_t steps, knowledge wanted)
         tape_replay(recording);
     else
         tape_report(recording);
-    for (int which = 0; which < SCHEDULE_COUNT; which++)
+    for (int which = 0; which < (compiled->method->reads_upper ? SCHEDULE_COUNT : 1); which++)
         if (schedule_is_formula(&solver->options, (bl_schedule)which))
             TRY(check_schedule_value((bl_schedule)which,
                                      recording->reports[REPORT_SCHEDULE + which], steps,

@@ -307,6 +307,8 @@ TEST(a_schedule_outside_its_range_is_refused)
     bl_solver *solver = solver_with(problem.graph, "K=200 alpha=1-k/100");
     assert_status(solver, bl_solver_evaluate(solver), BL_BAD_OPTION);
     assert_contains(bl_solver_error(solver), "alpha is -1 at k = 200");
+    set_options(solver, "method=rhg K=1 upper-step=1"); /* which RHG does not read */
+    assert_status(solver, bl_solver_evaluate(solver), BL_OK);
     assert_status(solver, bl_solver_set(solver, "alpha", "2/k"), BL_BAD_OPTION);
     assert_status(solver, bl_solver_set(solver, "lower-step", "0"), BL_BAD_OPTION);
     assert_status(solver, bl_solver_set(solver, "alpha", "0.5/n"), BL_BAD_OPTION);
