@@ -83,6 +83,20 @@ bl_value bl_concat(bl_graph *graph, bl_value a, bl_value b, int axis);
 /* a[rows], for `rows` from bl_labels: its axes replace the first axis of `a`. */
 bl_value bl_gather(bl_graph *graph, bl_value a, bl_value rows);
 
+/* Images are [count, height, width, channels], and filters [height, width, channels, outputs].
+ * `padding` adds that many zeros on every side. As in PyTorch and JAX, filters are not flipped. */
+bl_value bl_conv2d(bl_graph *graph, bl_value images, bl_value filters, int stride, int padding);
+
+/* Over square windows that lie within the image. The first of tied maxima gets the derivative. */
+bl_value bl_max_pool(bl_graph *graph, bl_value images, int size, int stride);
+bl_value bl_mean_pool(bl_graph *graph, bl_value images, int size, int stride);
+
+/* (a - mean) / sqrt(variance + 1e-5) * gain + bias, for each position of the last axis. The mean
+ * and variance are over all other axes of `batch`: pass `a` itself, or the examples whose
+ * statistics it is to borrow, such as a task's support set. No statistics are kept from one run to
+ * the next. */
+bl_value bl_batch_norm(bl_graph *graph, bl_value a, bl_value batch, bl_value gain, bl_value bias);
+
 /* Computes an op of your own, on whole arrays of the graph's real type. It must depend on its
  * operands alone, because steps may be run again, and may be called from several threads at once.
  */

@@ -1,6 +1,7 @@
 /* The memory plan. A result that only its own group reads takes one tile; the others are whole. */
 #include "compile/passes.h"
 #include "core/memory.h"
+#include "core/reals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -139,6 +140,12 @@ static void plan_group(planner *state, const group *planned)
         place_result(state, planned, at);
         if (partials_bytes(planned, member))
             member->partials = arena_take(&state->whole, partials_bytes(planned, member));
+        if (member->site.scratch_elements) {
+            size_t bytes = align_up((size_t)member->site.scratch_elements *
+                                    dtype_bytes(state->program->kernels->real));
+            member->scratch = arena_take(&state->tile, bytes);
+            arena_return(&state->tile, (span){member->scratch, bytes});
+        }
         release_operands(state, at, IN_TILE);
     }
     for (int32_t at = planned->first; at < end; at++) {

@@ -29,6 +29,7 @@ typedef struct instruction {
     place in[MAX_OPERANDS], out;
     size_t in_row_bytes[MAX_OPERANDS], out_row_bytes; /* how far each moves with the rows */
     size_t bytes;                                     /* of the whole result */
+    size_t scratch;                                   /* where in a tile's memory the op may work */
     size_t partials; /* of a sum in several chunks: where in scratch each chunk's term goes */
 
     /* Used while compiling. */

@@ -34,6 +34,7 @@ static void run_chunk(const machine *running, const group *tiled, int64_t chunk)
         for (const instruction *next = first; next < first + tiled->count; next++) {
             bool is_sum = next->site.kind == ROWS_SUM;
             call.site = &next->site;
+            call.scratch = running->base[IN_TILE] + next->scratch;
             call.accumulate = is_sum && row > begin;
             for (int i = 0; i < next->site.arity; i++)
                 call.in[i] = locate(running, next->in[i]) + (size_t)row * next->in_row_bytes[i];

@@ -45,6 +45,7 @@ typedef struct op_site {
     int64_t rows;
     bool split[MAX_OPERANDS];
     double work;
+    int64_t scratch_elements;
     loop_nest nest;
 } op_site;
 
@@ -54,7 +55,7 @@ typedef struct op_call {
     const kernel_set *kernels;
     int64_t rows;
     const void *in[MAX_OPERANDS];
-    void *out;
+    void *out, *scratch;
     bool accumulate; /* ROWS_SUM: add to `out` */
 } op_call;
 

@@ -85,6 +85,39 @@ typedef struct product_args {
     bool accumulate; /* add the product to c */
 } product_args;
 
+/* Windows that slide over images [count, height, width, channels]. Their positions, counted through
+ * all the images, are the pixels of a result [count, rows, columns, ...]. */
+typedef struct windows {
+    int64_t height, width, channels;
+    int64_t window_height, window_width, stride, padding;
+    int64_t rows, columns;
+    int64_t first, count; /* the positions to work on */
+} windows;
+
+typedef struct window_position {
+    int64_t image;     /* its first element */
+    int64_t top, left; /* negative in the padding */
+} window_position;
+
+static inline window_position window_at(const windows *over, int64_t position)
+{
+    int64_t row = position / over->columns;
+    return (window_position){row / over->rows * over->height * over->width * over->channels,
+                             row % over->rows * over->stride - over->padding,
+                             position % over->columns * over->stride - over->padding};
+}
+
+/* Copies each window to a row of `to`; or adds each row of `from` back onto its window. */
+typedef void patch_kernel(const windows *over, const void *from, void *to);
+
+/* A choice is a pixel's number within its window, for each position and channel. With null
+ * `choices`, POOL_PICK and POOL_SPREAD take all the window's pixels. */
+typedef enum pool_id {
+    POOL_CHOOSE, /* images to the choices of their maxima */
+    POOL_PICK,   /* images to the sum of what is chosen */
+    POOL_SPREAD  /* the reverse: adds each element onto what is chosen */
+} pool_id;
+
 typedef void rowwise_kernel(int64_t rows, int64_t columns, const void *in, void *out);
 
 typedef struct kernel_set {
@@ -95,6 +128,9 @@ typedef struct kernel_set {
     void (*product)(const product_args *args);
     rowwise_kernel *softmax;
     rowwise_kernel *logsumexp;
+    patch_kernel *copy_patches, *add_patches;
+    void (*pool)(pool_id function, const windows *over, const void *from, const void *choices,
+                 void *to);
 } kernel_set;
 
 /* Fails when the processor cannot run the level. */

@@ -57,6 +57,10 @@ bl_value bl_sub(bl_graph *graph, bl_value a, bl_value b)
 
 static bl_value mul_vjp(bl_graph *graph, const vjp_args *args)
 {
+    /* A square gets one term. Doubling is cheapest on the cotangent, which is often a broadcast. */
+    if (args->operand[0] == args->operand[1])
+        return args->which ? BL_NONE
+                           : chain(graph, bl_scale(graph, 2, args->cotangent), args->operand[0]);
     return to_operand(graph, args, chain(graph, args->cotangent, args->operand[1 - args->which]));
 }
 

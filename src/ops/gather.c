@@ -39,7 +39,7 @@ static void run_scatter(const op_call *call)
 {
     const shape *table = &call->site->out;
     size_t bytes = row_bytes(call, table);
-    memset(call->out, 0, (size_t)table->dim[0] * bytes);
+    clear_result(call);
     map_args sum = {
         .function = MAP_ADD, .arity = 2, .rows = 1, .columns = shape_span(table, 1, table->rank)};
     for (int64_t i = 0, count = shape_size(&call->site->in[1]); i < count; i++) {

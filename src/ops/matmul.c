@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* One multiply-add, in units of an element-wise op's element. */
-static const double multiply_add_work = 0.25;
-
 static bl_value multiply(bl_graph *graph, bl_value a, bl_value b);
 static bl_value contract(bl_graph *graph, bl_value a, bl_value b);
 
@@ -42,7 +39,7 @@ static void plan_multiply(op_site *site)
     site->rows = site->out.dim[0];
     site->split[0] = true;
     site->work =
-        multiply_add_work * (double)shape_size(&site->in[0]) * (double)shape_last(&site->out);
+        MULTIPLY_ADD_WORK * (double)shape_size(&site->in[0]) * (double)shape_last(&site->out);
 }
 
 static void run_multiply(const op_call *call)
@@ -91,7 +88,7 @@ static bl_value multiply(bl_graph *graph, bl_value a, bl_value b)
 static void plan_contract(op_site *site)
 {
     split_all(site, ROWS_SUM);
-    site->work = multiply_add_work * (double)shape_size(&site->in[0]) * (double)site->out.dim[1];
+    site->work = MULTIPLY_ADD_WORK * (double)shape_size(&site->in[0]) * (double)site->out.dim[1];
 }
 
 static void run_contract(const op_call *call)

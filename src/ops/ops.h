@@ -2,11 +2,17 @@
 #ifndef BILEVEL_OPS_OPS_H
 #define BILEVEL_OPS_OPS_H
 
+#include "core/reals.h"
 #include "graph/graph.h"
 
 #include <bilevel/ops.h>
 
-extern const op_def op_broadcast, op_permute;
+#include <string.h>
+
+extern const op_def op_broadcast, op_permute, op_relu;
+
+/* The work of one multiply-add in a product, where an element of an element-wise op is 1. */
+#define MULTIPLY_ADD_WORK 0.25
 
 /* A node that applies an element-wise op, with operands broadcast and constants folded. */
 bl_value elementwise(bl_graph *graph, const op_def *op, int arity, const bl_value *operands);
@@ -41,6 +47,13 @@ bl_value sum_to(bl_graph *graph, bl_value a, const shape *to);
 
 /* `a` with a last axis of length 1 added. */
 bl_value as_column(bl_graph *graph, bl_value a);
+
+/* Fills a call's rows of its result with zeros. */
+static inline void clear_result(const op_call *call)
+{
+    size_t elements = (size_t)share_of(call, shape_size(&call->site->out));
+    memset(call->out, 0, elements * dtype_bytes(call->kernels->real));
+}
 
 static inline const shape *operand_shape(const bl_graph *graph, const vjp_args *args)
 {

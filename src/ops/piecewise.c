@@ -46,10 +46,11 @@ static bl_value relu_vjp(bl_graph *graph, const vjp_args *args)
     return bl_where(graph, args->output, args->cotangent, bl_scalar(graph, 0));
 }
 
+const op_def op_relu = ELEMENTWISE_OP("relu", MAP_RELU, relu_vjp);
+
 bl_value bl_relu(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("relu", MAP_RELU, relu_vjp);
-    return elementwise(graph, &op, 1, &a);
+    return elementwise(graph, &op_relu, 1, &a);
 }
 
 /* An operand gets all where it is the result, and half where the other is too. */

@@ -37,8 +37,7 @@ static void copy_range(const op_call *call, int which, int64_t from, int64_t to,
 static void run_pad(const op_call *call)
 {
     const op_site *site = call->site;
-    size_t elements = (size_t)share_of(call, shape_size(&site->out));
-    memset(call->out, 0, elements * dtype_bytes(call->kernels->real));
+    clear_result(call);
     copy_range(call, 0, 0, site->attribute[BEGIN], site->in[0].dim[site->attribute[AXIS]]);
 }
 

@@ -48,6 +48,12 @@ TEST(every_builder_checks_its_operands)
     assert_refused(bl_gradient(g, bl_sum(g, a), bl_exp(g, a)), BL_BAD_ARGUMENT,
                    "not data or a variable");
     assert_refused(bl_hessian_product(g, bl_sum(g, a), a, b), BL_BAD_SHAPE, "direction");
+    bl_value images = bl_data(g, "images", DIMS(1, 2, 2, 3));
+    assert_refused(bl_conv2d(g, images, images, 1, 0), BL_BAD_SHAPE, "with the channels of");
+    assert_refused(bl_max_pool(g, images, 3, 1), BL_BAD_SHAPE, "3 by 3 does not fit");
+    assert_refused(bl_mean_pool(g, images, 1, 0), BL_BAD_ARGUMENT, "must be positive");
+    assert_refused(bl_max_pool(g, a, 1, 1), BL_BAD_SHAPE, "images are [count");
+    assert_refused(bl_batch_norm(g, a, a, b, b), BL_BAD_SHAPE, "batch_norm");
     assert_refused(bl_scalar(g, NAN), BL_BAD_DATA, "NaN");
     assert_refused(bl_upper(g, "x", bl_lower(g, "y", a)), BL_BAD_ARGUMENT, "may not depend on y");
     bl_graph_destroy(g);

@@ -43,6 +43,14 @@ UNARY(slice_rows, bl_slice(g, a, 0, 1, 3))
 UNARY(slice_columns, bl_slice(g, a, -2, 1, 3))
 UNARY(second_row, bl_at(g, a, 1))
 UNARY(pick_rows, bl_gather(g, a, random_labels(g, 8, DIMS(bl_dim(g, a, 0), 2), bl_dim(g, a, 0))))
+UNARY(max_pool, bl_max_pool(g, a, 2, 2))
+UNARY(overlapping_max_pool, bl_max_pool(g, bl_relu(g, a), 3, 1))
+UNARY(mean_pool, bl_mean_pool(g, a, 2, 1))
+BINARY(conv_same, bl_conv2d(g, a, b, 1, 1))
+BINARY(conv_strided, bl_conv2d(g, a, b, 2, 1))
+BINARY(conv_padded_wide, bl_conv2d(g, a, b, 3, 3))
+BINARY(batch_norm, bl_batch_norm(g, a, a, bl_at(g, b, 0), bl_at(g, b, 1)))
+BINARY(borrowed_norm, bl_batch_norm(g, a, b, bl_scalar(g, 2), bl_scalar(g, 1)))
 BINARY(quotient, bl_div(g, a, positive(g, b)))
 BINARY(power, bl_pow(g, positive(g, a), b))
 BINARY(branch, bl_where(g, bl_less(g, a, b), bl_exp(g, a), b))
@@ -55,6 +63,7 @@ BINARY(both_transposed, bl_matmul(g, bl_transpose(g, a), bl_transpose(g, b)))
 #define ONE(build, ...) {#build, build, NULL, __VA_ARGS__, {0}}
 #define TWO(build, ...) {#build, NULL, build, __VA_ARGS__}
 #define MATRIX {2, {ROWS, 19}}
+#define IMAGES {4, {ROWS, 5, 4, 3}}
 #define CUBE {3, {ROWS, 4, 21}}
 
 static const op_case cases[] = {
@@ -80,6 +89,11 @@ static const op_case cases[] = {
     TWO(bl_matmul, CUBE, {3, {ROWS, 21, 2}}), TWO(bl_matmul, {4, {2, 1, 3, 4}}, {3, {ROWS, 4, 2}}),
     TWO(bl_matmul, {1, {4}}, CUBE), TWO(left_transposed, {2, {ROWS, 70}}, {2, {ROWS, 3}}),
     TWO(right_transposed, {2, {3, 70}}, {2, {ROWS, 70}}), TWO(both_transposed, MATRIX, {2, {5, ROWS}}),
+    ONE(max_pool, IMAGES), ONE(overlapping_max_pool, IMAGES), ONE(mean_pool, IMAGES),
+    TWO(conv_same, IMAGES, {4, {3, 3, 3, 2}}), TWO(conv_strided, IMAGES, {4, {3, 2, 3, 5}}),
+    TWO(conv_padded_wide, IMAGES, {4, {2, 2, 3, 1}}), ONE(max_pool, {4, {ROWS, 2, 2, 19}}),
+    TWO(conv_strided, {4, {ROWS, 2, 3, 17}}, {4, {3, 3, 17, 4}}),
+    TWO(batch_norm, IMAGES, {2, {2, 3}}), TWO(borrowed_norm, MATRIX, {2, {4, 19}}),
 };
 // clang-format on
 

@@ -49,6 +49,23 @@ TEST(shapes_and_reductions_follow_numpy)
     bl_graph_destroy(g);
 }
 
+TEST(image_ops_give_the_values_worked_out_by_hand)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value image = bound(g, DIMS(1, 3, 3, 1), NUMBERS(1, 2, 3, 4, 9, 6, 7, 8, -5));
+    bl_value filters = bound(g, DIMS(2, 2, 1, 2), NUMBERS(1, 0, 0, 10, 0, 0, -1, 0));
+    assert_is(bl_conv2d(g, image, filters, 1, 0), -8, 20, -4, 30, -4, 90, 14, 60);
+    assert_is(bl_conv2d(g, image, filters, 2, 1), -1, 0, -3, 0, -7, 40, 14, 60);
+    assert_is(bl_max_pool(g, bl_neg(g, image), 2, 1), -1, -2, -4, 5);
+    assert_is(bl_max_pool(g, bl_relu(g, bl_neg(g, image)), 2, 1), 0, 0, 0, 5);
+    assert_is(bl_mean_pool(g, image, 2, 1), 4, 5, 7, 4.5);
+    bl_value batch = bound(g, DIMS(2, 2), NUMBERS(1, 1e9 + 10, 3, 1e9 + 30));
+    bl_value gain = bound(g, DIMS(2), NUMBERS(sqrt(1 + 1e-5), sqrt(100 + 1e-5)));
+    assert_is(bl_batch_norm(g, batch, batch, gain, bl_scalar(g, 1)), 0, -9, 2, 11);
+    assert_is(bl_batch_norm(g, bl_at(g, batch, 1), batch, gain, bl_scalar(g, 1)), 2, 11);
+    bl_graph_destroy(g);
+}
+
 TEST(functions_match_the_c_library)
 {
     bl_graph *g = bl_graph_create(BL_F64);
@@ -152,6 +169,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_and_reductions_follow_numpy),
+        cmocka_unit_test(image_ops_give_the_values_worked_out_by_hand),
         cmocka_unit_test(functions_match_the_c_library),
         cmocka_unit_test(powers_have_finite_derivatives_at_zero),
         cmocka_unit_test(the_branch_not_taken_spoils_no_derivative),

@@ -93,6 +93,67 @@ static void logsumexp(int64_t rows, int64_t columns, const void *in, void *out)
     }
 }
 
+/* The element at a pixel of a window, or -1 in the padding. */
+static int64_t element_in_window(const windows *over, int64_t position, int64_t pixel,
+                                 int64_t channel)
+{
+    window_position at = window_at(over, over->first + position);
+    int64_t row = at.top + pixel / over->window_width;
+    int64_t column = at.left + pixel % over->window_width;
+    if (row < 0 || row >= over->height || column < 0 || column >= over->width)
+        return -1;
+    return at.image + (row * over->width + column) * over->channels + channel;
+}
+
+static void move_patches(const windows *over, const real *from, real *to, bool back)
+{
+    int64_t pixels = over->window_height * over->window_width;
+    for (int64_t i = 0; i < over->count * pixels * over->channels; i++) {
+        int64_t pixel = i / over->channels;
+        int64_t element =
+            element_in_window(over, pixel / pixels, pixel % pixels, i % over->channels);
+        if (!back)
+            to[i] = element < 0 ? 0 : from[element];
+        else if (element >= 0)
+            to[element] += from[i];
+    }
+}
+
+static void copy_patches(const windows *over, const void *from, void *to)
+{
+    move_patches(over, from, to, false);
+}
+
+static void add_patches(const windows *over, const void *from, void *to)
+{
+    move_patches(over, from, to, true);
+}
+
+static void pool(pool_id function, const windows *over, const void *from, const void *choices,
+                 void *to)
+{
+    const real *in = from;
+    real *out = to;
+    for (int64_t i = 0; i < over->count * over->channels; i++) {
+        real best = -INFINITY;
+        if (function != POOL_SPREAD)
+            out[i] = 0;
+        for (int64_t pixel = 0; pixel < over->window_height * over->window_width; pixel++) {
+            int64_t element =
+                element_in_window(over, i / over->channels, pixel, i % over->channels);
+            bool is_chosen = !choices || ((const real *)choices)[i] == (real)pixel;
+            if (function == POOL_CHOOSE && (in[element] > best || isnan(in[element]))) {
+                best = in[element];
+                out[i] = (real)pixel;
+            }
+            if (function == POOL_PICK && is_chosen)
+                out[i] += in[element];
+            if (function == POOL_SPREAD && is_chosen)
+                out[element] += in[i];
+        }
+    }
+}
+
 const kernel_set IN_SET(kernels_) = {
     .real = REAL_DTYPE,
     .map = map,
@@ -100,4 +161,7 @@ const kernel_set IN_SET(kernels_) = {
     .product = product,
     .softmax = softmax,
     .logsumexp = logsumexp,
+    .copy_patches = copy_patches,
+    .add_patches = add_patches,
+    .pool = pool,
 };

@@ -9,4 +9,7 @@ const kernel_set IN_SET(kernels_) = {
     .product = tuned_product,
     .softmax = tuned_softmax,
     .logsumexp = tuned_logsumexp,
+    .copy_patches = tuned_copy_patches,
+    .add_patches = tuned_add_patches,
+    .pool = tuned_pool,
 };

@@ -9,11 +9,18 @@
 #define tuned_product IN_SET(product_)
 #define tuned_softmax IN_SET(softmax_)
 #define tuned_logsumexp IN_SET(logsumexp_)
+#define tuned_copy_patches IN_SET(copy_patches_)
+#define tuned_add_patches IN_SET(add_patches_)
+#define tuned_pool IN_SET(pool_)
 
 void tuned_map(const map_args *args);
 void tuned_reduce(const reduce_args *args);
 void tuned_product(const product_args *args);
 void tuned_softmax(int64_t rows, int64_t columns, const void *in, void *out);
 void tuned_logsumexp(int64_t rows, int64_t columns, const void *in, void *out);
+void tuned_copy_patches(const windows *over, const void *from, void *to);
+void tuned_add_patches(const windows *over, const void *from, void *to);
+void tuned_pool(pool_id function, const windows *over, const void *from, const void *choices,
+                void *to);
 
 #endif

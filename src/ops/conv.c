@@ -1,0 +1,186 @@
+/* Convolution and its two adjoints. All three are bilinear, and their derivatives are each other.
+ *
+ * Each copies a block of windows into rows, which stay in cache, and multiplies. With dozens of
+ * filters the copy costs a few percent of the product, so one product kernel serves all shapes. */
+#include "core/memory.h"
+#include "core/reals.h"
+#include "ops/windows.h"
+
+enum {
+    BLOCK_ELEMENTS = 1 << 16,
+    MIN_BLOCK = 48,
+    MAX_BLOCK = 384
+};
+
+static const op_def op_conv, op_conv_images, op_conv_filters;
+
+/* How many windows of `length` elements make a block. */
+static int64_t block_of(int64_t length)
+{
+    return MIN_BLOCK * larger(1, smaller(BLOCK_ELEMENTS / length, MAX_BLOCK) / MIN_BLOCK);
+}
+
+static void plan_windows(op_site *site, row_kind kind, const shape *images, const shape *maps)
+{
+    int64_t length =
+        images->dim[3] * site->attribute[WINDOW_HEIGHT] * site->attribute[WINDOW_WIDTH];
+    split_all(site, kind);
+    site->split[1] = kind == ROWS_SUM;
+    site->work = MULTIPLY_ADD_WORK * (double)shape_size(maps) * (double)length;
+    site->scratch_elements = length * smaller(block_of(length), shape_span(maps, 0, 3));
+}
+
+/* The windows of a call, a block at a time. */
+typedef struct blocks {
+    windows over;
+    int64_t length, total;
+    size_t maps_offset, map_bytes; /* to the block's first pixel in the maps, and of one pixel */
+} blocks;
+
+static blocks blocks_of(const op_call *call, const shape *images, const shape *maps)
+{
+    blocks all = {.over = windows_of(call, images),
+                  .map_bytes = (size_t)maps->dim[3] * dtype_bytes(call->kernels->real)};
+    all.length = all.over.window_height * all.over.window_width * all.over.channels;
+    all.total = all.over.count;
+    all.over.count = 0;
+    return all;
+}
+
+static bool next_block(blocks *all)
+{
+    all->over.first += all->over.count;
+    all->maps_offset = (size_t)all->over.first * all->map_bytes;
+    int64_t left = all->total - all->over.first;
+    all->over.count = left > 0 ? divide_up(left, divide_up(left, block_of(all->length))) : 0;
+    return left > 0;
+}
+
+/* From images and filters to maps. */
+
+static void plan_conv(op_site *site)
+{
+    plan_windows(site, ROWS_MAP, &site->in[0], &site->out);
+}
+
+static void run_conv(const op_call *call)
+{
+    const shape *maps = &call->site->out;
+    for (blocks all = blocks_of(call, &call->site->in[0], maps); next_block(&all);) {
+        call->kernels->copy_patches(&all.over, call->in[0], call->scratch);
+        call->kernels->product(&(product_args){A_TIMES_B, all.over.count, maps->dim[3], all.length,
+                                               call->scratch, call->in[1],
+                                               (char *)call->out + all.maps_offset, false});
+    }
+}
+
+/* From maps and filters, turned so that their outputs come first, to images. */
+
+static void plan_conv_images(op_site *site)
+{
+    plan_windows(site, ROWS_MAP, &site->out, &site->in[0]);
+}
+
+static void run_conv_images(const op_call *call)
+{
+    const shape *maps = &call->site->in[0];
+    clear_result(call);
+    for (blocks all = blocks_of(call, &call->site->out, maps); next_block(&all);) {
+        call->kernels->product(&(product_args){A_TIMES_B, all.over.count, all.length, maps->dim[3],
+                                               (const char *)call->in[0] + all.maps_offset,
+                                               call->in[1], call->scratch, false});
+        call->kernels->add_patches(&all.over, call->scratch, call->out);
+    }
+}
+
+/* From images and maps to filters. */
+
+static void plan_conv_filters(op_site *site)
+{
+    plan_windows(site, ROWS_SUM, &site->in[0], &site->in[1]);
+}
+
+static void run_conv_filters(const op_call *call)
+{
+    const shape *maps = &call->site->in[1];
+    for (blocks all = blocks_of(call, &call->site->in[0], maps); next_block(&all);) {
+        call->kernels->copy_patches(&all.over, call->in[0], call->scratch);
+        call->kernels->product(&(product_args){A_TRANSPOSED_TIMES_B, all.length, maps->dim[3],
+                                               all.over.count, call->scratch,
+                                               (const char *)call->in[1] + all.maps_offset,
+                                               call->out, call->accumulate || all.over.first > 0});
+    }
+}
+
+static bl_value outputs_first(bl_graph *graph, bl_value filters)
+{
+    return bl_permute(graph, filters, 4, (const int[]){3, 0, 1, 2});
+}
+
+static bl_value outputs_last(bl_graph *graph, bl_value turned)
+{
+    return bl_permute(graph, turned, 4, (const int[]){1, 2, 3, 0});
+}
+
+static bl_value conv_vjp(bl_graph *graph, const vjp_args *args)
+{
+    const int32_t *window = args->node->attribute;
+    const shape *wanted = operand_shape(graph, args);
+    if (args->which == 0)
+        return windowed(graph, &op_conv_images, window, args->cotangent,
+                        outputs_first(graph, args->operand[1]), wanted);
+    return windowed(graph, &op_conv_filters, window, args->operand[0], args->cotangent, wanted);
+}
+
+static bl_value conv_images_vjp(bl_graph *graph, const vjp_args *args)
+{
+    const int32_t *window = args->node->attribute;
+    const shape *wanted = operand_shape(graph, args);
+    if (args->which == 0)
+        return windowed(graph, &op_conv, window, args->cotangent,
+                        outputs_last(graph, args->operand[1]), wanted);
+    const shape filters = {4, {wanted->dim[1], wanted->dim[2], wanted->dim[3], wanted->dim[0]}};
+    return outputs_first(graph, windowed(graph, &op_conv_filters, window, args->cotangent,
+                                         args->operand[0], &filters));
+}
+
+static bl_value conv_filters_vjp(bl_graph *graph, const vjp_args *args)
+{
+    const int32_t *window = args->node->attribute;
+    const shape *wanted = operand_shape(graph, args);
+    if (args->which == 0)
+        return windowed(graph, &op_conv_images, window, args->operand[1],
+                        outputs_first(graph, args->cotangent), wanted);
+    return windowed(graph, &op_conv, window, args->operand[0], args->cotangent, wanted);
+}
+
+static const op_def op_conv = {
+    .name = "conv2d", .vjp = conv_vjp, .plan = plan_conv, .run = run_conv};
+static const op_def op_conv_images = {.name = "conv2d to images",
+                                      .vjp = conv_images_vjp,
+                                      .plan = plan_conv_images,
+                                      .run = run_conv_images};
+static const op_def op_conv_filters = {.name = "conv2d to filters",
+                                       .vjp = conv_filters_vjp,
+                                       .plan = plan_conv_filters,
+                                       .run = run_conv_filters};
+
+bl_value bl_conv2d(bl_graph *graph, bl_value images, bl_value filters, int stride, int padding)
+{
+    const node *input = graph_require(graph, images, "conv2d");
+    const node *weights = graph_require(graph, filters, "conv2d");
+    if (!input || !weights)
+        return BL_NONE;
+    const int64_t *dim = weights->shape.dim;
+    if (weights->shape.rank != 4 || dim[2] != shape_last(&input->shape))
+        return graph_fail(
+            graph, BL_BAD_SHAPE,
+            "conv2d: filters %s are not [height, width, channels, outputs] with the channels of %s",
+            node_print(graph, weights).text, node_print(graph, input).text);
+    const int32_t window[] = {(int32_t)dim[0], (int32_t)dim[1], stride, padding};
+    shape maps;
+    if (!windowed_shape(graph, images, window, "conv2d", &maps))
+        return BL_NONE;
+    maps.dim[3] = dim[3];
+    return windowed(graph, &op_conv, window, images, filters, &maps);
+}
