@@ -65,7 +65,7 @@ time_peers() {
 }
 
 run_bench() {
-    (($#)) || set -- tiny-bda clean-rhg clean-bda clean-mlp-bda
+    (($#)) || set -- tiny-bda clean-rhg clean-bda clean-mlp-bda fewshot-bda maml
     build_all
     local workload lines=$build/bench.jsonl
     for workload; do

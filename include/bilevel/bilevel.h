@@ -10,5 +10,6 @@
 #include <bilevel/problem_file.h>
 #include <bilevel/solver.h>
 #include <bilevel/status.h>
+#include <bilevel/tasks.h>
 
 #endif

@@ -13,7 +13,8 @@ extern "C" {
 bl_value bl_upper(bl_graph *graph, const char *name, bl_value start);
 bl_value bl_lower(bl_graph *graph, const char *name, bl_value start);
 
-/* F, the upper objective, and f, the lower one. Each has one element. */
+/* F, the upper objective, and f, the lower one. Each has one element. They may depend on k, to take
+ * a mini-batch in each step; it is K for their reported values, and 1 when curvature is sampled. */
 bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower);
 
 /* Keeps a variable within [low, high], which broadcast to its shape; BL_NONE leaves a side open.

@@ -55,6 +55,20 @@ bl_status bl_solver_read_gradient(bl_solver *solver, bl_value upper, double *num
 /* Moves an upper variable, for callers who own the outer loop. */
 bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbers, int64_t count);
 
+/* A solver's state, as flat arrays of numbers. */
+typedef enum bl_part {
+    BL_PART_X = 0, /* the upper variables in order of declaration, then Meta-SGD's step sizes */
+    BL_PART_PROGRESS = 1 /* the rest: a format version, the iterations, the optimiser's memory */
+} bl_part;
+
+/* The count of numbers in a part, or a negative status. It depends on the options. */
+int64_t bl_solver_part_size(bl_solver *solver, bl_part part);
+
+/* A solver with the same problem and options that restores both parts goes on to the same bits. x
+ * alone also fits another graph with the same variables, such as one for new tasks. */
+bl_status bl_solver_save(bl_solver *solver, bl_part part, double *numbers, int64_t count);
+bl_status bl_solver_restore(bl_solver *solver, bl_part part, const double *numbers, int64_t count);
+
 /* Chooses the automatic steps again at the current x. bl_solver_step does so when x has moved far.
  * In a loop of your own they stay as first chosen until you call this, between line searches. */
 bl_status bl_solver_choose_steps(bl_solver *solver);
@@ -83,7 +97,7 @@ typedef enum bl_stat {
     BL_STAT_LOWER_STEP = 4,    /* s_l, s_u and alpha in step K, as given or as chosen */
     BL_STAT_UPPER_STEP = 5,
     BL_STAT_ALPHA = 6,
-    BL_STAT_TAPE_BYTES = 7, /* the memory that holds recorded steps */
+    BL_STAT_TAPE_BYTES = 7, /* the memory that holds one task's recorded steps */
 
     /* From bl_solver_diagnose. */
     BL_STAT_SINGLETON = 8,       /* 1 for one lower-level solution, 0 for many, NaN for unknown */

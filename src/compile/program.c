@@ -58,10 +58,16 @@ bl_status workspace_bind(workspace *space, const program *compiled, const bl_gra
         const graph_input *input = input_of(graph, leaf);
         if (!input || !(input->role & (ROLE_DATA | ROLE_CONSTANT)))
             continue;
-        if (!input->elements)
+        const data_override *override = space->override;
+        const void *elements =
+            override && input->role == ROLE_DATA && leaf->attribute[0] < override->count
+                ? override->elements[leaf->attribute[0]]
+                : NULL;
+        elements = elements ? elements : input->elements;
+        if (!elements)
             return fail(failure, BL_BAD_DATA, "%s is unbound; call bl_bind or bl_lend",
                         node_print(graph, leaf).text);
-        space->address[compiled->given[i]] = input->elements;
+        space->address[compiled->given[i]] = elements;
     }
     return BL_OK;
 }

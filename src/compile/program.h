@@ -71,10 +71,17 @@ bl_status program_compile(program *compiled, const bl_graph *graph, value_list o
                           const bool *given, const kernel_set *kernels, fault *failure);
 void program_free(program *compiled);
 
+/* Data that takes the place of the graph's, by input; NULL where none does. */
+typedef struct data_override {
+    int32_t count;
+    const void **elements;
+} data_override;
+
 /* What a run works with. Programs are read-only, so many workspaces can share one. */
 typedef struct workspace {
     const void **address; /* by node id, for all that the program is given */
     int32_t node_count;
+    const data_override *override; /* may be NULL */
     char *scratch;
     int threads;
 } workspace;

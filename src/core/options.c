@@ -35,7 +35,8 @@ typedef struct option_def {
 #define POSITIVE 1e-300, 1e300
 
 static const option_def table[] = {
-    {"method", CHOICE, REACH_PROGRAMS, AT(method), 0, 0, "rhg, trhg, bda, cg, neumann", "bda",
+    {"method", CHOICE, REACH_PROGRAMS, AT(method), 0, 0,
+     "rhg, trhg, bda, cg, neumann, maml, fomaml, meta-sgd, reptile", "bda",
      "how the hypergradient is computed"},
     {"K", WHOLE, REACH_RESULTS, AT(steps), 1, 5e6, "a whole number from 1 to 5000000", "1000",
      "inner steps"},
@@ -59,6 +60,10 @@ static const option_def table[] = {
      "0.9", "the inner optimiser's momentum; for adam, beta_1"},
     {"warm-start", CHOICE, REACH_PROGRAMS, AT(warm_start), 0, 0, "off, on", "off",
      "start y from the y_K of the x before"},
+    {"tasks", WHOLE, REACH_PROGRAMS, AT(tasks), 1, 1e9, "a whole number from 1 to 1e9", "1",
+     "tasks in each hypergradient, for a problem with a task loader"},
+    {"adapt", CHOICE, REACH_PROGRAMS, AT(adapt), 0, 0, "off, on", "off",
+     "fit y to the graph's own data by steps on f alone; F is never evaluated, and x stays"},
     {"linear-iters", WHOLE, REACH_RESULTS, AT(linear_iters), 1, 1e9, "a whole number from 1 to 1e9",
      "10000", "the most iterations of the linear solve in cg and neumann"},
     {"linear-tol", NUMBER, REACH_RESULTS, AT(linear_tol), 0, 1, "auto, or a number from 0 to 1",
@@ -66,9 +71,10 @@ static const option_def table[] = {
      "the relative residual that the linear solve must reach; auto is 1e-10 in double and 1e-4 in "
      "float, and 0 accepts whatever linear-iters gives"},
     {"optimizer", CHOICE, REACH_OPTIMIZER, AT(optimizer), 0, 0, "auto, gd, adam, lbfgs", "auto",
-     "the outer optimiser; auto is lbfgs where the hypergradient is exact, and adam elsewhere"},
-    {"lr", NUMBER, REACH_NOTHING, AT(lr), POSITIVE, "a positive number", "0.05",
-     "the outer step of gd and adam"},
+     "the outer optimiser; auto is lbfgs where the hypergradient is exact, Reptile's own step for "
+     "it, and adam elsewhere"},
+    {"lr", NUMBER, REACH_NOTHING, AT(lr), POSITIVE, "auto, or a positive number", "auto",
+     "the outer step of gd and adam, where auto is 0.05; or Reptile's first, where it is 1"},
     {"iters", WHOLE, REACH_NOTHING, AT(iters), 0, 1e12, "a whole number from 0 to 1e12", "1000",
      "the most outer steps"},
     {"tol", NUMBER, REACH_NOTHING, AT(tol), 0, 1e300, "auto, or a number from 0", "auto",

@@ -15,7 +15,11 @@ typedef enum method_id {
     METHOD_TRHG,
     METHOD_BDA,
     METHOD_CG,
-    METHOD_NEUMANN
+    METHOD_NEUMANN,
+    METHOD_MAML,
+    METHOD_FOMAML,
+    METHOD_META_SGD,
+    METHOD_REPTILE
 } method_id;
 typedef enum inner_id {
     INNER_GD,
@@ -58,6 +62,8 @@ typedef struct options {
     int inner;
     double momentum;
     int warm_start;
+    int64_t tasks;
+    int adapt;
     int64_t linear_iters;
     double linear_tol;
     int optimizer;

@@ -169,6 +169,10 @@ const graph_input *input_of(const bl_graph *graph, const node *leaf);
 graph_input *graph_require_input(bl_graph *graph, bl_value value, unsigned roles,
                                  const char *caller, const char *expected);
 
+/* Whether these elements may be bound to a data input. */
+bl_status check_elements(const bl_graph *graph, const node *leaf, bl_dtype type,
+                         const void *elements, int64_t count, fault *failure);
+
 /* Such as `"W" [10, 784]`, or the shape alone for a node without a name. */
 typedef struct node_text {
     char text[sizeof(shape_text) + 72];

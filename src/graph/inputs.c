@@ -129,8 +129,8 @@ static int64_t first_bad_label(bl_dtype type, const void *elements, int64_t coun
     return -1;
 }
 
-static bl_status check_elements(const bl_graph *graph, const node *leaf, bl_dtype type,
-                                const void *elements, int64_t count, fault *failure)
+bl_status check_elements(const bl_graph *graph, const node *leaf, bl_dtype type,
+                         const void *elements, int64_t count, fault *failure)
 {
     node_text name = node_print(graph, leaf);
     if (!elements || (type != BL_F32 && type != BL_F64 && type != BL_I32))

@@ -66,8 +66,8 @@ bl_value bl_state(bl_graph *graph, const char *name, bl_value start)
 
 bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower)
 {
-    upper = as_scalar(graph, upper, FIXED | ROLE_UPPER | ROLE_LOWER, "F");
-    lower = as_scalar(graph, lower, FIXED | ROLE_UPPER | ROLE_LOWER, "f");
+    upper = as_scalar(graph, upper, FIXED | ROLE_UPPER | ROLE_LOWER | ROLE_STEP, "F");
+    lower = as_scalar(graph, lower, FIXED | ROLE_UPPER | ROLE_LOWER | ROLE_STEP, "f");
     TRY(bl_graph_status(graph));
     graph->problem.upper = upper;
     graph->problem.lower = lower;

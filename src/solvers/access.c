@@ -16,6 +16,14 @@ void forget_readers(bl_solver *solver)
     solver->reader_count = solver->reader_capacity = 0;
 }
 
+/* What a method adds to x lives in the solver's copy, under handles that the user's graph reuses.
+ */
+static int64_t declared_offset(const bl_solver *solver, bl_value value)
+{
+    int64_t offset = variables_offset(&solver->model.x, value);
+    return offset < solver->declared_size ? offset : -1;
+}
+
 /* Each value's program is kept, so that reading it in every iteration allocates nothing. It is
  * compiled from the user's graph, which may have grown since the solver copied it. */
 static bl_status find_reader(bl_solver *solver, bl_value value, evaluator **found)
@@ -34,8 +42,12 @@ static bl_status find_reader(bl_solver *solver, bl_value value, evaluator **foun
     TRY(evaluator_init(*found, solver->source, (value_list){1, &value}, &solver->options,
                        &solver->failure));
     readers[solver->reader_count++].value = value;
-    variables_feed(&solver->model.x, &(*found)->space);
+    variables declared = solver->model.x;
+    while (declared_offset(solver, declared.values.at[declared.values.count - 1]) < 0)
+        declared.values.count--;
+    variables_feed(&declared, &(*found)->space);
     variables_feed(&solver->model.y, &(*found)->space);
+    (*found)->space.override = &solver->model.first_task.data;
     return BL_OK;
 }
 
@@ -43,7 +55,7 @@ bl_status bl_solver_read(bl_solver *solver, bl_value value, double *numbers, int
 {
     TRY(solver_ready(solver));
     TRY(check_array(solver->source, value, numbers, count, &solver->failure));
-    int64_t offset = variables_offset(&solver->model.x, value);
+    int64_t offset = declared_offset(solver, value);
     if (offset >= 0) {
         vector_copy(count, numbers, solver->x + offset);
         return BL_OK;
@@ -64,7 +76,7 @@ static bl_status find_upper(bl_solver *solver, bl_value upper, const double *num
 {
     TRY(solver_ready(solver));
     TRY(check_array(solver->source, upper, numbers, count, &solver->failure));
-    *offset = variables_offset(&solver->model.x, upper);
+    *offset = declared_offset(solver, upper);
     if (*offset < 0)
         return fail(&solver->failure, BL_BAD_ARGUMENT, "%s is not an upper variable",
                     node_print(solver->source, graph_find(solver->source, upper)).text);
@@ -106,7 +118,7 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     case BL_STAT_ITERATIONS:
         return (double)solver->iterations;
     case BL_STAT_UPPER:
-        return solver->upper;
+        return solver->options.adapt ? NAN : solver->upper;
     case BL_STAT_LOWER:
         return solver->lower;
     case BL_STAT_GRADIENT_NORM:
@@ -118,7 +130,8 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     case BL_STAT_ALPHA:
         return solver->schedule[BL_ALPHA];
     case BL_STAT_TAPE_BYTES:
-        return (double)solver->model.tape.layout.bytes;
+        return (double)(solver->workers ? &solver->workers[0].tape : &solver->model.tape)
+            ->layout.bytes;
     case BL_STAT_SINGLETON:
         return found->singleton;
     case BL_STAT_RHG_BIASED:

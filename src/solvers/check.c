@@ -47,6 +47,14 @@ static double largest_error(bl_solver *solver, double *direction)
 
 bl_status bl_solver_check(bl_solver *solver, double *error)
 {
+    TRY(solver_ready(solver));
+    if (solver->model.method->is_approximate)
+        return fail(&solver->failure, BL_BAD_OPTION,
+                    "%s's update is not the gradient of any function, so there is nothing to check "
+                    "it against",
+                    solver->model.method->name);
+    if (task_count(solver) > 1)
+        return fail(&solver->failure, BL_BAD_OPTION, "the check takes one task; set tasks to 1");
     TRY(bl_solver_hypergradient(solver));
     if (!error)
         return fail(&solver->failure, BL_BAD_ARGUMENT, "the place for the error is null");

@@ -98,7 +98,7 @@ static bl_status try_steps(bl_solver *solver, const double *start)
     }
 }
 
-static bool has_automatic(const model *compiled)
+bool has_automatic_steps(const model *compiled)
 {
     const bool *automatic = compiled->is_automatic;
     return automatic[LOWER_STEP] || automatic[UPPER_STEP] || automatic[ALPHA_SCALE];
@@ -107,12 +107,12 @@ static bool has_automatic(const model *compiled)
 bl_status choose_steps(bl_solver *solver)
 {
     choice *made = &solver->choice;
-    made->is_made = !has_automatic(&solver->model);
+    made->is_made = !has_automatic_steps(&solver->model);
     if (made->is_made)
         return BL_OK;
     solver_moved(solver);
     TRY(reserve_spare(solver));
-    const bool with_upper = solver->model.method->reads_upper;
+    const bool with_upper = solver->model.reads_upper;
     double *start = spare_vector(solver, SPARE_VECTORS - 1);
     made->sampled = (curvatures){{NAN, NAN}, {NAN, NAN}};
     made->halvings = 0;
@@ -147,7 +147,7 @@ bl_status revisit_steps(bl_solver *solver, bool however_near, bool *changed)
 {
     model *compiled = &solver->model;
     *changed = false;
-    if (!has_automatic(compiled) || !solver->choice.is_made ||
+    if (!has_automatic_steps(compiled) || !solver->choice.is_made ||
         !has_moved(solver, however_near ? 0 : 0.5))
         return BL_OK;
     choice earlier = solver->choice;

@@ -1,7 +1,12 @@
-/* The outer optimisers without a line search: projected gradient descent, and Adam. */
+/* The outer optimisers without a line search: projected gradient descent, Reptile's, and Adam. */
 #include "solvers/solver.h"
 
 #include <math.h>
+
+static double rate(const bl_solver *solver, double automatic)
+{
+    return isnan(solver->options.lr) ? automatic : solver->options.lr;
+}
 
 static int64_t no_memory(int64_t size)
 {
@@ -13,10 +18,22 @@ static bl_status gd_step(bl_solver *solver,
                          double *memory) // NOLINT(readability-non-const-parameter)
 {
     (void)memory;
-    return solver_try(solver, solver->x, -solver->options.lr, solver->gradient);
+    return solver_try(solver, solver->x, -rate(solver, 0.05), solver->gradient);
 }
 
 const optimizer optimizer_gd = {.memory_size = no_memory, .step = gd_step};
+
+/* x moves toward the mean of the tasks' y_K, by a share that falls to 0 over the iterations. */
+static bl_status reptile_step(bl_solver *solver,
+                              double *memory) // NOLINT(readability-non-const-parameter)
+{
+    (void)memory;
+    double left = fmax(0, 1 - (double)(solver->iterations - 1) / (double)solver->options.iters);
+    return solver_try(solver, solver->x, -rate(solver, 1) * left / (double)task_count(solver),
+                      solver->gradient);
+}
+
+const optimizer optimizer_reptile = {.memory_size = no_memory, .step = reptile_step};
 
 static int64_t adam_memory(int64_t size)
 {
@@ -39,7 +56,7 @@ static bl_status adam_step(bl_solver *solver, double *memory)
         square[i] += (1 - ADAM_SQUARE_DECAY) * (gradient * gradient - square[i]);
         direction[i] = mean[i] / mean_weight / (sqrt(square[i] / square_weight) + ADAM_EPSILON);
     }
-    return solver_try(solver, solver->x, -solver->options.lr, direction);
+    return solver_try(solver, solver->x, -rate(solver, 0.05), direction);
 }
 
 const optimizer optimizer_adam = {.memory_size = adam_memory, .step = adam_step};

@@ -56,8 +56,7 @@ static void judge_curvature(const bl_solver *solver, const curvatures *sampled, 
             "f is not convex in y: a sampled curvature is %.3g. Theorem 2 does not apply, y may "
             "sit in a local minimum, and x may not solve the problem.",
             lowest);
-    if (solver->model.method->reads_upper &&
-        !(sampled->upper.lowest > noise * steepness(sampled->upper)))
+    if (solver->model.reads_upper && !(sampled->upper.lowest > noise * steepness(sampled->upper)))
         say(&found->warnings,
             "F is not strongly convex in y: the least sampled curvature is %.3g. Theorem 2 does "
             "not apply.",
@@ -72,6 +71,8 @@ static bl_status judge_last_step(bl_solver *solver, const lower_goal *goal, bool
     lower_solution nearest = {.y = spare_vector(solver, 5)};
     vector_copy(size, nearest.y, solver->y);
     TRY(lower_residual(solver, solver->y, goal->step, &found->residual));
+    double value;
+    TRY(lower_value(solver, solver->y, &value));
     TRY(solve_lower(solver, goal, &nearest));
     double distance = vector_distance(size, nearest.y, solver->y);
     found->distance = nearest.is_solved ? distance : NAN;
@@ -79,14 +80,13 @@ static bl_status judge_last_step(bl_solver *solver, const lower_goal *goal, bool
         "At y_K the lower level's gradient has norm %.3g. Further descent moves y by %s%.3g and "
         "lowers the objective by %.3g%s.",
         found->residual, nearest.is_solved ? "" : "at least ", distance,
-        fmax(solver->lower - nearest.value, 0),
-        nearest.is_solved ? "" : ", without reaching a solution");
+        fmax(value - nearest.value, 0), nearest.is_solved ? "" : ", without reaching a solution");
     if (nearest.is_solved && !fails && distance > 0.1 * fmax(vector_norm(size, nearest.y), 1))
         say(&found->warnings,
             "y_K is %.3g away from a solution of the lower level, so x is optimal only for K = "
             "%" PRId64 " steps. Raise K.",
             distance, solver->options.steps);
-    if (solver->model.method->reads_upper)
+    if (solver->model.reads_upper)
         say(&found->notes,
             "alpha_K is %.3g. BDA's steps on F bias y_K, and so x, by an amount of that order, "
             "which shrinks as K grows.",
@@ -153,7 +153,7 @@ static bl_status set_goal(bl_solver *solver, spectrum lower, const double *start
 
 static bl_status examine(bl_solver *solver, diagnosis *found)
 {
-    const bool with_upper = solver->model.method->reads_upper;
+    const bool with_upper = solver->model.reads_upper;
     double *start = spare_vector(solver, SPARE_VECTORS - 1);
     curvatures sampled = {{NAN, NAN}, {NAN, NAN}};
     lower_goal goal;
@@ -184,6 +184,8 @@ static bl_status examine(bl_solver *solver, diagnosis *found)
 bl_status bl_solver_diagnose(bl_solver *solver)
 {
     TRY(solver_learn(solver, KNOWS_VALUES));
+    if (solver->options.adapt)
+        return fail(&solver->failure, BL_BAD_OPTION, "the diagnosis needs F; turn adapt off");
     TRY(reserve_spare(solver));
     const knowledge knew = solver->knows;
     diagnosis found = {.is_made = true};

@@ -1,34 +1,16 @@
 /* phi_K and its gradient at the current x, from the tape. */
-#include "core/reals.h"
+
 #include "core/vectors.h"
 #include "solvers/solver.h"
 
-#include <inttypes.h>
-
-static void read_tensors(const bl_solver *solver, const variables *list,
-                         const void *(*tensor)(const tape *, int32_t), double *numbers)
+/* Adds the likely cause to the message of inner steps that diverged. */
+static bl_status explain_divergence(bl_solver *solver)
 {
-    for (int32_t i = 0; i < list->values.count; i++) {
-        int64_t size = bl_size(list->graph, list->values.at[i]);
-        convert_elements(BL_F64, numbers, list->graph->real, tensor(&solver->model.tape, i), size);
-        numbers += size;
-    }
-}
-
-static bl_status report_divergence(bl_solver *solver)
-{
-    tape *steps = &solver->model.tape;
-    const double step = steps->reports[REPORT_SCHEDULE + BL_LOWER_STEP];
-    const int64_t k = tape_find_divergence(steps);
-    if (k == 0)
-        return fail(&solver->failure, BL_DIVERGED, "the start of y is not finite");
-
+    const double step = solver->schedule[BL_LOWER_STEP];
     curvatures sampled = {{NAN, NAN}, {NAN, NAN}};
     TRY(reserve_spare(solver));
     TRY(probe(solver, PROBE_Y_START, NULL, NULL, solver->y));
     TRY(sample_curvature(solver, solver->y, false, &sampled));
-    fail(&solver->failure, BL_DIVERGED, "%s diverged at inner step %" PRId64 " of %" PRId64,
-         solver->model.method->name, k, steps->steps);
     double limit = 2 / steepness(sampled.lower);
     if (step > limit)
         return fail(&solver->failure, BL_DIVERGED, "%s: lower-step %g is above 2/L_f, about %.2g",
@@ -41,41 +23,29 @@ static bl_status report_divergence(bl_solver *solver)
 
 bl_status solver_run(bl_solver *solver, int64_t steps, knowledge wanted)
 {
-    model *compiled = &solver->model;
-    tape *recording = &compiled->tape;
-    int64_t replayed = wanted == KNOWS_GRADIENT ? compiled->method->replayed(&solver->options) : 0;
+    const method *used = solver->model.method;
     solver->knows = KNOWS_NOTHING;
-    TRY(tape_prepare(recording, &solver->options, steps, replayed, &solver->failure));
-    tape_record(recording);
-    bool finite = tape_state_is_finite(recording);
-    if (replayed > 0 && finite)
-        tape_replay(recording);
-    else
-        tape_report(recording);
-    for (int which = 0; which < (compiled->method->reads_upper ? SCHEDULE_COUNT : 1); which++)
+    if (wanted == KNOWS_GRADIENT && solver->options.adapt)
+        return fail(&solver->failure, BL_BAD_OPTION, "there is no hypergradient while adapt is on");
+    bl_status status = run_batch(solver, steps, wanted == KNOWS_GRADIENT && !used->implicit);
+    if (status < 0 && status != BL_DIVERGED)
+        return status;
+    for (int which = 0; which < (solver->model.reads_upper ? SCHEDULE_COUNT : 1); which++)
         if (schedule_is_formula(&solver->options, (bl_schedule)which))
-            TRY(check_schedule_value((bl_schedule)which,
-                                     recording->reports[REPORT_SCHEDULE + which], steps,
+            TRY(check_schedule_value((bl_schedule)which, solver->schedule[which], steps,
                                      &solver->failure));
-    if (!finite)
-        return report_divergence(solver);
-
-    solver->upper = recording->reports[REPORT_UPPER];
-    solver->lower = recording->reports[REPORT_LOWER];
-    vector_copy(SCHEDULE_COUNT, solver->schedule, recording->reports + REPORT_SCHEDULE);
-    read_tensors(solver, &compiled->y, tape_state, solver->y);
+    if (status == BL_DIVERGED)
+        return explain_divergence(solver);
     if (!isfinite(solver->upper))
         return fail(&solver->failure, BL_DIVERGED, "%s diverged: F is %g after the inner steps",
-                    compiled->method->name, solver->upper);
+                    used->name, solver->upper);
     if (wanted < KNOWS_GRADIENT)
         return BL_OK;
-    if (compiled->method->implicit)
-        TRY(compiled->method->implicit(solver));
-    else
-        read_tensors(solver, &compiled->x, tape_gradient, solver->gradient);
+    if (used->implicit)
+        TRY(used->implicit(solver));
     if (!isfinite(vector_norm(solver->size, solver->gradient)))
         return fail(&solver->failure, BL_DIVERGED, "%s diverged: the hypergradient is not finite",
-                    compiled->method->name);
+                    used->name);
     return BL_OK;
 }
 

@@ -98,12 +98,6 @@ static bl_status neumann_gradient(bl_solver *solver)
     return implicit_gradient(solver, solve_by_series);
 }
 
-static int64_t replay_none(const options *settings)
-{
-    (void)settings;
-    return 0;
-}
-
 const method method_cg = {
     .name = "cg", .step = lower_update, .replayed = replay_none, .implicit = cg_gradient};
 const method method_neumann = {

@@ -29,20 +29,25 @@ bl_status fails_to_descend(bl_solver *solver, bool *fails)
     const double *schedule = solver->schedule;
     double *spare = spare_vector(solver, 0);
     double first;
+    double last;
     double residual;
     double one_more;
     TRY(probe(solver, PROBE_Y_START, NULL, NULL, spare));
     TRY(probe(solver, PROBE_Y_WITHIN_BOUNDS, spare, NULL, spare));
     TRY(lower_value(solver, spare, &first));
+    TRY(lower_value(solver, solver->y, &last));
     TRY(lower_residual(solver, solver->y, schedule[BL_LOWER_STEP], &residual));
     TRY(lower_value(solver, spare, &one_more));
-    double noise = sqrt(dtype_epsilon(solver->source->real)) * (fabs(first) + fabs(solver->lower));
+    double noise = sqrt(dtype_epsilon(solver->source->real)) * (fabs(first) + fabs(last));
     bool is_plain = solver->options.inner == INNER_GD && !solver->model.has_own_step;
-    *fails = is_plain && !(one_more <= solver->lower + noise);
-    if (*fails || solver->lower <= first + noise)
+    *fails = is_plain && !(one_more <= last + noise);
+    if (*fails || last <= first + noise)
         return BL_OK;
 
     /* BDA may end above its start, by as much as its step on F holds y back. */
+    *fails = !solver->model.reads_upper;
+    if (*fails)
+        return BL_OK;
     TRY(probe(solver, PROBE_UPPER_SLOPE, solver->y, NULL, spare));
     double pull = schedule[BL_ALPHA] * schedule[BL_UPPER_STEP] * vector_norm(size, spare);
     *fails = !(schedule[BL_LOWER_WEIGHT] * schedule[BL_LOWER_STEP] * residual <= 4 * pull);

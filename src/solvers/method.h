@@ -23,16 +23,30 @@ typedef struct method {
     bl_value (*step)(inner_step *at, bl_value y); /* the next value of one tensor of y */
     int64_t (*replayed)(const options *settings);
     bl_status (*implicit)(bl_solver *solver); /* the hypergradient from y_K, in place of a replay */
-    bool reads_upper;                         /* the step uses F, and so s_u and alpha */
+    /* What the tape differentiates in place of F. */
+    bl_value (*surrogate)(inner_step *at, value_list y);
+    bool learns_start;   /* y_0 must depend on x */
+    bool is_approximate; /* its hypergradient is the gradient of nothing */
+    bool reads_upper;    /* the step uses F, and so s_u and alpha */
 } method;
 
 extern const method method_rhg, method_trhg, method_bda, method_cg, method_neumann;
+extern const method method_maml, method_fomaml, method_meta_sgd, method_reptile;
 
 /* y after a step on the lower level alone. */
 bl_value lower_update(inner_step *at, bl_value y);
 
+/* The same, with another step size or another gradient of f. */
+bl_value lower_update_by(inner_step *at, bl_value y, bl_value step, bl_value gradient);
+
 /* Adds one tensor to the state that the steps carry. */
 void carry(inner_step *at, bl_value state, bl_value start, bl_value next);
+
+static inline int64_t replay_none(const options *settings)
+{
+    (void)settings;
+    return 0;
+}
 
 static inline int64_t replay_all(const options *settings)
 {

@@ -1,13 +1,17 @@
 /* Turns a problem and a method into a recurrence, and compiles it for the tape. */
 #include "solvers/model.h"
 
+#include "core/reals.h"
 #include "solvers/prox.h"
 
 #include <bilevel/bilevel.h>
 
 static const method *const methods[] = {
-    [METHOD_RHG] = &method_rhg, [METHOD_TRHG] = &method_trhg,       [METHOD_BDA] = &method_bda,
-    [METHOD_CG] = &method_cg,   [METHOD_NEUMANN] = &method_neumann,
+    [METHOD_RHG] = &method_rhg,         [METHOD_TRHG] = &method_trhg,
+    [METHOD_BDA] = &method_bda,         [METHOD_CG] = &method_cg,
+    [METHOD_NEUMANN] = &method_neumann, [METHOD_MAML] = &method_maml,
+    [METHOD_FOMAML] = &method_fomaml,   [METHOD_META_SGD] = &method_meta_sgd,
+    [METHOD_REPTILE] = &method_reptile,
 };
 
 static void describe_lower_level(model *built)
@@ -52,34 +56,59 @@ static void build_recurrence(model *built)
     bl_graph *graph = built->graph;
     recurrence *loop = &built->loop;
     inner_step at = {graph, &built->options, graph->problem.upper, graph->problem.lower, {0}, loop};
+    bl_value (*step)(inner_step *, bl_value) =
+        built->method->reads_upper && !built->reads_upper ? lower_update : built->method->step;
     build_schedules(built, &at);
     for (int32_t i = 0; i < built->y.values.count; i++)
         carry(&at, built->y.values.at[i], start_of(built, i), BL_NONE);
     carry_users_states(&at);
     for (int32_t i = 0; i < built->y.values.count && graph_usable(graph); i++) {
         bl_value y = built->y.values.at[i];
-        bl_value next = within_bounds(graph, y, built->method->step(&at, y));
+        bl_value next = within_bounds(graph, y, step(&at, y));
         loop->next.at[i] = next; /* only now, since the step may have moved the list */
     }
     loop->step_number = bl_step_number(graph);
-    loop->objective = at.F;
-    values_append(graph, &loop->parameters, list_of(&built->x.values));
+    variables_find(&built->x, graph, ROLE_UPPER); /* only now, since a method may add to x */
+    if (built->options.adapt) {
+        loop->objective = at.F = bl_scalar(graph, 0);
+    } else {
+        const method *used = built->method;
+        loop->objective = used->surrogate ? used->surrogate(&at, list_of(&built->y.values)) : at.F;
+        values_append(graph, &loop->parameters, list_of(&built->x.values));
+    }
     values_push(graph, &loop->reports, at.F);
     values_push(graph, &loop->reports, built->lower);
     values_append(graph, &loop->reports, (value_list){SCHEDULE_COUNT, at.schedule});
 }
 
-static bl_status build_graph(model *built)
+static bl_status check_declarations(model *built)
 {
     bl_graph *graph = built->graph;
-    TRY(variables_find(&built->x, graph, ROLE_UPPER));
-    TRY(variables_find(&built->y, graph, ROLE_LOWER));
-    const char *missing = built->x.size == 0                ? "x; call bl_upper"
+    bool start_uses_x = false;
+    for (int32_t i = 0; i < graph->input_count; i++) {
+        const graph_input *input = &graph->inputs[i];
+        if (input->role == ROLE_UPPER)
+            built->declared_size += bl_size(graph, input->value);
+        if (input->role == ROLE_LOWER)
+            start_uses_x |= (graph_find(graph, input->start)->roles & ROLE_UPPER) != 0;
+    }
+    const char *missing = built->declared_size == 0         ? "x; call bl_upper"
                           : built->y.size == 0              ? "y; call bl_lower"
                           : graph->problem.upper == BL_NONE ? "F and f; call bl_set_objectives"
                                                             : NULL;
     if (missing)
         return fail(&graph->failure, BL_BAD_ARGUMENT, "the graph declares no %s", missing);
+    if (built->method->learns_start && !start_uses_x)
+        return fail(&graph->failure, BL_BAD_OPTION,
+                    "%s learns the start of y, so that must depend on x", built->method->name);
+    return BL_OK;
+}
+
+static bl_status build_graph(model *built)
+{
+    bl_graph *graph = built->graph;
+    TRY(variables_find(&built->y, graph, ROLE_LOWER));
+    TRY(check_declarations(built));
     TRY(variables_like(&built->direction, graph, &built->y, "direction"));
     TRY(variables_scalars(&built->settings, graph, SETTING_COUNT, "setting"));
     if (built->options.warm_start)
@@ -94,6 +123,8 @@ bl_status model_build(model *built, const bl_graph *source, const options *setti
 {
     *built = (model){
         .graph = graph_copy(source), .options = *settings, .method = methods[settings->method]};
+    built->reads_upper = built->method->reads_upper && !settings->adapt;
+    convert_elements(source->real, &built->first_step, BL_F64, &(double){1}, 1);
     if (!built->graph)
         return fail_memory(failure);
     if (build_graph(built) < 0) {
@@ -115,6 +146,7 @@ void model_free(model *built)
     tape_free(&built->tape);
     stages_free(&built->stages);
     recurrence_free(&built->loop);
+    task_free(&built->first_task);
     variables_free(&built->x);
     variables_free(&built->y);
     variables_free(&built->direction);
@@ -137,4 +169,6 @@ void model_feed(const model *built, workspace *space)
     variables_feed(&built->direction, space);
     variables_feed(&built->warm_y, space);
     variables_feed(&built->settings, space);
+    workspace_feed(space, built->loop.step_number, &built->first_step);
+    space->override = &built->first_task.data;
 }

@@ -4,6 +4,7 @@
 
 #include "compile/evaluator.h"
 #include "solvers/method.h"
+#include "solvers/task.h"
 #include "solvers/variables.h"
 #include "tape/tape.h"
 
@@ -50,6 +51,10 @@ typedef struct model {
     variables x, y, direction, warm_y, settings;
     double setting[SETTING_COUNT];
     bool is_automatic[CHOSEN_COUNT];
+    int64_t declared_size; /* of x, without what the method adds */
+    double first_step;     /* k for the probes: holds the real 1 of either type */
+    bl_task first_task;    /* the data that the probes see */
+    bool reads_upper;
     bool is_smooth; /* P is the identity */
     bool has_own_step;
     bl_value lower;  /* f + g */

@@ -21,7 +21,7 @@ void forget_optimizer(bl_solver *solver)
 }
 
 /* A line search needs the hypergradient to be the gradient of the F that it sees. */
-static const optimizer *pick_optimizer(const bl_solver *solver)
+const optimizer *pick_optimizer(const bl_solver *solver)
 {
     static const optimizer *const optimizers[] = {
         [OPTIMIZER_GD] = &optimizer_gd,
@@ -31,9 +31,20 @@ static const optimizer *pick_optimizer(const bl_solver *solver)
     const options *settings = &solver->options;
     if (settings->optimizer != OPTIMIZER_AUTO)
         return optimizers[settings->optimizer];
-    bool exact =
-        solver->model.method->replayed(settings) >= settings->steps && !settings->warm_start;
+    const method *used = solver->model.method;
+    if (used == &method_reptile)
+        return &optimizer_reptile;
+    bool exact = used->replayed(settings) >= settings->steps && !used->is_approximate &&
+                 !settings->warm_start && !solver->tasks.load;
     return exact ? &optimizer_lbfgs : &optimizer_adam;
+}
+
+bl_status reserve_optimizer(bl_solver *solver)
+{
+    if (!solver->optimizer_memory)
+        solver->optimizer_memory =
+            allocate_zeroed(pick_optimizer(solver)->memory_size(solver->size), sizeof(double));
+    return solver->optimizer_memory ? BL_OK : fail_memory(&solver->failure);
 }
 
 /* BL_CONVERGED when a unit step of projected gradient descent would move no element beyond tol. */
@@ -67,10 +78,7 @@ static bl_status revisit(bl_solver *solver, bool however_near, bool *changed)
 static bl_status advance(bl_solver *solver)
 {
     const optimizer *used = pick_optimizer(solver);
-    if (!solver->optimizer_memory)
-        solver->optimizer_memory = allocate_zeroed(used->memory_size(solver->size), sizeof(double));
-    if (!solver->optimizer_memory)
-        return fail_memory(&solver->failure);
+    TRY(reserve_optimizer(solver));
     solver_keep_warm(solver);
     if (solver->options.warm_start && used->searches)
         TRY(bl_solver_hypergradient(solver));

@@ -68,7 +68,7 @@ static bl_value chosen(model *built, const inner_step *at, bl_schedule which)
 static bl_value schedule(model *built, const inner_step *at, bl_schedule which)
 {
     bl_graph *graph = built->graph;
-    if (which != BL_LOWER_STEP && !built->method->reads_upper)
+    if (which != BL_LOWER_STEP && !built->reads_upper)
         return bl_scalar(graph, which == BL_LOWER_WEIGHT);
     if (schedule_is(&built->options, which, "auto") && graph->problem.schedule[which] != BL_NONE)
         return graph->problem.schedule[which];

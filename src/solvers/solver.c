@@ -28,6 +28,7 @@ static void forget_results(bl_solver *solver)
 static void forget_model(bl_solver *solver)
 {
     forget_readers(solver);
+    forget_workers(solver);
     forget_optimizer(solver);
     model_free(&solver->model);
     free(solver->y);
@@ -94,7 +95,7 @@ static bl_status read_bounds(bl_solver *solver)
 static bl_status start_x(bl_solver *solver)
 {
     int64_t size = solver->model.x.size;
-    if (size == solver->size)
+    if (size == solver->size && solver->declared_size == solver->model.declared_size)
         return BL_OK;
     double *x = allocate_aligned(6 * (size_t)size * sizeof *x);
     if (!x)
@@ -108,9 +109,10 @@ static bl_status start_x(bl_solver *solver)
         return status;
     }
     if (solver->x)
-        vector_copy(solver->size, x, solver->x);
+        vector_copy(solver->declared_size, x, solver->x);
     free(solver->x);
     solver->size = size;
+    solver->declared_size = solver->model.declared_size;
     solver->x = x;
     solver->gradient = x + size;
     solver->low = x + 2 * size;
@@ -120,18 +122,50 @@ static bl_status start_x(bl_solver *solver)
     return BL_OK;
 }
 
+static bl_status check_combination(bl_solver *solver)
+{
+    const method *used = solver->model.method;
+    if (used->implicit && solver->model.has_own_step)
+        return fail(&solver->failure, BL_BAD_OPTION,
+                    "%s cannot differentiate a step of your own; use rhg, trhg or bda", used->name);
+    if (solver->options.tasks > 1 && !solver->tasks.load && !solver->options.adapt)
+        return fail(&solver->failure, BL_BAD_OPTION,
+                    "tasks is above 1, but the problem has no task loader");
+    if (task_count(solver) > 1 && (used->implicit || solver->options.warm_start))
+        return fail(&solver->failure, BL_BAD_OPTION, "%s works on one task, not on a batch",
+                    used->implicit ? used->name : "a warm start");
+    return BL_OK;
+}
+
 static bl_status build(bl_solver *solver)
 {
     forget_model(solver);
     TRY(model_build(&solver->model, solver->source, &solver->options, &solver->failure));
+    TRY(check_combination(solver));
     solver->y = allocate_zeroed(solver->model.y.size, sizeof *solver->y);
     if (!solver->y)
         return fail_memory(&solver->failure);
-    if (solver->model.method->implicit && solver->model.has_own_step)
-        return fail(&solver->failure, BL_BAD_OPTION,
-                    "%s cannot differentiate a step of your own; use rhg, trhg or bda",
-                    solver->model.method->name);
     return start_x(solver);
+}
+
+bl_status bl_solver_set_tasks(bl_solver *solver, bl_task_loader load, void *user)
+{
+    if (!solver)
+        return BL_BAD_ARGUMENT;
+    solver->tasks = (task_source){load, user};
+    forget_model(solver);
+    return BL_OK;
+}
+
+static bl_status load_first_task(bl_solver *solver)
+{
+    bl_task *first = &solver->model.first_task;
+    if (!solver->tasks.load || solver->options.adapt ||
+        (first->is_loaded && first->iteration == solver->iterations))
+        return BL_OK;
+    forget_results(solver);
+    return task_load(first, solver->source, &solver->tasks, solver->iterations, 0,
+                     &solver->failure);
 }
 
 bl_status solver_ready(bl_solver *solver)
@@ -146,14 +180,14 @@ bl_status solver_ready(bl_solver *solver)
     if (!solver->is_built || solver->problem_revision != source->problem_revision)
         TRY(build(solver));
     else if (solver->data_revision == source->data_revision)
-        return BL_OK;
+        return load_first_task(solver);
     TRY(read_bounds(solver));
     project_onto_x(solver, solver->x);
     solver_moved(solver);
     solver->is_built = true;
     solver->problem_revision = source->problem_revision;
     solver->data_revision = source->data_revision;
-    return BL_OK;
+    return load_first_task(solver);
 }
 
 void solver_moved(bl_solver *solver)

@@ -47,7 +47,13 @@ typedef struct optimizer {
     bool searches; /* along a line, so phi_K must stay the function that it knows */
 } optimizer;
 
-extern const optimizer optimizer_gd, optimizer_adam, optimizer_lbfgs;
+extern const optimizer optimizer_gd, optimizer_adam, optimizer_lbfgs, optimizer_reptile;
+
+/* A thread's share of a batch of tasks. */
+typedef struct worker {
+    tape tape;
+    bl_task task;
+} worker;
 
 typedef struct reader {
     bl_value value;
@@ -65,7 +71,8 @@ struct bl_solver {
     choice choice;
     diagnosis diagnosis;
 
-    int64_t size; /* of x, and of each vector on the next line */
+    int64_t declared_size; /* of x, when it was last laid out */
+    int64_t size;          /* of x, and of each vector on the next line */
     double *x, *gradient, *low, *high, *last_good, *chosen_at;
     double *y;
     double *spare; /* vectors of y's size, for the solver's own computations */
@@ -74,6 +81,10 @@ struct bl_solver {
 
     int64_t iterations;
     double *optimizer_memory;
+
+    task_source tasks;
+    worker *workers;
+    int worker_count;
 
     reader *readers;
     int32_t reader_count, reader_capacity;
@@ -146,6 +157,18 @@ bool x_is_a_box(const bl_solver *solver);
 bl_status solver_try(bl_solver *solver, const double *from, double distance,
                      const double *direction);
 
+const optimizer *pick_optimizer(const bl_solver *solver);
+bl_status reserve_optimizer(bl_solver *solver);
+bool has_automatic_steps(const model *compiled);
+
+/* The tasks in one run: 1 unless there is a loader and x is being trained. */
+int64_t task_count(const bl_solver *solver);
+
+/* Runs every task on a tape, and adds up F, f and, if any steps are differentiated, the gradient.
+ */
+bl_status run_batch(bl_solver *solver, int64_t steps, bool differentiate);
+
+void forget_workers(bl_solver *solver);
 void forget_optimizer(bl_solver *solver);
 void forget_readers(bl_solver *solver);
 

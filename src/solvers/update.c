@@ -61,14 +61,20 @@ static bl_value direction(inner_step *at, bl_value gradient)
     return gradient;
 }
 
-/* prox(y - s_l direction(df/dy)), or the user's own step */
-bl_value lower_update(inner_step *at, bl_value y)
+/* prox(y - step direction(gradient)), or the user's own step */
+bl_value lower_update_by(inner_step *at, bl_value y, bl_value step, bl_value gradient)
 {
     bl_graph *graph = at->graph;
     bl_value own = declaration_of(graph, y).next;
     if (own != BL_NONE)
         return own;
-    bl_value step = at->schedule[BL_LOWER_STEP];
-    bl_value move = bl_mul(graph, step, direction(at, bl_gradient(graph, at->f, y)));
+    bl_value move = bl_mul(graph, step, direction(at, gradient));
     return proximal_map(graph, y, bl_sub(graph, y, move), step);
+}
+
+bl_value lower_update(inner_step *at, bl_value y)
+{
+    bool is_own = declaration_of(at->graph, y).next != BL_NONE; /* then f needs no derivative */
+    bl_value gradient = is_own ? BL_NONE : bl_gradient(at->graph, at->f, y);
+    return lower_update_by(at, y, at->schedule[BL_LOWER_STEP], gradient);
 }

@@ -5,7 +5,7 @@ target_compile_options(bilevel-bench PRIVATE ${BILEVEL_WARNINGS})
 target_link_libraries(bilevel-bench PRIVATE bilevel_cli)
 set_target_properties(bilevel-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-foreach(workload tiny-bda clean-rhg clean-bda clean-mlp-bda)
+foreach(workload tiny-bda clean-rhg clean-bda clean-mlp-bda fewshot-bda maml)
     add_test(NAME bench.${workload} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_norm.sh
         $<TARGET_FILE:bilevel-bench> ${BILEVEL_MNIST} ${workload})
     set_tests_properties(bench.${workload} PROPERTIES SKIP_RETURN_CODE 77)

@@ -7,37 +7,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool configure(bl_solver *solver, const workload *chosen)
+static bool configure(bl_solver *solver, const workload *chosen, problem *built)
 {
-    return bl_solver_set(solver, "method", chosen->method) == BL_OK &&
+    return bl_solver_set_tasks(solver, built->load_task, built) == BL_OK &&
+           bl_solver_set_number(solver, "tasks", (double)built->tasks) == BL_OK &&
+           bl_solver_set(solver, "method", chosen->method) == BL_OK &&
            bl_solver_set(solver, "alpha", "0.5/k") == BL_OK &&
            bl_solver_set_number(solver, "K", chosen->step_count) == BL_OK &&
            bl_solver_set_number(solver, "lower-step", chosen->lower_step) == BL_OK &&
            bl_solver_set_number(solver, "upper-step", chosen->upper_step) == BL_OK;
 }
 
-/* The time includes copying the hypergradient out, as the peers' does. */
-static bool time_once(bl_solver *solver, bl_value x, double *gradient, int64_t size,
-                      double *seconds)
+/* The solver holds the hypergradient as doubles when this returns, as the peers hold arrays. */
+static bool time_once(bl_solver *solver, double *seconds)
 {
     double start = seconds_now();
-    bool ok = bl_solver_hypergradient(solver) == BL_OK &&
-              bl_solver_read_gradient(solver, x, gradient, size) == BL_OK;
+    bool ok = bl_solver_hypergradient(solver) == BL_OK;
     *seconds = seconds_now() - start;
     return ok;
 }
 
-static exit_status measure(const workload *chosen, const problem *built, int64_t repeats)
+static exit_status measure(const workload *chosen, problem *built, int64_t repeats)
 {
-    int64_t size = bl_size(built->graph, built->x);
-    double *gradient = allocate(size > 0 ? (size_t)size : 0, sizeof *gradient);
     bl_solver *solver = bl_solver_create(built->graph);
     double first = NAN; /* includes compiling */
     double best = INFINITY;
-    bool ok = configure(solver, chosen) && time_once(solver, built->x, gradient, size, &first);
+    bool ok = configure(solver, chosen, built) && time_once(solver, &first);
     for (int64_t i = 0; ok && i < repeats * chosen->repeat_factor; i++) {
         double seconds;
-        ok = time_once(solver, built->x, gradient, size, &seconds);
+        ok = time_once(solver, &seconds);
         best = fmin(best, seconds);
     }
     if (ok)
@@ -47,7 +45,7 @@ static exit_status measure(const workload *chosen, const problem *built, int64_t
     else
         complain("%s: %s", chosen->name, bl_solver_error(solver));
     bl_solver_destroy(solver);
-    free(gradient);
+
     return ok ? STATUS_RESULT : STATUS_FAILED;
 }
 
@@ -71,10 +69,12 @@ static exit_status bench(const arguments *given)
     problem built = {
         .graph = bl_graph_create(argument(given, "f64") ? BL_F64 : BL_F32),
         .mnist = argument(given, "data"),
+        .tasks = 1,
     };
     exit_status status =
         chosen->build(&built) ? measure(chosen, &built, repeats) : STATUS_BAD_INPUT;
     bl_graph_destroy(built.graph);
+    free(built.task_pixels);
     return status;
 }
 

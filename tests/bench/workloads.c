@@ -17,7 +17,7 @@ enum {
 static bool counter_example(problem *into)
 {
     bl_graph *g = into->graph;
-    bl_value x = into->x = bl_upper(g, "x", bl_scalar(g, 0.3));
+    bl_value x = bl_upper(g, "x", bl_scalar(g, 0.3));
     bl_value y = bl_lower(g, "y", bl_full(g, 1, (int64_t[]){2}, 0));
     bl_value y0 = bl_at(g, y, 0);
     bl_value gap = bl_square(g, bl_sub(g, x, bl_at(g, y, 1)));
@@ -26,13 +26,15 @@ static bool counter_example(problem *into)
     return true;
 }
 
-/* A filler that any language can repeat: element i is scale * sin(phase + i * i mod 1009). */
-static bl_value wave(bl_graph *g, int64_t rows, int64_t columns, double scale, double phase)
+bl_value wave(bl_graph *g, int rank, const int64_t *dim, double scale, double phase)
 {
-    double *numbers = allocate((size_t)(rows * columns), sizeof *numbers);
-    for (int64_t i = 0; i < rows * columns; i++)
+    int64_t count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        count *= dim[axis];
+    double *numbers = allocate((size_t)count, sizeof *numbers);
+    for (int64_t i = 0; i < count; i++)
         numbers[i] = scale * sin(phase + (double)(i * i % 1009));
-    bl_value value = bl_constant(g, 2, (int64_t[]){rows, columns}, numbers);
+    bl_value value = bl_constant(g, rank, dim, numbers);
     free(numbers);
     return value;
 }
@@ -49,12 +51,18 @@ static layer layer_from(bl_graph *g, bl_value start)
     return (layer){weights, bl_lower(g, "bias", bl_full(g, 1, &outputs, 0))};
 }
 
-static bl_value pixels_from(bl_graph *g, const uint8_t *bytes)
+static double *scaled(const uint8_t *bytes, int64_t count)
 {
-    const int64_t count = (int64_t)ROWS * PIXELS;
     double *numbers = allocate((size_t)count, sizeof *numbers);
     for (int64_t i = 0; i < count; i++)
         numbers[i] = bytes[i] / 255.0;
+    return numbers;
+}
+
+static bl_value pixels_from(bl_graph *g, const uint8_t *bytes)
+{
+    const int64_t count = (int64_t)ROWS * PIXELS;
+    double *numbers = scaled(bytes, count);
     bl_value pixels = bl_data(g, "pixels", 2, (int64_t[]){ROWS, PIXELS});
     bl_bind(g, pixels, BL_F64, numbers, count);
     free(numbers);
@@ -93,15 +101,23 @@ static bool read_mnist(const char *folder, idx_pair *mnist)
     return false;
 }
 
+double *read_pixels(const char *folder, int64_t rows)
+{
+    idx_pair mnist;
+    double *pixels = read_mnist(folder, &mnist) ? scaled(mnist.images.bytes, rows * PIXELS) : NULL;
+    idx_pair_release(&mnist);
+    return pixels;
+}
+
 static bool hyper_cleaning(problem *into, const layer *layers, int depth)
 {
     bl_graph *g = into->graph;
     idx_pair mnist;
     bool ok = read_mnist(into->mnist, &mnist);
     if (ok) {
-        into->x = bl_upper(g, "x", bl_full(g, 1, (int64_t[]){ROWS}, 0));
+        bl_value x = bl_upper(g, "x", bl_full(g, 1, (int64_t[]){ROWS}, 0));
         bl_value train_losses = losses_of(g, layers, depth, &mnist, true);
-        bl_value f = bl_mean(g, bl_mul(g, bl_sigmoid(g, into->x), train_losses));
+        bl_value f = bl_mean(g, bl_mul(g, bl_sigmoid(g, x), train_losses));
         bl_value F = bl_mean(g, losses_of(g, layers, depth, &mnist, false));
         for (const layer *y = layers; y < layers + depth; y++) {
             bl_value size = bl_dot(g, y->weights, y->weights);
@@ -122,8 +138,8 @@ static bool linear_cleaning(problem *into)
 static bool mlp_cleaning(problem *into)
 {
     layer layers[2];
-    layers[0] = layer_from(into->graph, wave(into->graph, PIXELS, HIDDEN, 0.05, 0));
-    layers[1] = layer_from(into->graph, wave(into->graph, HIDDEN, DIGITS, 0.05, 1));
+    layers[0] = layer_from(into->graph, wave(into->graph, 2, (int64_t[]){PIXELS, HIDDEN}, 0.05, 0));
+    layers[1] = layer_from(into->graph, wave(into->graph, 2, (int64_t[]){HIDDEN, DIGITS}, 0.05, 1));
     return hyper_cleaning(into, layers, 2);
 }
 
@@ -132,5 +148,7 @@ const workload workloads[] = {
     {"clean-rhg", linear_cleaning, "rhg", 0.3, 0.3, 50, 1},
     {"clean-bda", linear_cleaning, "bda", 0.3, 0.3, 50, 1},
     {"clean-mlp-bda", mlp_cleaning, "bda", 0.3, 0.3, 20, 1},
+    {"fewshot-bda", few_shot_heads, "bda", 0.1, 0.1, 5, 1},
+    {"maml", few_shot_maml, "maml", 0.4, 0.4, 1, 1},
     {0},
 };

@@ -9,7 +9,11 @@
 typedef struct problem {
     bl_graph *graph;
     const char *mnist; /* the folder, for a workload that needs it */
-    bl_value x;
+    /* For a batch of tasks. */
+    int64_t tasks;
+    bl_task_loader load_task;
+    bl_value task_images;
+    double *task_pixels;
 } problem;
 
 typedef struct workload {
@@ -24,5 +28,14 @@ typedef struct workload {
 
 /* Ends at a null name. */
 extern const workload workloads[];
+
+bool few_shot_heads(problem *into);
+bool few_shot_maml(problem *into);
+
+/* A filler that any language can repeat: element i is scale * sin(phase + i * i mod 1009). */
+bl_value wave(bl_graph *g, int rank, const int64_t *dim, double scale, double phase);
+
+/* MNIST's first training images, from 0 to 1, for the caller to free; or a complaint and NULL. */
+double *read_pixels(const char *folder, int64_t rows);
 
 #endif
