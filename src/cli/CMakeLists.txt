@@ -4,7 +4,7 @@ pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 
 # Everything but main, so that the benchmark and the tests read data as the program does.
-file(GLOB parts CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)
 list(FILTER parts EXCLUDE REGEX "/main\\.c$")
 add_library(bilevel_cli STATIC ${parts})
 target_include_directories(bilevel_cli PUBLIC .)

@@ -44,7 +44,7 @@ static void add_result(table *scores, const clean_result *result, bool with_pape
         table_add_cell(scores, number_cell(result->run.check_error, 2));
     /* Using up the iterations is how a run is meant to end. */
     if (result->run.status != BL_OUT_OF_ITERATIONS)
-        table_add_cell(scores, text_cell(bl_status_name(result->run.status)));
+        table_add_cell(scores, text_cell(run_status_name(&result->run)));
 }
 
 table clean_table(const clean_result *results, int count, const baseline baselines[BASELINE_COUNT])

@@ -2,6 +2,7 @@
 #include "plan.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,11 +65,13 @@ bool plan_read(plan *self, const arguments *given)
         .step_counts = split_at_commas(argument(given, "K")),
         .dtype = plan_dtype(given),
         .out = argument(given, "out"),
+        .minutes = INFINITY,
         .check = argument(given, "check") != NULL,
         .json = argument(given, "json") != NULL,
         .quiet = argument(given, "quiet") != NULL,
     };
-    return dtype_exists(self) && library_accepts(self);
+    return argument_real(given, "minutes", 0, 1e6, &self->minutes) && dtype_exists(self) &&
+           library_accepts(self);
 }
 
 void plan_release(plan *self)

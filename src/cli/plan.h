@@ -12,6 +12,7 @@
 #define PLAN_FLAGS(default_dtype)                                                    \
     {"dtype", "TYPE", default_dtype, "the type of real numbers", "f32 or f64"},      \
     {"out", "DIR", .help = "write report.html, history.csv and the charts there"},   \
+    {"minutes", "M", .help = "end each run after this long, if its iters last"},     \
     {.name = "check", .help = "test the hypergradient against finite differences"},  \
     {.name = "json", .help = "print one JSON object for each run, and no table"},    \
     {.name = "quiet", .help = "show no progress"}
@@ -23,6 +24,7 @@ typedef struct plan {
     text_list step_counts; /* the values of K */
     bl_dtype dtype;
     const char *out; /* the report's folder, or NULL */
+    double minutes;  /* for each run; infinite without a limit */
     bool check;
     bool json;
     bool quiet;

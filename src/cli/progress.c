@@ -13,33 +13,35 @@ static const char filled[] = "####################";
 static const double terminal_interval = 0.1;
 static const double log_interval = 10;
 
-progress progress_begin(const char *label, double total, double delay)
+progress progress_begin(const char *label, double delay)
 {
     return (progress){
         .label = label,
-        .total = total,
+
         .on_terminal = isatty(STDERR_FILENO),
         .next_time = seconds_now() + delay,
     };
 }
 
-void progress_update(progress *bar, double done, double objective)
+void progress_update(progress *bar, double share, double iterations, double objective,
+                     const char *remark)
 {
     /* The clock starts after compiling, which would inflate the estimate. */
     double now = seconds_now();
-    if (done == 0)
+    if (bar->start == 0) {
         bar->start = now;
-    if (done == 0 || now < bar->next_time)
+        bar->first_share = share;
+    }
+    if (!(share > bar->first_share) || now < bar->next_time)
         return;
     bar->next_time = now + (bar->on_terminal ? terminal_interval : log_interval);
     bar->is_drawn = true;
 
     int width = (int)sizeof filled - 1;
-    long left = lround(ceil((now - bar->start) / done * (bar->total - done)));
-    fprintf(stderr, "%s%s [%-*.*s] %.0f/%.0f  F %.4g  %ld:%02ld left%s",
-            bar->on_terminal ? WIPE_LINE : "", bar->label, width, (int)(width * done / bar->total),
-            filled, done, bar->total, objective, left / 60, left % 60,
-            bar->on_terminal ? "" : "\n");
+    long left = lround(ceil((now - bar->start) / (share - bar->first_share) * (1 - share)));
+    fprintf(stderr, "%s%s [%-*.*s] %.0f  F %.4g%s  %ld:%02ld left%s",
+            bar->on_terminal ? WIPE_LINE : "", bar->label, width, (int)(width * share), filled,
+            iterations, objective, remark, left / 60, left % 60, bar->on_terminal ? "" : "\n");
 }
 
 void progress_end(const progress *bar)

@@ -6,19 +6,20 @@
 
 typedef struct progress {
     const char *label;
-    double total;
     bool on_terminal;
     bool is_drawn;
-    double start;     /* the time at the first update */
-    double next_time; /* nothing is drawn before this */
+    double start;       /* the time at the first update, or 0 before it */
+    double first_share; /* at the first update; above 0 in a resumed run */
+    double next_time;   /* nothing is drawn before this */
 } progress;
 
 /* A terminal gets a bar that is redrawn in place, and a log gets a line now and then. Neither
  * shows for the first `delay` seconds. */
-progress progress_begin(const char *label, double total, double delay);
+progress progress_begin(const char *label, double delay);
 
-/* `done` counts from 0; `objective` is shown as F. */
-void progress_update(progress *bar, double done, double objective);
+/* `share` is the part of the budget that is used up; `objective` is shown as F. */
+void progress_update(progress *bar, double share, double iterations, double objective,
+                     const char *remark);
 
 /* Wipes the bar from a terminal. */
 void progress_end(const progress *bar);

@@ -9,7 +9,8 @@
 
 typedef struct observer {
     const plan *settings;
-    history *history;
+    run *run;
+    coach *coach;
     progress bar;
     double start;
     bl_status status;
@@ -18,21 +19,32 @@ typedef struct observer {
 static int observe(bl_solver *solver, void *user)
 {
     observer *self = user;
-    if (!self->settings->quiet)
-        progress_update(&self->bar, bl_solver_stat(solver, BL_STAT_ITERATIONS),
-                        bl_solver_stat(solver, BL_STAT_UPPER));
-    if (self->settings->out)
-        self->status = history_record(self->history, solver, seconds_now() - self->start);
-    return self->status != BL_OK;
+    const plan *settings = self->settings;
+    const double seconds = seconds_now() - self->start;
+    const double iterations = bl_solver_stat(solver, BL_STAT_ITERATIONS);
+    const budget_use used = {fmin(iterations / plan_number(settings, "iters"), 1),
+                             fmin(seconds / 60 / settings->minutes, 1)};
+    if (self->coach)
+        self->status = self->coach->advise(self->coach, solver, used);
+    if (!settings->quiet)
+        progress_update(&self->bar, fmax(used.iterations, used.time), iterations,
+                        bl_solver_stat(solver, BL_STAT_UPPER),
+                        self->coach ? self->coach->remark : "");
+    if (settings->out && self->status == BL_OK)
+        self->status = history_record(&self->run->history, solver, seconds);
+    self->run->is_out_of_time = used.time == 1 && used.iterations < 1;
+    return self->status != BL_OK || self->run->is_out_of_time;
 }
 
-static bl_status solve(run *self, const plan *settings, bl_solver *solver, double progress_delay)
+static bl_status solve(run *self, const plan *settings, bl_solver *solver,
+                       const run_request *request)
 {
     char *label = format_text("%-4s K=%" PRId64, self->method, self->step_count);
     observer watching = {
         .settings = settings,
-        .history = &self->history,
-        .bar = progress_begin(label, plan_number(settings, "iters"), progress_delay),
+        .run = self,
+        .coach = request->coach,
+        .bar = progress_begin(label, request->progress_delay),
         .start = seconds_now(),
     };
     bl_status status = bl_solver_solve(solver, observe, &watching);
@@ -100,7 +112,7 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
     if (self.status == BL_OK && settings->check)
         self.status = check(&self, settings, solver);
     if (self.status == BL_OK)
-        self.status = solve(&self, settings, solver, request->progress_delay);
+        self.status = solve(&self, settings, solver, request);
 
     self.iterations = (int64_t)fmax(bl_solver_stat(solver, BL_STAT_ITERATIONS), 0);
     for (size_t i = 0; i < COUNT_OF(self.stats); i++)
@@ -111,7 +123,7 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
         plan_complain(settings, self.failure);
     } else if (self.status < 0) {
         run_fail(&self, solver, self.status);
-    } else {
+    } else if (!request->skips_diagnosis) {
         diagnose(&self, solver);
     }
     return self;
@@ -143,6 +155,12 @@ exit_status run_exit_status(const run *self, exit_status so_far)
     if (self->status == BL_BAD_OPTION)
         return STATUS_BAD_INPUT;
     return self->status < 0 && so_far == STATUS_RESULT ? STATUS_FAILED : so_far;
+}
+
+const char *run_status_name(const run *self)
+{
+    return self->status == BL_STOPPED && self->is_out_of_time ? "out_of_time"
+                                                              : bl_status_name(self->status);
 }
 
 const char *run_solutions(const run *self)
@@ -185,7 +203,7 @@ json_t *run_as_json(const run *self)
     json_t *object = json_object();
     json_object_set_new(object, "method", json_string(self->method));
     json_object_set_new(object, "K", json_integer(self->step_count));
-    json_object_set_new(object, "status", json_string(bl_status_name(self->status)));
+    json_object_set_new(object, "status", json_string(run_status_name(self)));
     json_object_set_new(object, "iterations", json_integer(self->iterations));
     json_object_set_new(object, "seconds", number_or_null(self->seconds));
     for (size_t i = 0; i < COUNT_OF(figures); i++)

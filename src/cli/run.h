@@ -6,12 +6,25 @@
 #include "json_line.h"
 #include "plan.h"
 
+/* How much of each budget a run has used, from 0 to 1. */
+typedef struct budget_use {
+    double iterations, time;
+} budget_use;
+
+/* A command's own work before each outer step, such as setting the learning rate. */
+typedef struct coach {
+    bl_status (*advise)(struct coach *self, bl_solver *solver, budget_use used);
+    char remark[48]; /* for the progress bar */
+} coach;
+
 /* What these point to must outlive the run. */
 typedef struct run_request {
     const char *problem; /* the path of its file or its data */
     const char *method;
     const char *step_count;
     const tracker *tracked; /* for the history, or NULL */
+    coach *coach;           /* or NULL */
+    bool skips_diagnosis;   /* the lower level is not meant to be solved */
     double progress_delay;  /* seconds */
     bool names_problem;     /* the command has several problems, so labels tell them apart */
 } run_request;
@@ -23,6 +36,7 @@ typedef struct run {
     int64_t step_count; /* K */
     char *label;        /* such as "bda with K = 50" */
     bl_status status;
+    bool is_out_of_time; /* the status is then BL_STOPPED */
     int64_t iterations;
     double seconds;                         /* for the command to fill in, with its loading */
     double check_error;                     /* from --check */
@@ -44,6 +58,9 @@ void run_print_warnings(const run *self);
 
 /* The worse of `so_far` and what this run's status means for the program. */
 exit_status run_exit_status(const run *self, exit_status so_far);
+
+/* Such as "converged" or "out_of_time". */
+const char *run_status_name(const run *self);
 
 /* How many solutions the lower level has: "one", "many" or "unknown". */
 const char *run_solutions(const run *self);

@@ -1,29 +1,12 @@
 /* Splits examples at random, and changes labels. */
 #include "split.h"
 
+#include "generator.h"
 #include "program.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-/* POSIX fixes the sequence of nrand48, unlike that of rand. */
-typedef struct generator {
-    unsigned short state[3];
-} generator;
-
-static generator generator_from(uint64_t seed)
-{
-    /* Spreads neighbouring seeds over the 48 bits of state. */
-    uint64_t bits = (seed + 1) * UINT64_C(0x9E3779B97F4A7C15) >> 16;
-    return (generator){
-        {(unsigned short)bits, (unsigned short)(bits >> 16), (unsigned short)(bits >> 32)}};
-}
-
-static int64_t draw_below(generator *source, int64_t limit)
-{
-    return nrand48(source->state) * limit >> 31;
-}
 
 static void shuffle(examples *all, generator *source)
 {

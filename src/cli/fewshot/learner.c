@@ -1,0 +1,68 @@
+/* A trained x at work on new tasks. */
+#include "fewshot/learner.h"
+
+#include "program.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+bl_status learner_create(learner *self, const learner_settings *settings)
+{
+    const char *const options[][2] = {
+        {"adapt", "on"},
+        {"method", settings->method},
+        {"lower-step", settings->lower_step},
+        {"inner", settings->inner},
+        {"momentum", settings->momentum},
+        {"threads", settings->threads},
+        {"kernels", settings->kernels},
+    };
+    self->network = network_create(&settings->network);
+    self->solver = or_exit(bl_solver_create(self->network.graph));
+    bl_status status = bl_solver_set_number(self->solver, "K", (double)settings->network.steps);
+    for (size_t i = 0; i < COUNT_OF(options) && status == BL_OK; i++)
+        status = bl_solver_set(self->solver, options[i][0], options[i][1]);
+
+    const network *task = &self->network;
+    if (task->batches) {
+        generator source = generator_from(settings->network.seed);
+        int32_t *batches = network_draw_batches(task, &source);
+        bl_bind(task->graph, task->batches, BL_I32, batches, bl_size(task->graph, task->batches));
+        free(batches);
+    }
+    return status;
+}
+
+void learner_destroy(learner *self)
+{
+    bl_solver_destroy(self->solver);
+    network_destroy(&self->network);
+}
+
+bl_status learner_predict(learner *self, const float *support, const int32_t *support_labels,
+                          const float *queries, double *logits)
+{
+    const network *task = &self->network;
+    bl_graph *g = task->graph;
+    bl_bind(g, task->support, BL_F32, support, bl_size(g, task->support));
+    bl_bind(g, task->support_labels, BL_I32, support_labels, task->spec.support_rows);
+    bl_bind(g, task->queries, BL_F32, queries, bl_size(g, task->queries));
+    return bl_solver_read(self->solver, task->logits, logits, bl_size(g, task->logits));
+}
+
+int best_class(const double *logits, int count)
+{
+    int best = 0;
+    for (int i = 1; i < count; i++)
+        best = logits[i] > logits[best] ? i : best;
+    return best;
+}
+
+double log_probability(const double *logits, int count, int index)
+{
+    double top = logits[best_class(logits, count)];
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += exp(logits[i] - top);
+    return logits[index] - top - log(sum);
+}
