@@ -26,11 +26,6 @@ char *clean_heading(const split *sets)
                        sets->train.width, sets->train.classes);
 }
 
-static char *percent_cell(double percent)
-{
-    return isfinite(percent) ? format_text("%.2f", percent) : text_cell("-");
-}
-
 static void add_result(table *scores, const clean_result *result, bool with_paper, bool with_check)
 {
     table_add_row(scores, text_cell(result->run.method));

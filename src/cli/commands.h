@@ -5,6 +5,7 @@
 #include "command.h"
 
 extern const command clean_command;
+extern const command fewshot_command;
 extern const command info_command;
 extern const command solve_command;
 

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const command *const commands[] = {&solve_command, &clean_command, &info_command};
+static const command *const commands[] = {&solve_command, &clean_command, &fewshot_command,
+                                          &info_command};
 
 static const char *word_of(const command *one)
 {

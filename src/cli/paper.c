@@ -1,4 +1,4 @@
-/* The paper's Table 1, to show beside measured figures. */
+/* The paper's Tables 1 and 2, to show beside measured figures. */
 #include "paper.h"
 
 #include <math.h>
@@ -34,5 +34,25 @@ double paper_accuracy(const plan *settings, const split *sets, const run *one)
             if (step_counts[column] == one->step_count)
                 return table[row].accuracy[column];
     }
+    return NAN;
+}
+
+double paper_few_shot(const char *method, int ways, int shots)
+{
+    static const struct {
+        const char *method;
+        double accuracy[2][2]; /* 5 and 20 ways, by 1 and 5 shots */
+    } rows[] = {
+        {"maml", {{98.70, 99.91}, {95.80, 98.90}}},
+        {"meta-sgd", {{97.97, 98.96}, {93.98, 98.40}}},
+        {"reptile", {{97.68, 99.48}, {89.43, 97.12}}},
+        {"rhg", {{98.60, 99.50}, {95.50, 98.40}}},
+        {"trhg", {{98.74, 99.52}, {95.82, 98.95}}},
+        {"bda", {{99.04, 99.62}, {96.50, 99.10}}},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (strcmp(rows[i].method, method) == 0 && (ways == 5 || ways == 20) &&
+            (shots == 1 || shots == 5))
+            return rows[i].accuracy[ways == 20][shots == 5];
     return NAN;
 }

@@ -9,4 +9,7 @@
  * the sets have the paper's sizes. */
 double paper_accuracy(const plan *settings, const split *sets, const run *one);
 
+/* The accuracy on Omniglot in the paper's Table 2, or NaN. */
+double paper_few_shot(const char *method, int ways, int shots);
+
 #endif

@@ -31,6 +31,11 @@ char *text_cell(const char *text)
     return format_text("%s", text);
 }
 
+char *percent_cell(double percent)
+{
+    return isfinite(percent) ? format_text("%.2f", percent) : text_cell("-");
+}
+
 char *number_cell(double number, int digits)
 {
     /* Adding 0 turns -0 into 0. */

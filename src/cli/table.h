@@ -20,6 +20,7 @@ void table_release(table *self);
 /* New cells. A number has that many significant digits, and is "-" unless it is finite. */
 char *text_cell(const char *text);
 char *number_cell(double number, int digits);
+char *percent_cell(double percent);
 
 void table_print(const table *self);
 void table_write_html(const table *self, FILE *file);
