@@ -6,7 +6,8 @@
 static bl_status parse_formula(parser *p, bl_value k, bl_value *formula)
 {
     operand result = value_operand(k, NULL);
-    TRY(parser_define(p, span_of("k"), &result));
+    if (!names_add(p->names, span_of("k"), &result))
+        return refuse_memory(p->in);
     TRY(parse_expression(p, &result));
     TRY(lexer_expect(&p->tokens, TOKEN_END, "an operator or the end of the formula"));
     const shape size = operand_shape(p, &result);

@@ -4,8 +4,14 @@
 #include "core/number.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+enum {
+    LONGEST_NUMBER = 1000
+};
+
+/* What a character may mean, besides an ASCII one. */
 enum {
     LETTER = 'a',
     NOT_UTF8 = -1,
@@ -78,23 +84,56 @@ static const char *skip_blanks(const char *at, bool over_lines)
     }
 }
 
-static bl_status read_number(lexer *tokens)
+/* Writes the ASCII that the text stands for, up to `room` bytes with the NUL. */
+static void write_plain(span text, char *plain, size_t room)
 {
-    token *next = &tokens->next;
-    const char *end = next->text.start;
+    size_t used = 0;
+    for (const char *at = text.start; at < text.start + text.length && used + 1 < room;) {
+        character here = character_at(at);
+        if (here.bytes > 1 && here.meaning > 0 && here.meaning != LETTER) {
+            plain[used++] = (char)here.meaning;
+            at += here.bytes;
+        } else {
+            plain[used++] = *at++;
+        }
+    }
+    plain[used] = '\0';
+}
+
+char *plain_copy(span text)
+{
+    char *copy = malloc((size_t)text.length + 1);
+    if (copy)
+        write_plain(text, copy, (size_t)text.length + 1);
+    return copy;
+}
+
+static const char *end_of_number(const char *at)
+{
+    at += strspn(at, "0123456789.");
+    if (*at != 'e' && *at != 'E')
+        return at;
+    const character sign = character_at(at + 1);
+    const char *power = at + 1 + (sign.meaning == '-' || sign.meaning == '+' ? sign.bytes : 0);
+    return is_digit(*power) ? power + strspn(power, "0123456789") : at;
+}
+
+static bl_status read_number(source *in, token *next)
+{
+    const char *at = next->text.start;
     next->kind = TOKEN_NUMBER;
-    /* In 0x1 the x starts a name: there are no hexadecimal numbers. */
-    if (end[0] == '0' && (end[1] == 'x' || end[1] == 'X'))
-        return BL_OK;
-    if (!number_read(&end, &next->number))
-        return refuse_memory(tokens->in);
-    next->text.length = (int32_t)(end - next->text.start);
-    if (isinf(next->number))
-        return refuse(tokens->in, next->text.start,
-                      "%s is too large a number; for infinity, write inf",
+    next->text.length = (int32_t)(end_of_number(at) - at);
+    if (next->text.length > LONGEST_NUMBER)
+        return refuse_as(BL_TOO_LARGE, in, at, "a number has at most %d digits", LONGEST_NUMBER);
+    char plain[LONGEST_NUMBER + 1];
+    write_plain(next->text, plain, sizeof plain);
+    const char *rest = plain;
+    if (!number_read(&rest, &next->number) || *rest)
+        return refuse(in, at, "%s is not a number; use one decimal point, as in 1234.5",
                       span_print(next->text).text);
-    if (*end == '.' && is_digit(end[1]))
-        return refuse(tokens->in, end, "a number has one decimal point, and no other separators");
+    if (isinf(next->number))
+        return refuse(in, at, "%s is too large a number; for infinity, write inf",
+                      span_print(next->text).text);
     return BL_OK;
 }
 
@@ -156,7 +195,7 @@ static bl_status read_token(lexer *tokens, const char *from)
     token *next = &tokens->next;
     *next = (token){.kind = first.meaning, .text = {at, first.bytes}};
     if (is_digit(first.meaning) || (*at == '.' && is_digit(at[1])))
-        return read_number(tokens);
+        return read_number(tokens->in, next);
     if (first.meaning == LETTER)
         read_name(next);
     else if (!*at)

@@ -33,6 +33,9 @@ bl_status lexer_advance(lexer *tokens);
  * the line, a comment or the character `stop`. The token after that text becomes the next. */
 bl_status lexer_take_text(lexer *tokens, char stop, span *text);
 
+/* A copy with pasted typography turned into ASCII, for the caller to free; NULL without memory. */
+char *plain_copy(span text);
+
 bool token_ends_line(const token *which);
 
 /* Fails at the next token with "expected WANTED, but found ...". */

@@ -5,7 +5,6 @@
 #include "core/random.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The slot that holds the name, or the empty one where it belongs. */
 static definition *slot_for(const name_table *names, span name)
@@ -51,7 +50,7 @@ const operand *names_find(const name_table *names, span name)
 
 bool names_add(name_table *names, span name, const operand *meaning)
 {
-    char *copy = reserve_slot(names) ? strndup(name.start, (size_t)name.length) : NULL;
+    char *copy = reserve_slot(names) ? span_copy(name) : NULL;
     if (!copy)
         return false;
     *slot_for(names, name) = (definition){copy, *meaning};

@@ -17,7 +17,8 @@ bl_status parser_start(parser *p, source *in, bl_graph *graph, name_table *names
     *p = (parser){.in = in, .graph = graph, .names = names, .name_advice = name_advice};
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) {
         const operand constant = number_operand(constants[i].number, NULL);
-        TRY(parser_define(p, span_of(constants[i].name), &constant));
+        if (!names_add(names, span_of(constants[i].name), &constant))
+            return refuse_memory(in);
     }
     return lexer_start(&p->tokens, in);
 }
@@ -31,8 +32,23 @@ void parser_release(parser *p)
     free(p->terms);
 }
 
-bl_status parser_define(parser *p, span name, const operand *meaning)
+bl_status parser_require_new(parser *p, span name)
 {
+    const operand *earlier = names_find(p->names, name);
+    if (!earlier)
+        return BL_OK;
+    if (!earlier->at)
+        return refuse(p->in, name.start, "%s is a constant; choose another name",
+                      span_print(name).text);
+    return refuse(p->in, name.start, "%s is already defined on line %d", span_print(name).text,
+                  source_place(p->in, earlier->at).line);
+}
+
+bl_status parser_define(parser *p, span name, operand *meaning)
+{
+    meaning->at = name.start;
+    operand_value(p, meaning);
+    TRY(parser_check(p, name.start, ""));
     return names_add(p->names, name, meaning) ? BL_OK : refuse_memory(p->in);
 }
 

@@ -25,7 +25,11 @@ bl_status parser_start(parser *p, source *in, bl_graph *graph, name_table *names
                        const char *name_advice);
 void parser_release(parser *p);
 
-bl_status parser_define(parser *p, span name, const operand *meaning);
+/* Fails when the name is taken. */
+bl_status parser_require_new(parser *p, span name);
+
+/* Defines a name that stands in the text, and puts its meaning into the graph. */
+bl_status parser_define(parser *p, span name, operand *meaning);
 
 /* Turns the graph's sticky error, if it has one, into a fault at `at` that ends with `hint`. */
 bl_status parser_check(parser *p, const char *at, const char *hint);

@@ -52,13 +52,19 @@ bool span_is(span text, const char *word)
     return strncmp(word, text.start, (size_t)text.length) == 0 && !word[text.length];
 }
 
+char *span_copy(span text)
+{
+    return strndup(text.start, (size_t)text.length);
+}
+
 excerpt span_print(span text)
 {
     excerpt result;
-    int32_t shown = text.length;
-    if (shown > 64)
-        for (shown = 64; shown > 0 && continues_character(text.start[shown]);)
-            shown--;
+    int32_t shown = 0;
+    while (shown < text.length && shown < 64 && !strchr("#\r\n", text.start[shown]))
+        shown++;
+    while (shown > 0 && shown < text.length && continues_character(text.start[shown]))
+        shown--;
     (void)snprintf(result.text, sizeof result.text, "%.*s%s", shown, text.start,
                    shown < text.length ? "..." : "");
     return result;

@@ -19,6 +19,7 @@ typedef struct place {
 } place;
 
 typedef struct source {
+    const char *name; /* for messages */
     const char *text; /* ends with its only NUL */
     place last;       /* where source_place stopped, so that asking in order takes linear time */
     fault failure;
@@ -43,7 +44,10 @@ int read_character(const char *at, uint32_t *code);
 span span_of(const char *text);
 bool span_is(span text, const char *word);
 
-/* The text for a message, cut between characters when it is long. */
+/* For the caller to free; NULL when memory runs out. */
+char *span_copy(span text);
+
+/* The text for a message, cut where its line ends or when it is long. */
 excerpt span_print(span text);
 
 #endif

@@ -1,0 +1,33 @@
+/* What a problem file holds once it is parsed. */
+#ifndef BILEVEL_FORMULA_CONTENTS_H
+#define BILEVEL_FORMULA_CONTENTS_H
+
+#include "formula/names.h"
+
+typedef struct string_list {
+    char **items;
+    int32_t count, capacity;
+} string_list;
+
+typedef enum listing {
+    UPPER_NAMES,
+    LOWER_NAMES,
+    OPTION_NAMES,
+    OPTION_TEXTS,
+    OPTION_PLACES,
+    LISTING_COUNT
+} listing;
+
+/* All zeros is empty. */
+typedef struct contents {
+    bl_graph *graph;
+    name_table names;
+    string_list lists[LISTING_COUNT];
+} contents;
+
+void contents_release(contents *parsed);
+
+/* Takes over `item`, which is NULL when its allocation failed. */
+bl_status contents_append(contents *parsed, source *in, listing which, char *item);
+
+#endif
