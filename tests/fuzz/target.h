@@ -1,0 +1,11 @@
+/* The entry point that libFuzzer and the seeded mutator share. */
+#ifndef BILEVEL_TESTS_FUZZ_TARGET_H
+#define BILEVEL_TESTS_FUZZ_TARGET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Parses the bytes, and aborts when the parser breaks a promise. Returns 0. */
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+#endif
