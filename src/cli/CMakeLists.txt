@@ -1,7 +1,10 @@
 # The bilevel program. It sees the library through the public headers only.
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libjpeg)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
 
 # Everything but main, so that the benchmark and the tests read data as the program does.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)
@@ -11,7 +14,8 @@ target_include_directories(bilevel_cli PUBLIC .)
 target_compile_definitions(bilevel_cli PRIVATE _XOPEN_SOURCE=700)
 target_compile_options(bilevel_cli PRIVATE ${BILEVEL_WARNINGS})
 target_link_libraries(bilevel_cli
-    PUBLIC bilevel::bilevel PkgConfig::JANSSON PkgConfig::POPT PkgConfig::ZLIB m)
+    PUBLIC bilevel::bilevel PkgConfig::JANSSON PkgConfig::JPEG PkgConfig::PNG PkgConfig::POPT
+        PkgConfig::ZIP PkgConfig::ZLIB m)
 
 add_executable(bilevel_program main.c)
 target_compile_options(bilevel_program PRIVATE ${BILEVEL_WARNINGS})

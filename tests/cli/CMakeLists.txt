@@ -1,5 +1,5 @@
 # Tests of the program as users run it: one cmocka program for each test_*.c.
-add_library(cli_harness STATIC harness.c)
+add_library(cli_harness STATIC drawings.c harness.c)
 target_compile_definitions(cli_harness PUBLIC _XOPEN_SOURCE=700
     PRIVATE PROGRAM="$<TARGET_FILE:bilevel_program>" SOURCE="${PROJECT_SOURCE_DIR}")
 target_compile_options(cli_harness PUBLIC ${BILEVEL_WARNINGS})
