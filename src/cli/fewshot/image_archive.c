@@ -81,15 +81,18 @@ static bool decode_member(zip_t *archive, const zip_member *member, const char *
         complain("cannot read %s: %s", name, zip_strerror(archive));
         return false;
     }
-    /* libzip compares the checksum only when a read finds the end, hence the second read. */
-    uint8_t *bytes = allocate(member->size, 1), excess;
-    bool ok = zip_fread(file, bytes, member->size) == (zip_int64_t)member->size &&
-              zip_fread(file, &excess, 1) == 0;
+    /* libzip compares the checksum only when a read finds the end, hence the spare byte. */
+    const size_t room = member->size + 1;
+    uint8_t *bytes = allocate(room, 1);
+    size_t size = 0;
+    zip_int64_t got = 0;
+    while (size < room && (got = zip_fread(file, bytes + size, room - size)) > 0)
+        size += (size_t)got;
+    bool ok = got == 0 && size == member->size;
     if (!ok)
         complain("cannot read %s: %s", name,
-                 zip_error_code_zip(zip_file_get_error(file)) == ZIP_ER_OK
-                     ? "its size is not the one that the archive states"
-                     : zip_file_strerror(file));
+                 got < 0 ? zip_file_strerror(file)
+                         : "its size is not the one that the archive states");
     zip_fclose(file);
     ok = ok && decode_image(name, bytes, member->size, pixels);
     free(bytes);

@@ -1,10 +1,28 @@
-/* Area averaging, in whole numbers so that every machine gives the same pixels. */
-#include "shrink.h"
+/* Shrinks a picture by area averaging, in whole numbers so that every machine agrees. */
+#include "picture.h"
 
 #include "program.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MAX_MEGAPIXELS = 80,
+    MAX_SIDE = 65535
+};
+
+bool picture_set_size(grey_picture *picture, const char *name, uint32_t width, uint32_t height)
+{
+    if (width > MAX_SIDE || height > MAX_SIDE || (double)width * height > 1e6 * MAX_MEGAPIXELS) {
+        complain("%s is too large: %u by %u pixels, and an image may have %d million, with %d on a "
+                 "side",
+                 name, width, height, MAX_MEGAPIXELS, MAX_SIDE);
+        return false;
+    }
+    picture->width = width;
+    picture->height = height;
+    return true;
+}
 
 /* Along a side of `length`, a source pixel is IMAGE_SIDE units long and a target pixel `length`. */
 static size_t first_source(size_t target, size_t length)
@@ -39,7 +57,7 @@ static void sum_columns(const grey_picture *picture, size_t row, uint32_t *restr
     }
 }
 
-void shrink(const grey_picture *picture, float pixels[IMAGE_PIXELS])
+void picture_shrink(const grey_picture *picture, float pixels[IMAGE_PIXELS])
 {
     const size_t width = picture->width;
     const double all_black = (double)(width * picture->height) * WHITE;
