@@ -164,9 +164,10 @@ static void assert_area_average(unsigned width, unsigned height)
 
     double sums[IMAGE_PIXELS] = {0};
     for (unsigned y = 0; y < height * IMAGE_SIDE; y++)
-        for (unsigned x = 0; x < width * IMAGE_SIDE; x++)
-            sums[y / height * IMAGE_SIDE + x / width] +=
-                levels[y / IMAGE_SIDE * width + x / IMAGE_SIDE];
+        for (unsigned x = 0; x < width * IMAGE_SIDE; x++) {
+            unsigned source = y / IMAGE_SIDE * width + x / IMAGE_SIDE;
+            sums[y / height * IMAGE_SIDE + x / width] += levels[source];
+        }
     float pixels[IMAGE_PIXELS];
     assert_true(image_read("a.png", pixels));
     for (int i = 0; i < IMAGE_PIXELS; i++)
