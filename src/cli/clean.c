@@ -12,6 +12,7 @@ typedef struct experiment {
     const plan *settings;
     report *results;
     cleaning problem;
+    fingerprint data;
     double loading_seconds;
 } experiment;
 
@@ -21,6 +22,7 @@ static clean_result run_method(const experiment *self, const char *method, const
     bl_solver *solver = bl_solver_create(self->problem.graph);
     run_request request = {
         .problem = argument(self->settings->given, "data"),
+        .data = self->data,
         .method = method,
         .step_count = step_count,
     };
@@ -35,7 +37,7 @@ static clean_result run_method(const experiment *self, const char *method, const
     }
     run_print_warnings(&result.run);
     bl_solver_destroy(solver);
-    result.run.seconds = self->loading_seconds + seconds_now() - start;
+    result.run.seconds += self->loading_seconds + seconds_now() - start;
     result.paper_accuracy = paper_accuracy(self->settings, &self->problem.sets, &result.run);
     return result;
 }
@@ -60,9 +62,10 @@ static void compare_methods(const experiment *self, const char *step_count)
     free(results);
 }
 
-static exit_status run_experiment(const plan *settings, const split *sets, double start)
+static exit_status run_experiment(const plan *settings, const split *sets, fingerprint data,
+                                  double start)
 {
-    experiment self = {.settings = settings, .results = report_create(settings)};
+    experiment self = {.settings = settings, .results = report_create(settings), .data = data};
     if (!self.results)
         return STATUS_BAD_INPUT;
     self.problem = cleaning_create(sets, settings->dtype);
@@ -76,7 +79,14 @@ static exit_status run_experiment(const plan *settings, const split *sets, doubl
     return report_finish(self.results, clean_command.name);
 }
 
-static bool load_sets(const plan *settings, examples *all, split *sets)
+static fingerprint fingerprint_of(const examples *all)
+{
+    const size_t rows = (size_t)all->count;
+    return fingerprint_add(fingerprint_add(0, all->labels, rows * sizeof *all->labels),
+                           all->features, rows * (size_t)all->width * sizeof *all->features);
+}
+
+static bool load_sets(const plan *settings, examples *all, fingerprint *data, split *sets)
 {
     const arguments *given = settings->given;
     const char *folder = argument(given, "data");
@@ -85,10 +95,13 @@ static bool load_sets(const plan *settings, examples *all, split *sets)
         return false;
     }
     split_request request = {.seed = (uint64_t)plan_number(settings, "seed")};
-    return argument_count(given, "train-rows", 1, INT32_MAX, &request.train_rows) &&
-           argument_count(given, "valid-rows", 1, INT32_MAX, &request.valid_rows) &&
-           argument_real(given, "noise", 0, 1, &request.noise) && idx_folder_read(folder, all) &&
-           split_examples(all, request, sets);
+    bool is_read = argument_count(given, "train-rows", 1, INT32_MAX, &request.train_rows) &&
+                   argument_count(given, "valid-rows", 1, INT32_MAX, &request.valid_rows) &&
+                   argument_real(given, "noise", 0, 1, &request.noise) &&
+                   idx_folder_read(folder, all);
+    /* Before the split, which shuffles the rows by the seed. */
+    *data = is_read && settings->out ? fingerprint_of(all) : 0;
+    return is_read && split_examples(all, request, sets);
 }
 
 static exit_status clean(const arguments *given)
@@ -96,10 +109,11 @@ static exit_status clean(const arguments *given)
     double start = seconds_now();
     plan settings;
     examples all = {0};
+    fingerprint data;
     split sets;
     exit_status status = STATUS_BAD_INPUT;
-    if (plan_read(&settings, given) && load_sets(&settings, &all, &sets))
-        status = run_experiment(&settings, &sets, start);
+    if (plan_read(&settings, given) && load_sets(&settings, &all, &data, &sets))
+        status = run_experiment(&settings, &sets, data, start);
     examples_destroy(&all);
     plan_release(&settings);
     return status;

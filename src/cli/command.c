@@ -183,6 +183,11 @@ exit_status command_main(const command *self, int argc, char *const *argv)
     return status;
 }
 
+const char *command_name(const arguments *given)
+{
+    return given->command->name;
+}
+
 const char *argument(const arguments *given, const char *name)
 {
     const entry *found = find_entry(given, name);

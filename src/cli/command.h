@@ -37,6 +37,9 @@ typedef struct command {
 /* Parses argv, whose first word is skipped, and then runs the command or prints its help. */
 exit_status command_main(const command *self, int argc, char *const *argv);
 
+/* The name of the command that the arguments belong to. */
+const char *command_name(const arguments *given);
+
 /* The text of a flag or of the operand: as given, or else its fallback. A given switch is "". */
 const char *argument(const arguments *given, const char *name);
 

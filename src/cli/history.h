@@ -34,6 +34,11 @@ void history_release(history *self);
 
 /* Adds a row for the solver's current iteration. */
 bl_status history_record(history *self, bl_solver *solver, double seconds);
+
+/* Adds rows that were recorded earlier. */
+void history_append(history *self, const double *rows, int64_t count);
+
+int64_t history_row_length(const history *self);
 double history_at(const history *self, int64_t row, int column);
 
 #endif

@@ -41,6 +41,13 @@ static bool dtype_exists(const plan *self)
     return false;
 }
 
+static bool can_resume(const plan *self)
+{
+    if (self->resume && !self->out)
+        plan_complain(self, "resume needs --out DIR, the folder of the checkpoints");
+    return !self->resume || self->out;
+}
+
 static bool library_accepts(const plan *self)
 {
     bl_graph *graph = bl_graph_create(self->dtype);
@@ -66,12 +73,14 @@ bool plan_read(plan *self, const arguments *given)
         .dtype = plan_dtype(given),
         .out = argument(given, "out"),
         .minutes = INFINITY,
+        .resume = argument(given, "resume") != NULL,
         .check = argument(given, "check") != NULL,
         .json = argument(given, "json") != NULL,
         .quiet = argument(given, "quiet") != NULL,
     };
-    return argument_real(given, "minutes", 0, 1e6, &self->minutes) && dtype_exists(self) &&
-           library_accepts(self);
+    return argument_real(given, "minutes", 0, 1e6, &self->minutes) &&
+           argument_real(given, "save-every", 0, 1e6, &self->save_interval) && can_resume(self) &&
+           dtype_exists(self) && library_accepts(self);
 }
 
 void plan_release(plan *self)

@@ -11,7 +11,9 @@
 // clang-format off
 #define PLAN_FLAGS(default_dtype)                                                    \
     {"dtype", "TYPE", default_dtype, "the type of real numbers", "f32 or f64"},      \
-    {"out", "DIR", .help = "write report.html, history.csv and the charts there"},   \
+    {"out", "DIR", .help = "write the report and each run's checkpoint there"},      \
+    {.name = "resume", .help = "go on from the checkpoints in --out"},               \
+    {"save-every", "S", "30", .help = "seconds between checkpoints"},                \
     {"minutes", "M", .help = "end each run after this long, if its iters last"},     \
     {.name = "check", .help = "test the hypergradient against finite differences"},  \
     {.name = "json", .help = "print one JSON object for each run, and no table"},    \
@@ -23,8 +25,10 @@ typedef struct plan {
     text_list methods;
     text_list step_counts; /* the values of K */
     bl_dtype dtype;
-    const char *out; /* the report's folder, or NULL */
-    double minutes;  /* for each run; infinite without a limit */
+    const char *out;      /* the folder for the report and the checkpoints, or NULL */
+    double minutes;       /* for each run; infinite without a limit */
+    double save_interval; /* seconds */
+    bool resume;
     bool check;
     bool json;
     bool quiet;

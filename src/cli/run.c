@@ -1,6 +1,8 @@
 /* Checks, solves and diagnoses, and gathers the figures of the run. */
 #include "run.h"
 
+#include "interrupt.h"
+#include "keeper.h"
 #include "progress.h"
 
 #include <inttypes.h>
@@ -11,14 +13,17 @@ typedef struct observer {
     const plan *settings;
     run *run;
     coach *coach;
+    keeper keeper;
     progress bar;
-    double start;
+    double start; /* as if a resumed run had never stopped */
     bl_status status;
 } observer;
 
 static int observe(bl_solver *solver, void *user)
 {
     observer *self = user;
+    if (self->keeper.ending != BL_OK)
+        return true;
     const plan *settings = self->settings;
     const double seconds = seconds_now() - self->start;
     const double iterations = bl_solver_stat(solver, BL_STAT_ITERATIONS);
@@ -30,27 +35,36 @@ static int observe(bl_solver *solver, void *user)
         progress_update(&self->bar, fmax(used.iterations, used.time), iterations,
                         bl_solver_stat(solver, BL_STAT_UPPER),
                         self->coach ? self->coach->remark : "");
-    if (settings->out && self->status == BL_OK)
+    /* A resumed run has the row of its first iteration already. */
+    if (settings->out && self->status == BL_OK && (double)self->run->history.count == iterations)
         self->status = history_record(&self->run->history, solver, seconds);
     self->run->is_out_of_time = used.time == 1 && used.iterations < 1;
-    return self->status != BL_OK || self->run->is_out_of_time;
+    if (self->status != BL_OK || self->run->is_out_of_time || interrupt_is_pending())
+        return true;
+    keeper_tend(&self->keeper, solver, seconds);
+    return false;
 }
 
-static bl_status solve(run *self, const plan *settings, bl_solver *solver,
-                       const run_request *request)
+static void solve(run *self, const plan *settings, bl_solver *solver, const run_request *request)
 {
     char *label = format_text("%-4s K=%" PRId64, self->method, self->step_count);
     observer watching = {
         .settings = settings,
         .run = self,
         .coach = request->coach,
+        .keeper = keeper_begin(settings, request, self, solver),
         .bar = progress_begin(label, request->progress_delay),
-        .start = seconds_now(),
     };
+    watching.start = seconds_now() - self->seconds;
     bl_status status = bl_solver_solve(solver, observe, &watching);
     progress_end(&watching.bar);
     free(label);
-    return watching.status == BL_OK ? status : watching.status;
+    self->status = watching.status == BL_OK ? status : watching.status;
+    if (self->status == BL_STOPPED && watching.keeper.ending != BL_OK) {
+        self->status = watching.keeper.ending;
+        self->is_out_of_time = self->status == BL_STOPPED;
+    }
+    keeper_end(&watching.keeper, solver, seconds_now() - watching.start);
 }
 
 static bl_status check(run *self, const plan *settings, bl_solver *solver)
@@ -92,8 +106,8 @@ static run begin(const run_request *request)
         .history = history_begin(request->tracked),
     };
     self.label = format_text("%s with K = %" PRId64 "%s%s", self.method, self.step_count,
-                             request->names_problem ? " on " : "",
-                             request->names_problem ? base_name(self.problem) : "");
+                             request->problem_number ? " on " : "",
+                             request->problem_number ? base_name(self.problem) : "");
     return self;
 }
 
@@ -112,7 +126,7 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
     if (self.status == BL_OK && settings->check)
         self.status = check(&self, settings, solver);
     if (self.status == BL_OK)
-        self.status = solve(&self, settings, solver, request);
+        solve(&self, settings, solver, request);
 
     self.iterations = (int64_t)fmax(bl_solver_stat(solver, BL_STAT_ITERATIONS), 0);
     for (size_t i = 0; i < COUNT_OF(self.stats); i++)
@@ -154,7 +168,8 @@ exit_status run_exit_status(const run *self, exit_status so_far)
 {
     if (self->status == BL_BAD_OPTION)
         return STATUS_BAD_INPUT;
-    return self->status < 0 && so_far == STATUS_RESULT ? STATUS_FAILED : so_far;
+    return (self->status < 0 || self->is_unsaved) && so_far == STATUS_RESULT ? STATUS_FAILED
+                                                                             : so_far;
 }
 
 const char *run_status_name(const run *self)

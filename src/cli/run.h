@@ -2,6 +2,7 @@
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
+#include "fingerprint.h"
 #include "history.h"
 #include "json_line.h"
 #include "plan.h"
@@ -20,13 +21,14 @@ typedef struct coach {
 /* What these point to must outlive the run. */
 typedef struct run_request {
     const char *problem; /* the path of its file or its data */
+    fingerprint data;    /* of what is at that path; only checkpoints need it */
     const char *method;
     const char *step_count;
     const tracker *tracked; /* for the history, or NULL */
     coach *coach;           /* or NULL */
     bool skips_diagnosis;   /* the lower level is not meant to be solved */
     double progress_delay;  /* seconds */
-    bool names_problem;     /* the command has several problems, so labels tell them apart */
+    int problem_number;     /* from 1 when the command has several problems, else 0 */
 } run_request;
 
 /* A figure that does not exist is NaN, as all are after a failure. */
@@ -37,9 +39,10 @@ typedef struct run {
     char *label;        /* such as "bda with K = 50" */
     bl_status status;
     bool is_out_of_time; /* the status is then BL_STOPPED */
+    bool is_unsaved;     /* its last checkpoint could not be written */
     int64_t iterations;
-    double seconds;                         /* for the command to fill in, with its loading */
-    double check_error;                     /* from --check */
+    double seconds;     /* before a resume; the command adds its own, with its loading */
+    double check_error; /* from --check */
     double stats[BL_STAT_UPPER_CHANGE + 1]; /* by bl_stat, at the final x */
     text_list notes;
     text_list warnings;
@@ -47,7 +50,8 @@ typedef struct run {
     history history; /* empty unless the plan has a folder for a report */
 } run;
 
-/* Configures the solver, checks it if the plan says so, solves with progress, and diagnoses. */
+/* Configures the solver, checks it if the plan says so, solves with progress, and diagnoses. With a
+ * folder it keeps a checkpoint, and may end the program; see keeper.h. */
 run run_solver(const plan *settings, bl_solver *solver, const run_request *request);
 void run_release(run *self);
 

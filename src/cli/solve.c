@@ -8,7 +8,8 @@
 typedef struct comparison {
     const problem *problem;
     report *results;
-    bool is_one_of_several;
+    fingerprint data;
+    int number; /* from 1 among several problems, else 0 */
 } comparison;
 
 static bl_status read_solution(const problem *solved, bl_solver *solver, const solution *found)
@@ -28,11 +29,12 @@ static solution run_method(const comparison *self, const char *method, const cha
     bl_solver *solver = or_exit(bl_solver_create(bl_problem_file_graph(solved->file)));
     run_request request = {
         .problem = solved->path,
+        .data = self->data,
         .method = method,
         .step_count = step_count,
         .tracked = &solved->elements,
         .progress_delay = 1, /* most problem files are solved sooner */
-        .names_problem = self->is_one_of_several,
+        .problem_number = self->number,
     };
     solution found = {
         .run = run_solver(&solved->settings, solver, &request),
@@ -46,7 +48,7 @@ static solution run_method(const comparison *self, const char *method, const cha
             run_fail(&found.run, solver, status);
     }
     bl_solver_destroy(solver);
-    found.run.seconds = solved->loading_seconds + seconds_now() - start;
+    found.run.seconds += solved->loading_seconds + seconds_now() - start;
     return found;
 }
 
@@ -93,7 +95,8 @@ static exit_status solve_problems(problem *problems, int count)
     for (problem *one = problems; one < problems + count; one++) {
         one->settings.out = first->out;
         one->settings.json = first->json;
-        const comparison self = {one, results, count > 1};
+        const comparison self = {one, results, fingerprint_of_file(one->path),
+                                 count > 1 ? (int)(one - problems) + 1 : 0};
         report_add_settings(results, one->path, one->given);
         report_show_text(results, format_text("%s", one->path));
         for (int i = 0; i < one->settings.step_counts.count; i++)

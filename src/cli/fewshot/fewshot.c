@@ -83,7 +83,7 @@ static void run_method(experiment *self, int index)
         one.step_counts = (text_list){&all.step_counts.items[k], 1};
         fewshot_result result = train_and_score(&self->lesson, &one);
         result.run.problem = argument(self->settings->given, "data");
-        result.run.seconds = self->loading_seconds + seconds_now() - start;
+        result.run.seconds += self->loading_seconds + seconds_now() - start;
         run_print_warnings(&result.run);
         report_add_run(self->results, &result.run);
         add_row(self, &result);
@@ -176,6 +176,17 @@ static bool fit_episodes(const image_set *images, lesson *shared)
     return true;
 }
 
+static fingerprint fingerprint_of(const image_set *images)
+{
+    fingerprint print = 0;
+    for (const image_class *one = images->classes; one < images->classes + images->count; one++) {
+        print = fingerprint_add(print, &one->count, sizeof one->count);
+        print =
+            fingerprint_add(print, one->pixels, (size_t)one->count * IMAGE_PIXELS * sizeof(float));
+    }
+    return print;
+}
+
 static exit_status fewshot(const arguments *given)
 {
     double start = seconds_now();
@@ -189,6 +200,7 @@ static exit_status fewshot(const arguments *given)
         image_set_read(argument(given, "data"), &images) && fit_episodes(&images, shared) &&
         split_classes(&images, argument(given, "upright") ? 1 : 4, shared->test.ways,
                       &shared->classes)) {
+        shared->data = settings.out ? fingerprint_of(&images) : 0;
         self.loading_seconds = seconds_now() - start;
         status = run_experiment(&self);
     }

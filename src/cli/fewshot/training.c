@@ -158,6 +158,7 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
     bl_solver_set_tasks(solver, load_episode, &self);
     run_request request = {
         .problem = argument(settings->given, "data"),
+        .data = shared->data,
         .method = settings->methods.items[0],
         .step_count = settings->step_counts.items[0],
         .tracked = &shared->validation,

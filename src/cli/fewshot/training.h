@@ -7,6 +7,7 @@
 
 /* What all the runs of a command share. */
 typedef struct lesson {
+    fingerprint data;
     class_split classes;
     episode_size train, test;
     int fewest_images; /* in any class */
