@@ -4,10 +4,12 @@
 #include "program.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zip.h>
 
 struct npz_reader {
@@ -57,18 +59,17 @@ void *npz_encode(const npz_member *members, size_t count, size_t *size)
 npz_reader *npz_open(const char *path, size_t most_bytes)
 {
     npz_reader *self = allocate(1, sizeof *self);
-    struct stat file;
-    int code;
-    if (stat(path, &file) != 0)
+    /* By descriptor, since a running program may replace the file. A named pipe must not block. */
+    const int file = open(path, O_RDONLY | O_NONBLOCK);
+    struct stat info;
+    if (file < 0 || fstat(file, &info) != 0)
         npz_fail(self, format_text("%s", strerror(errno)));
-    else if (!S_ISREG(file.st_mode))
-        npz_fail(self, format_text("it is not a file"));
-    else if ((self->archive = zip_open(path, ZIP_RDONLY, &code)))
-        self->most_bytes = (size_t)file.st_size > most_bytes ? (size_t)file.st_size : most_bytes;
+    else if (S_ISREG(info.st_mode) && (self->archive = zip_fdopen(file, 0, NULL)))
+        self->most_bytes = (size_t)info.st_size > most_bytes ? (size_t)info.st_size : most_bytes;
     else
-        npz_fail(self, format_text("%s", code == ZIP_ER_OPEN
-                                             ? strerror(errno)
-                                             : "it is not an .npz archive, or it is cut short"));
+        npz_fail(self, format_text("it is not an .npz archive, or it is cut short"));
+    if (file >= 0 && !self->archive)
+        close(file);
     return self;
 }
 
