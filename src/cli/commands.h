@@ -4,6 +4,7 @@
 
 #include "command.h"
 
+extern const command classify_command;
 extern const command clean_command;
 extern const command fewshot_command;
 extern const command info_command;

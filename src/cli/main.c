@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const command *const commands[] = {&solve_command, &clean_command, &fewshot_command,
-                                          &info_command};
+                                          &classify_command, &info_command};
 
 static const char *word_of(const command *one)
 {
@@ -21,8 +21,8 @@ static void print_help(FILE *stream)
           "Bi-level optimisation: minimise F(x, y) over x, where y minimises f(x, .).\n\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-8s%s\n  %-8s$ %s\n\n", word_of(commands[i]), commands[i]->summary, "",
-                commands[i]->example);
+        fprintf(stream, "  %-10s%s\n  %-10s$ %s\n\n", word_of(commands[i]), commands[i]->summary,
+                "", commands[i]->example);
     fputs("`bilevel COMMAND --help` lists a command's flags, and `bilevel --version` prints the\n"
           "version.\n",
           stream);
