@@ -114,7 +114,7 @@ char *read_file(const char *path)
     return text;
 }
 
-static int spawn_and_wait(char *const *argv)
+static pid_t spawn(char *const *argv)
 {
     const int mode = O_WRONLY | O_CREAT | O_TRUNC;
     posix_spawn_file_actions_t actions;
@@ -124,31 +124,41 @@ static int spawn_and_wait(char *const *argv)
     pid_t child;
     assert_int_equal(posix_spawn(&child, PROGRAM, &actions, NULL, argv, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
-
-    int ending;
-    assert_int_equal(waitpid(child, &ending, 0), child);
-    assert_true(WIFEXITED(ending));
-    return WEXITSTATUS(ending);
+    return child;
 }
 
-const outcome *run_bilevel(const char *line)
+pid_t start_bilevel(const char *line)
 {
-    static outcome last;
     char *words = format_text("bilevel %s", line);
     char **argv = allocate(strlen(words), sizeof *argv);
     size_t count = 0;
     for (char *word = strtok(words, " "); word; word = strtok(NULL, " "))
         argv[count++] = word;
-    last.status = spawn_and_wait(argv);
+    pid_t child = spawn(argv);
     free(argv);
     free(words);
+    return child;
+}
 
+const outcome *await_bilevel(pid_t child)
+{
+    static outcome last;
+    int ending;
+    assert_int_equal(waitpid(child, &ending, 0), child);
+    last.status = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
     read_text("stdout", last.out, sizeof last.out);
     read_text("stderr", last.err, sizeof last.err);
     /* A sanitizer exits with the status of a failed run, which some tests expect. */
     if (strstr(last.err, "Sanitizer") || strstr(last.err, "runtime error"))
         fail_msg("%s", last.err);
     return &last;
+}
+
+const outcome *run_bilevel(const char *line)
+{
+    const outcome *run = await_bilevel(start_bilevel(line));
+    assert_in_range(run->status, 0, 127);
+    return run;
 }
 
 json_t *parse_lines(const char *text)

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 #include <jansson.h>
@@ -37,6 +38,10 @@ typedef struct outcome {
 
 /* Runs `bilevel` with the words of `line` as arguments. The next run overwrites the result. */
 const outcome *run_bilevel(const char *line);
+
+/* The two halves of run_bilevel. An end by a signal gives the status 128 plus its number. */
+pid_t start_bilevel(const char *line);
+const outcome *await_bilevel(pid_t child);
 
 /* Runs with --json, expects exit status 0, and returns an array of the lines, for json_decref. */
 json_t *run_for_json(const char *line);

@@ -1,0 +1,187 @@
+/* Checkpoint files that fit a run, and those that do not. */
+#include "harness.h"
+
+#include "checkpoint.h"
+#include "npz.h"
+#include "program.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define CLEAN "clean --data data --method bda -K 5 --iters 2 --quiet --out run"
+#define SAVED "run/bda-K5.npz"
+
+static void assert_not_resumed(const char *command, const char *cause)
+{
+    char *line = format_text("%s --resume --json", command);
+    assert_refused(line, cause);
+    free(line);
+}
+
+static size_t size_of(const char *path)
+{
+    struct stat info;
+    assert_int_equal(stat(path, &info), 0);
+    return (size_t)info.st_size;
+}
+
+static void copy_file(const char *from, const char *to)
+{
+    char *bytes = read_file(from);
+    write_bytes(to, bytes, size_of(from));
+    free(bytes);
+}
+
+static void the_stored_sample_of_version_1_resumes(void **state)
+{
+    (void)state;
+    copy_file(SAMPLES "/version-1.blp", "sample.blp");
+    json_t *whole = run_for_json("solve sample.blp --out run --iters 8");
+    copy_file(SAMPLES "/version-1.npz", SAVED);
+    const outcome *run = run_bilevel("solve sample.blp --out run --iters 8 --resume --json");
+    assert_contains(run->err, "resumes from iteration 3");
+    json_t *resumed = parse_lines(run->out);
+    assert_near(element(resumed, 0, "x", 0), element(whole, 0, "x", 0), 1e-12);
+    json_decref(whole);
+    json_decref(resumed);
+}
+
+static void other_settings_are_refused_by_name(void **state)
+{
+    (void)state;
+    json_decref(run_for_json(CLEAN));
+    assert_not_resumed(CLEAN " --lr 0.1", "--lr is 0.3 there and 0.1 here");
+    assert_not_resumed(
+        CLEAN " --seed 4 --train-rows 100",
+        ": --train-rows is not set there and 100 here; --seed is 0 there and 4 here\n");
+    assert_not_resumed(CLEAN " --iters 1", "has taken 2 steps");
+    assert_not_resumed("solve problems/lasso.blp --method bda -K 5 --out run",
+                       "it comes from `bilevel clean`");
+    assert_refused("clean --data data --resume", "needs --out");
+    json_decref(run_for_json(CLEAN " --resume --lr 3e-1 --optimizer ADAM"));
+}
+
+static void data_is_known_by_its_content(void **state)
+{
+    (void)state;
+    json_decref(run_for_json(CLEAN));
+    assert_int_equal(rename("data", "moved"), 0);
+    json_decref(run_for_json(CLEAN " --data moved --resume"));
+    write_labels("moved/t10k-labels-idx1-ubyte.gz", T10K_IMAGES, 0, CLASSES - 1);
+    assert_not_resumed(CLEAN " --data moved", "other data");
+}
+
+static void each_problem_file_has_its_own_checkpoint(void **state)
+{
+    (void)state;
+    const char *line = "solve problems/problem1.blp problems/problem2.blp -K 5 --iters 1 --out run "
+                       "--resume --method bda";
+    json_decref(run_for_json(line));
+    assert_contains(run_bilevel(line)->err, "run/2-bda-K5.npz has finished");
+    assert_not_resumed("solve problems/problem2.blp problems/problem1.blp -K 5 --iters 1 --out run "
+                       "--method bda",
+                       "other data");
+}
+
+static void write_version(npy_array version)
+{
+    size_t size;
+    void *bytes = npz_encode(&(npz_member){"version", version}, 1, &size);
+    write_bytes(SAVED, bytes, size);
+    free(bytes);
+}
+
+static void damaged_files_are_explained(void **state)
+{
+    (void)state;
+    json_decref(run_for_json(CLEAN));
+    const size_t size = size_of(SAVED);
+    char *bytes = read_file(SAVED);
+    write_bytes(SAVED, bytes, size / 2);
+    assert_not_resumed(CLEAN, "cut short");
+    write_text(SAVED, "");
+    assert_not_resumed(CLEAN, "cannot resume from " SAVED);
+    bytes[size / 2] ^= 1;
+    write_bytes(SAVED, bytes, size);
+    assert_not_resumed(CLEAN, "it is damaged");
+    free(bytes);
+
+    write_version(npy_integer(&(int64_t){2}));
+    assert_not_resumed(CLEAN, "format version 2");
+    write_version(npy_integer(&(int64_t){1}));
+    assert_not_resumed(CLEAN, "no array \"settings\"");
+    write_version(npy_text("1"));
+    assert_not_resumed(CLEAN, "wrong type");
+}
+
+static void absurd_sizes_are_refused(void **state)
+{
+    (void)state;
+    assert_int_equal(mkdir("run", 0700), 0);
+    /* The product of this shape wraps around to the true size. */
+    npy_array huge = npy_integer(&(int64_t){1});
+    huge.rank = 1;
+    huge.shape[0] = (INT64_C(1) << 61) + 1;
+    write_version(huge);
+    assert_not_resumed(CLEAN, "its shape does not match its size");
+
+    /* The top byte of the unpacked size, in the archive's directory. */
+    const size_t size = size_of(SAVED);
+    char *bytes = read_file(SAVED);
+    char *entry = bytes;
+    while (memcmp(entry, "PK\1\2", 4) != 0)
+        entry++;
+    entry[27] = 0x7f;
+    write_bytes(SAVED, bytes, size);
+    assert_not_resumed(CLEAN, "too large");
+    free(bytes);
+}
+
+static void arrays_that_do_not_fit_the_problem_are_refused(void **state)
+{
+    (void)state;
+    json_decref(run_for_json(CLEAN));
+    checkpoint saved;
+    assert_null(checkpoint_read(&saved, SAVED));
+    int64_t *const lengths[] = {saved.x.shape, saved.progress.shape, saved.history.shape,
+                                saved.history.shape + 1};
+    const char *const causes[] = {"x has", "the progress has", "its history", "its history"};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        --*lengths[i];
+        assert_int_equal(checkpoint_write(&saved, SAVED), 0);
+        assert_not_resumed(CLEAN, causes[i]);
+        ++*lengths[i];
+    }
+    checkpoint_release(&saved);
+}
+
+static void no_part_of_an_npy_file_passes_for_the_whole(void **state)
+{
+    (void)state;
+    const double numbers[] = {1, 2, 3, 4, 5, 6};
+    npy_array array = npy_doubles(numbers, 2, (int64_t[]){2, 3});
+    size_t size;
+    void *bytes = npy_encode(&array, &size);
+    for (size_t cut = 0; cut < size; cut++)
+        assert_non_null(npy_decode(bytes, cut, &array));
+    assert_null(npy_decode(bytes, size, &array));
+    assert_int_equal(array.shape[1], 3);
+    assert_memory_equal(array.data, numbers, sizeof numbers);
+    free(bytes);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_stored_sample_of_version_1_resumes),
+        scratch_test(other_settings_are_refused_by_name),
+        scratch_test(data_is_known_by_its_content),
+        scratch_test(each_problem_file_has_its_own_checkpoint),
+        scratch_test(damaged_files_are_explained),
+        scratch_test(absurd_sizes_are_refused),
+        scratch_test(arrays_that_do_not_fit_the_problem_are_refused),
+        cmocka_unit_test(no_part_of_an_npy_file_passes_for_the_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
