@@ -11,7 +11,8 @@ target_link_libraries(bilevel_internal
 function(bilevel_objects name)
     add_library(${name} OBJECT ${ARGN})
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    target_compile_options(${name} PRIVATE ${BILEVEL_WARNINGS} -fno-semantic-interposition)
+    target_compile_options(${name} PRIVATE
+        ${BILEVEL_WARNINGS} -fno-semantic-interposition -fno-math-errno)
     target_link_libraries(${name} PRIVATE bilevel_internal)
     set_property(GLOBAL APPEND PROPERTY BILEVEL_OBJECTS $<TARGET_OBJECTS:${name}>)
 endfunction()

@@ -48,13 +48,13 @@ static bl_status adam_step(bl_solver *solver, double *memory)
     double *mean = memory + 1;
     double *square = mean + solver->size;
     double *direction = square + solver->size;
-    double mean_weight = 1 - pow(mean_decay, steps);
-    double square_weight = 1 - pow(ADAM_SQUARE_DECAY, steps);
+    double mean_factor = 1 / (1 - pow(mean_decay, steps));
+    double square_factor = 1 / (1 - pow(ADAM_SQUARE_DECAY, steps));
     for (int64_t i = 0; i < solver->size; i++) {
         double gradient = solver->gradient[i];
         mean[i] += (1 - mean_decay) * (gradient - mean[i]);
         square[i] += (1 - ADAM_SQUARE_DECAY) * (gradient * gradient - square[i]);
-        direction[i] = mean[i] / mean_weight / (sqrt(square[i] / square_weight) + ADAM_EPSILON);
+        direction[i] = mean[i] * mean_factor / (sqrt(square[i] * square_factor) + ADAM_EPSILON);
     }
     return solver_try(solver, solver->x, -rate(solver, 0.05), direction);
 }

@@ -93,16 +93,26 @@ static void copy_turned(const float *from, int turns, float *to)
                 from[walks[turns].corner + row * walks[turns].down + column * walks[turns].across];
 }
 
+/* The same for every rotation of a character, so that one drawing is never a query in one rotation
+ * and in the support set in another. */
+static void draw_images(uint64_t episode_seed, int character, int available, int count, int *images)
+{
+    generator source = generator_from(seed_for(episode_seed, (uint64_t)character));
+    draw_distinct(&source, available, count, images);
+}
+
 void episode_draw(episode *self, const class_pool *pool, generator *source)
 {
     const episode_size size = self->size;
+    const uint64_t seed = (uint64_t)draw_below(source, INT32_MAX);
     int *classes =
         allocate((size_t)size.ways + (size_t)size.shots + (size_t)size.queries, sizeof *classes);
     int *images = classes + size.ways;
     draw_distinct(source, pool->count * pool->turns, size.ways, classes);
     for (int way = 0; way < size.ways; way++) {
-        const image_class *drawn = pool->classes[classes[way] / pool->turns];
-        draw_distinct(source, drawn->count, size.shots + size.queries, images);
+        const int character = classes[way] / pool->turns;
+        const image_class *drawn = pool->classes[character];
+        draw_images(seed, character, drawn->count, size.shots + size.queries, images);
         for (int i = 0; i < size.shots + size.queries; i++) {
             float *set = i < size.shots ? self->support : self->queries;
             int64_t row = (int64_t)(i < size.shots ? i : i - size.shots) * size.ways + way;

@@ -36,7 +36,7 @@ typedef struct episode {
 episode episode_create(episode_size size);
 void episode_release(episode *self);
 
-/* No image is drawn twice. */
+/* The support set and the queries share no image, in any rotation. */
 void episode_draw(episode *self, const class_pool *pool, generator *source);
 
 /* Turns, stretches and shifts every image a little, each in its own way. */

@@ -145,13 +145,16 @@ static bool read_flags(const plan *settings, lesson *shared)
     int64_t shots = 0;
     int64_t queries = 0;
     int64_t test_steps = 0;
+    int64_t train_ways = 0;
     bool ok = argument_count(given, "ways", 2, MAX_WAYS, &ways) &&
               argument_count(given, "shots", 1, MAX_IMAGES_EACH, &shots) &&
               argument_count(given, "queries", 1, MAX_IMAGES_EACH, &queries) &&
               argument_count(given, "test-steps", 1, 100000, &test_steps) &&
+              argument_count(given, "train-ways", 2, MAX_WAYS, &train_ways) &&
               argument_count(given, "episodes", 2, 1000000, &shared->episodes) &&
               argument_real(given, "distort", 0, 5, &shared->distortion);
-    shared->train = (episode_size){(int)ways, (int)shots, (int)queries};
+    shared->train =
+        (episode_size){(int)(train_ways > ways ? train_ways : ways), (int)shots, (int)queries};
     shared->test = (episode_size){(int)ways, (int)shots, TEST_QUERIES};
     shared->scored = argument(given, "tune") ? &shared->classes.valid : &shared->classes.test;
     return ok;
@@ -201,6 +204,8 @@ static exit_status fewshot(const arguments *given)
         split_classes(&images, argument(given, "upright") ? 1 : 4, shared->test.ways,
                       &shared->classes)) {
         shared->data = settings.out ? fingerprint_of(&images) : 0;
+        int available = shared->classes.train.count * shared->classes.train.turns;
+        shared->train.ways = available < shared->train.ways ? available : shared->train.ways;
         self.loading_seconds = seconds_now() - start;
         status = run_experiment(&self);
     }
@@ -216,6 +221,8 @@ static const flag flags[] = {
     {"ways", "N", "5", .help = "classes in an episode"},
     {"shots", "N", "1", .help = "support images of each class"},
     {"queries", "N", "5", .help = "queries of each class in a training episode"},
+    {"train-ways", "N", "20",
+     .help = "the least classes in a training episode of rhg, trhg or bda"},
     {"episodes", "N", "600", .help = "episodes for the final accuracy"},
     {"test-steps", "N", .help = "inner steps on a test episode (default K, and 20 for reptile)"},
     {"distort", "S", "1", "how much training images are shifted and stretched", "from 0 to 5"},
@@ -226,11 +233,13 @@ static const flag flags[] = {
     {0},
 };
 
-/* K, lower-step and lr are each method's own; see recipe.c. */
+/* Each method replaces some of these; see recipe.c. */
 static const option_default solver_defaults[] = {
-    {"method", "bda"},     {"K", "5"},         {"truncate", "2"},
-    {"upper-step", "0.1"}, {"alpha", "0.5/k"}, {"tasks", "4"},
-    {"iters", "1e12"},     {"tol", "0"},       {0},
+    {"method", "bda"},  {"K", "5"},
+    {"truncate", "2"},  {"upper-step", "0.01"},
+    {"alpha", "0.5/k"}, {"lr", "0.003"},
+    {"tasks", "2"},     {"iters", "1e12"},
+    {"tol", "0"},       {0},
 };
 
 const command fewshot_command = {

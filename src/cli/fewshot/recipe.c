@@ -10,14 +10,15 @@ enum {
 
 // clang-format off
 static const recipe recipes[] = {
-    {"rhg",      false, false, {{"K", "5"}, {"lower-step", "0.02"}, {"lr", "0.003"}}},
-    {"trhg",     false, false, {{"K", "5"}, {"lower-step", "0.02"}, {"lr", "0.003"}}},
-    {"bda",      false, false, {{"K", "5"}, {"lower-step", "0.02"}, {"lr", "0.003"}}},
-    {"maml",     true,  false, {{"K", "1"}, {"lower-step", "0.4"},  {"lr", "0.003"}}},
-    {"fomaml",   true,  false, {{"K", "1"}, {"lower-step", "0.4"},  {"lr", "0.003"}}},
-    {"meta-sgd", true,  false, {{"K", "1"}, {"lower-step", "0.4"},  {"lr", "0.003"}}},
-    {"reptile",  true,  true,  {{"K", "5"}, {"lower-step", "0.001"}, {"lr", "1"}, {"inner", "adam"},
-                                {"momentum", "0"}, {"test-steps", "20"}}},
+    {"rhg",      false, false, {{"K", "5"}, {"lower-step", "0.01"},  {"distort", "1"}}},
+    {"trhg",     false, false, {{"K", "5"}, {"lower-step", "0.01"},  {"distort", "1"}}},
+    {"bda",      false, false, {{"K", "5"}, {"lower-step", "0.01"},  {"distort", "1"}}},
+    {"maml",     true,  false, {{"K", "1"}, {"lower-step", "0.4"},   {"distort", "0.4"}}},
+    {"fomaml",   true,  false, {{"K", "1"}, {"lower-step", "0.4"},   {"distort", "0.4"}}},
+    {"meta-sgd", true,  false, {{"K", "1"}, {"lower-step", "0.4"},   {"distort", "0.4"}}},
+    {"reptile",  true,  true,  {{"K", "5"}, {"lower-step", "0.004"}, {"distort", "0.4"},
+                                {"lr", "1"}, {"inner", "adam"}, {"momentum", "0"},
+                                {"test-steps", "20"}}},
 };
 // clang-format on
 

@@ -135,6 +135,9 @@ static episode_size training_size(const lesson *shared, const plan *settings)
                                                 : BATCHED_SHOTS;
         size.queries = 1;
     }
+    /* A head that is part of x has the outputs of a test episode. */
+    if (recipe_for(settings->methods.items[0])->adapts_all)
+        size.ways = shared->test.ways;
     return size;
 }
 
@@ -150,6 +153,7 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
     const learner_settings testing = settings_for(settings, shared->test);
     network_spec spec = settings_for(settings, self.size).network;
     spec.steps = (int64_t)strtod(settings->step_counts.items[0], NULL);
+    spec.ways = self.size.ways;
     self.network = network_create(&spec);
     bl_status status = learner_create(&self.learner, &testing);
     shared->current = &self;

@@ -2,9 +2,19 @@
 #include "kernels/tuned/tuned.h"
 #include "kernels/tuned/vector.h"
 
+#include <math.h>
+
 INLINE vector magnitude(vector a)
 {
     return (vector)((lane_mask)a & ~(lane_mask)splat((real)-0.0));
+}
+
+/* Compilers make this one instruction. */
+INLINE vector square_root(vector a)
+{
+    for (int lane = 0; lane < LANES; lane++)
+        a[lane] = BY_REAL(sqrtf, sqrt)(a[lane]);
+    return a;
 }
 
 INLINE vector one_where(lane_mask mask)
@@ -25,7 +35,7 @@ INLINE vector apply(map_id function, vector a, vector b, vector c)
     case MAP_NEG:
         return -a;
     case MAP_SQRT:
-        return SLEEF(sqrt, u05)(a);
+        return square_root(a);
     case MAP_EXP:
         return SLEEF(exp, u10)(a);
     case MAP_LOG:
