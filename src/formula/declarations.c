@@ -131,7 +131,7 @@ static bl_status read_bounds(parser *p, declaration *of, unsigned allowed, bl_va
 static bl_status parse_variable(parser *p, contents *parsed, bool is_lower)
 {
     const unsigned allowed = is_lower ? USES_X : 0;
-    declaration made;
+    declaration made = {0};
     operand start;
     TRY(read_new_name(p, &made));
     TRY(read_shape(p, &made));
@@ -161,7 +161,7 @@ bl_status parse_lower(parser *p, contents *parsed)
 /* Numbers that are written out become data of the graph, which a program can bind again. */
 bl_status parse_data(parser *p, contents *parsed)
 {
-    declaration made;
+    declaration made = {0};
     operand data;
     TRY(read_new_name(p, &made));
     TRY(read_shape(p, &made));
@@ -186,7 +186,7 @@ bl_status parse_data(parser *p, contents *parsed)
 bl_status parse_let(parser *p, contents *parsed)
 {
     (void)parsed;
-    declaration made;
+    declaration made = {0};
     operand meaning;
     TRY(read_new_name(p, &made));
     TRY(lexer_expect(&p->tokens, '=', "\"=\" and an expression"));

@@ -118,7 +118,7 @@ static const operation operations[] = {
     {"l1", .unary = l1},
     {"sumsq", .unary = sumsq},
     {"group_l2", .unary = group_l2},
-    {NULL},
+    {.name = NULL},
 };
 
 static const operation *find_operation(span name)
