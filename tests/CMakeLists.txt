@@ -17,6 +17,7 @@ foreach(folder core kernels graph ops compile formula tape solvers)
     endforeach()
 endforeach()
 
+add_subdirectory(formula)
 add_subdirectory(fuzz)
 add_subdirectory(layers)
 if(BILEVEL_PROGRAM)
