@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and runs the demo, the tests or the benchmark.
+# Installs what is missing, builds, and runs the demo, the tests or a measurement.
 set -euo pipefail
 
 usage() {
@@ -7,6 +7,7 @@ usage() {
 Usage: ./run.sh demo                   compare the methods on the counter-example and on real data
        ./run.sh test [CMAKE_FLAG...]   run the tests
        ./run.sh bench [WORKLOAD...]    time hypergradients beside PyTorch and JAX
+       ./run.sh table2 OMNIGLOT        measure the cells of Table 2 that docs/table2.jsonl lacks
 
 BILEVEL_BUILD      the build folder (build)
 BILEVEL_FASHION    for the demo: Fashion-MNIST's folder (/usr/share/datasets/fashion-mnist)
@@ -76,10 +77,22 @@ run_bench() {
     echo "The speed-up is over the faster peer. The full figures are in $lines."
 }
 
+run_table2() {
+    if (($# != 1)); then
+        echo "table2 needs the folder that holds Omniglot's two zip files; see docs/few-shot.md." >&2
+        exit 2
+    fi
+    local omniglot
+    omniglot=$(cd "$OLDPWD" && realpath "$1")
+    build_all
+    tests/bench/table2.sh "$build/bilevel" "$omniglot" docs/table2.jsonl
+}
+
 case ${1:-} in
 demo) run_demo ;;
 test) run_tests "${@:2}" ;;
 bench) run_bench "${@:2}" ;;
+table2) run_table2 "${@:2}" ;;
 -h | --help | help) usage ;;
 *)
     usage >&2

@@ -17,6 +17,13 @@ foreach(folder core kernels graph ops compile formula tape solvers)
     endforeach()
 endforeach()
 
+foreach(test formula.memory solvers.memory)
+    target_sources(${test} PRIVATE support/allocations/allocations.c)
+    foreach(function malloc calloc realloc aligned_alloc strdup strndup free)
+        target_link_options(${test} PRIVATE LINKER:--wrap=${function})
+    endforeach()
+endforeach()
+
 add_subdirectory(formula)
 add_subdirectory(fuzz)
 add_subdirectory(layers)

@@ -1,7 +1,7 @@
 /* Convolution and its two adjoints. All three are bilinear, and their derivatives are each other.
  *
  * Each copies a block of windows into rows, which stay in cache, and multiplies. With dozens of
- * filters the copy costs a few percent of the product, so one product kernel serves all shapes. */
+ * filters the copy costs little beside the product, so one product kernel serves all shapes. */
 #include "core/memory.h"
 #include "core/reals.h"
 #include "ops/windows.h"

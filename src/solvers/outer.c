@@ -70,8 +70,9 @@ static bl_status test_convergence(bl_solver *solver)
 static bl_status revisit(bl_solver *solver, bool however_near, bool *changed)
 {
     TRY(revisit_steps(solver, however_near, changed));
-    if (*changed && pick_optimizer(solver)->searches)
-        forget_optimizer(solver);
+    const optimizer *used = pick_optimizer(solver);
+    if (*changed && used->searches && solver->optimizer_memory)
+        vector_fill(used->memory_size(solver->size), solver->optimizer_memory, 0);
     return BL_OK;
 }
 

@@ -174,7 +174,8 @@ static void queries_inform_each_other_only_when_transductive(void **state)
     }
 }
 
-#define SMALL "fewshot --data drawings --ways 3 --queries 2 --tasks 2 --episodes 12 --quiet "
+#define SMALL \
+    "fewshot --data drawings --ways 3 --train-ways 4 --queries 2 --tasks 2 --episodes 12 --quiet "
 
 static void training_lowers_the_test_loss_of_every_method(void **state)
 {

@@ -1,9 +1,6 @@
 # What two of these tests need beyond the others, and the program in docs/problem-files.md.
 target_link_options(formula.limits PRIVATE -pthread)
 
-foreach(function malloc calloc realloc aligned_alloc strdup strndup free)
-    target_link_options(formula.memory PRIVATE LINKER:--wrap=${function})
-endforeach()
 target_compile_definitions(formula.memory
     PRIVATE SAMPLE="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds/language.blp")
 

@@ -163,6 +163,44 @@ TEST(adapting_needs_no_query_and_takes_the_steps_of_rhg)
     bl_graph_destroy(tasks.graph);
 }
 
+static void count_and_copy(const void *const *operands, void *result, void *runs)
+{
+    ++*(int *)runs;
+    *(double *)result = *(const double *)operands[0];
+}
+
+static bl_value counted_rule(bl_graph *g, int which, const bl_value *operands, bl_value result,
+                             bl_value cotangent, void *runs)
+{
+    (void)which;
+    (void)operands;
+    (void)result;
+    return bl_custom(g, "backward", count_and_copy, NULL, (int *)runs + 1, 1, &cotangent, 0, NULL);
+}
+
+TEST(what_depends_on_x_alone_runs_once_each_way_whatever_k_is)
+{
+    const char *const methods[] = {"method=rhg", "method=trhg truncate=3", "method=bda"};
+    for (int i = 0; i < COUNT(methods); i++) {
+        int runs[2] = {0};
+        bl_graph *g = bl_graph_create(BL_F64);
+        bl_value x = bl_upper(g, "x", bl_scalar(g, 1));
+        bl_value y = bl_lower(g, "y", bl_scalar(g, 0));
+        bl_value feature =
+            bl_custom(g, "network", count_and_copy, counted_rule, runs, 1, &x, 0, NULL);
+        bl_value fit = bl_square(g, bl_sub(g, bl_mul(g, feature, y), bl_scalar(g, 1)));
+        bl_set_objectives(g, bl_add(g, fit, feature), fit);
+        bl_solver *solver =
+            solver_with(g, "K=9 lower-step=0.1 upper-step=0.1 alpha=0.5/k tape=recompute");
+        set_options(solver, methods[i]);
+        assert_status(solver, bl_solver_hypergradient(solver), BL_OK);
+        assert_int_equal(runs[0], 1);
+        assert_int_equal(runs[1], 1);
+        bl_solver_destroy(solver);
+        bl_graph_destroy(g);
+    }
+}
+
 TEST(a_bad_task_is_named_and_the_solver_recovers)
 {
     family tasks = make_family();
@@ -227,6 +265,7 @@ int main(void)
         cmocka_unit_test(meta_sgd_learns_a_step_size_for_each_element),
         cmocka_unit_test(reptile_moves_toward_y_by_a_share_that_falls_and_keeps_no_tape),
         cmocka_unit_test(adapting_needs_no_query_and_takes_the_steps_of_rhg),
+        cmocka_unit_test(what_depends_on_x_alone_runs_once_each_way_whatever_k_is),
         cmocka_unit_test(a_bad_task_is_named_and_the_solver_recovers),
         cmocka_unit_test(a_restored_solver_goes_on_to_the_same_bits),
     };

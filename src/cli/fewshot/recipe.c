@@ -14,7 +14,7 @@ static const recipe recipes[] = {
     {"trhg",     false, false, {{"K", "5"}, {"lower-step", "0.01"},  {"distort", "1"}}},
     {"bda",      false, false, {{"K", "5"}, {"lower-step", "0.01"},  {"distort", "1"}}},
     {"maml",     true,  false, {{"K", "1"}, {"lower-step", "0.4"},   {"distort", "0.4"}}},
-    {"fomaml",   true,  false, {{"K", "1"}, {"lower-step", "0.4"},   {"distort", "0.4"}}},
+    {"fomaml",   true,  false, {{"K", "1"}, {"lower-step", "0.1"},   {"distort", "0.4"}}},
     {"meta-sgd", true,  false, {{"K", "1"}, {"lower-step", "0.4"},   {"distort", "0.4"}}},
     {"reptile",  true,  true,  {{"K", "5"}, {"lower-step", "0.004"}, {"distort", "0.4"},
                                 {"lr", "1"}, {"inner", "adam"}, {"momentum", "0"},

@@ -1,0 +1,112 @@
+/* Solvers allocate when they start and not after, and survive any allocation that fails. */
+#include "support/allocations/allocations.h"
+
+static const double targets[] = {0.5, -1, 2};
+
+static int load(bl_task *task, int64_t iteration, int64_t index, void *data)
+{
+    (void)iteration;
+    (void)index;
+    return bl_task_bind(task, *(bl_value *)data, BL_F64, targets, 3);
+}
+
+typedef struct attempt {
+    bl_graph *graph;
+    bl_solver *solver;
+    bl_value data, fit;
+} attempt;
+
+static const char *const *chosen; /* names and values of options, to a null name */
+
+static bl_status set_up(attempt *made)
+{
+    bl_graph *g = made->graph = bl_graph_create(BL_F64);
+    made->data = bl_data(g, "targets", DIMS(3));
+    bl_bind(g, made->data, BL_F64, targets, 3);
+    bl_value x = bl_upper(g, "x", bl_constant(g, DIMS(3), targets));
+    bl_value y = bl_lower(g, "y", bl_sin(g, x));
+    made->fit = bl_sum(g, bl_square(g, bl_sub(g, y, made->data)));
+    bl_set_objectives(g, bl_add(g, bl_sum(g, bl_exp(g, y)), bl_dot(g, x, x)), made->fit);
+    bl_add_penalty(g, y, BL_L1, bl_scale(g, 0.1, bl_exp(g, x)));
+    made->solver = bl_solver_create(g);
+    if (!made->solver)
+        return BL_NO_MEMORY;
+    bl_status status = bl_solver_set(made->solver, "K", "4");
+    for (const char *const *option = chosen; *option && status == BL_OK; option += 2) {
+        status = bl_solver_set(made->solver, option[0], option[1]);
+        if (strcmp(option[0], "tasks") == 0)
+            bl_solver_set_tasks(made->solver, load, &made->data);
+    }
+    return status;
+}
+
+static bl_status step_and_read(const attempt *made)
+{
+    double fit;
+    bl_status status = bl_solver_step(made->solver);
+    return status < 0 ? status : bl_solver_read(made->solver, made->fit, &fit, 1);
+}
+
+static void tear_down(const attempt *made)
+{
+    bl_solver_destroy(made->solver);
+    bl_graph_destroy(made->graph);
+}
+
+static bl_status solve_and_diagnose(void)
+{
+    attempt made;
+    bl_status status = set_up(&made);
+    if (status == BL_OK)
+        status = step_and_read(&made);
+    if (status == BL_OK)
+        status = bl_solver_diagnose(made.solver);
+    tear_down(&made);
+    return status;
+}
+
+static const char *const runs[][9] = {
+    {"method", "bda", "inner", "adam", "lower-step", "0.1/k"},
+    {"method", "cg", "warm-start", "on"},
+    {"method", "meta-sgd", "lower-step", "0.1", "tasks", "3", "threads", "1"},
+};
+
+TEST(every_allocation_may_fail)
+{
+    for (int i = 0; i < COUNT(runs); i++) {
+        chosen = runs[i];
+        assert_survives(solve_and_diagnose);
+    }
+}
+
+static long allocations_for(int steps)
+{
+    attempt made;
+    long before = allocations_so_far();
+    assert_int_equal(set_up(&made), BL_OK);
+    for (int i = 0; i < steps; i++)
+        assert_int_equal(step_and_read(&made), BL_OK);
+    tear_down(&made);
+    return allocations_so_far() - before;
+}
+
+TEST(more_iterations_and_more_tasks_allocate_nothing_more)
+{
+    for (int i = 0; i < COUNT(runs); i++) {
+        chosen = runs[i];
+        assert_int_equal(allocations_for(30), allocations_for(1));
+    }
+    long for_three = allocations_for(1);
+    chosen = (const char *const[]){"method", "meta-sgd", "lower-step", "0.1", "tasks",
+                                   "300",    "threads",  "1",          NULL};
+    assert_int_equal(allocations_for(1), for_three);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_allocation_may_fail),
+        cmocka_unit_test(more_iterations_and_more_tasks_allocate_nothing_more),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
