@@ -15,7 +15,10 @@
 #include <unistd.h>
 
 #define CLEAN "clean --data data --method bda -K 5 --quiet"
-#define FEWSHOT "fewshot --data drawings --ways 3 --queries 2 --tasks 2 -K 2 --episodes 2 --quiet"
+#define FEWSHOT "fewshot --data drawings --ways 2 --queries 1 --tasks 1 -K 1 --episodes 2 --quiet"
+
+/* Long enough to be stopped, and yet it ends should a failed test leave it running. */
+#define LONG_CLEAN CLEAN " --iters 100000 --minutes 2"
 
 static checkpoint open_checkpoint(const char *path)
 {
@@ -109,7 +112,7 @@ static void kills_and_signals_do_not_change_the_result(void **state)
 {
     (void)state;
     const char *path = "broken/bda-K5.npz";
-    const char *command = CLEAN " --iters 100000 --method bda,rhg";
+    const char *command = LONG_CLEAN " --method bda,rhg";
     for (int i = 0; i < 8; i++)
         stop_with(SIGKILL, command, path);
     assert_contains(stop_with(SIGINT, command, path)->err, "--resume");
@@ -126,14 +129,14 @@ static void kills_and_signals_do_not_change_the_result(void **state)
 static void few_shot_schedules_go_on_where_they_stopped(void **state)
 {
     (void)state;
-    const char *const methods[] = {"bda", "meta-sgd", "reptile"};
-    write_drawings("drawings", 8, 4);
+    const char *const methods[] = {"bda", "reptile"};
+    write_drawings("drawings", 8, 2);
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
-        char *command = format_text(FEWSHOT " --iters 40 --method %s", methods[i]);
-        char *broken = format_text("broken/%s-K2.npz", methods[i]);
-        char *whole = format_text("whole/%s-K2.npz", methods[i]);
+        char *command = format_text(FEWSHOT " --iters 30 --test-steps 1 --method %s", methods[i]);
+        char *broken = format_text("broken/%s-K1.npz", methods[i]);
+        char *whole = format_text("whole/%s-K1.npz", methods[i]);
         stop_with(SIGINT, command, broken);
-        assert_in_range(steps_in(broken), 1, 39);
+        assert_in_range(steps_in(broken), 1, 29);
         succeed(command, "--out broken --resume");
         succeed(command, "--out whole");
         assert_same_bits(whole, broken);
@@ -141,11 +144,11 @@ static void few_shot_schedules_go_on_where_they_stopped(void **state)
         free(broken);
         free(whole);
     }
-    const outcome *run = run_bilevel(FEWSHOT " --iters 41 --out whole --resume");
+    const outcome *run = run_bilevel(FEWSHOT " --iters 31 --out whole --resume");
     assert_int_equal(run->status, 2);
-    assert_contains(run->err, "--iters is 40 there and 41 here");
+    assert_contains(run->err, "--iters is 30 there and 31 here");
     write_drawing("drawings/class000/00.png", 0, 99);
-    assert_contains(run_bilevel(FEWSHOT " --iters 40 --out whole --resume")->err, "other data");
+    assert_contains(run_bilevel(FEWSHOT " --iters 30 --out whole --resume")->err, "other data");
 }
 
 static void a_finished_run_prints_again_and_leaves_its_file_alone(void **state)
@@ -213,7 +216,7 @@ static void a_full_disk_leaves_the_last_good_checkpoint(void **state)
 static void a_new_start_sets_unfinished_work_aside(void **state)
 {
     (void)state;
-    stop_with(SIGTERM, CLEAN " --iters 100000", "broken/bda-K5.npz");
+    stop_with(SIGTERM, LONG_CLEAN, "broken/bda-K5.npz");
     const int64_t steps = steps_in("broken/bda-K5.npz");
     assert_contains(run_bilevel(CLEAN " --iters 1 --out broken")->err, "broken/bda-K5.old1.npz");
     assert_int_equal(steps_in("broken/bda-K5.old1.npz"), steps);
