@@ -2,8 +2,8 @@
 #ifndef CLI_PAPER_H
 #define CLI_PAPER_H
 
-#include "run.h"
-#include "split.h"
+#include "clean/split.h"
+#include "run/run.h"
 
 /* The test accuracy on MNIST in the paper's Table 1. It is NaN unless the table has this run and
  * the sets have the paper's sizes. */

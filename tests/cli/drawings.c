@@ -1,7 +1,7 @@
 /* Draws each class as its own pattern of straight strokes. */
 #include "drawings.h"
 
-#include "folder.h"
+#include "files/folder.h"
 #include "generator.h"
 #include "harness.h"
 #include "program.h"

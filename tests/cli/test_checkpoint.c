@@ -1,9 +1,9 @@
 /* Checkpoint files that fit a run, and those that do not. */
 #include "harness.h"
 
-#include "checkpoint.h"
-#include "npz.h"
+#include "files/npz.h"
 #include "program.h"
+#include "run/checkpoint.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -91,10 +91,10 @@ static void progress_in_a_log_is_plain_lines(void **state)
 {
     (void)state;
     const outcome *run = run_bilevel(BRIEF);
-    assert_contains(run->err, "1/3");
+    assert_contains(run->err, "[######              ] 1  F ");
     assert_contains(run->err, " left\n");
     assert_null(strpbrk(run->err, "\r\033"));
-    assert_null(strstr(run_bilevel(BRIEF "--quiet")->err, "1/3"));
+    assert_null(strstr(run_bilevel(BRIEF "--quiet")->err, " left\n"));
 }
 
 static void figures_that_do_not_exist_are_null(void **state)

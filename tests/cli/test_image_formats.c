@@ -1,6 +1,6 @@
 /* One image of any format, colour type and size becomes the right pixels. */
-#include "fewshot/images.h"
 #include "harness.h"
+#include "images/images.h"
 #include "program.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Trees and archives become classes, and what cannot be used is named. */
 #include "drawings.h"
-#include "fewshot/images.h"
 #include "harness.h"
+#include "images/images.h"
 #include "program.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The files that --out writes, and the manual's figures. */
 #include "harness.h"
 
-#include "axis.h"
 #include "program.h"
+#include "report/axis.h"
 
 #include <stdlib.h>
 #include <string.h>

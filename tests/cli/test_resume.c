@@ -2,10 +2,10 @@
 #include "drawings.h"
 #include "harness.h"
 
-#include "checkpoint.h"
-#include "history.h"
-#include "interrupt.h"
 #include "program.h"
+#include "run/checkpoint.h"
+#include "run/history.h"
+#include "run/interrupt.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The split: every example lands in one set, and only the stated labels change. */
 #include "harness.h"
 
-#include "split.h"
+#include "clean/split.h"
 
 #include <math.h>
 

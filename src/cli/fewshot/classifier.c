@@ -1,9 +1,9 @@
 /* Builds a learner from a checkpoint's settings, and adapts it to a user's classes. */
 #include "fewshot/classifier.h"
 
-#include "checkpoint.h"
 #include "commands.h"
 #include "fewshot/recipe.h"
+#include "run/checkpoint.h"
 
 #include <math.h>
 #include <stdlib.h>

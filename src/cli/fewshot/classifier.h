@@ -2,8 +2,8 @@
 #ifndef CLI_FEWSHOT_CLASSIFIER_H
 #define CLI_FEWSHOT_CLASSIFIER_H
 
-#include "fewshot/images.h"
 #include "fewshot/learner.h"
+#include "images/images.h"
 
 /* Each function complains and returns false on failure. A zeroed classifier can be destroyed. */
 typedef struct classifier {

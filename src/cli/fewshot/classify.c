@@ -2,7 +2,7 @@
 #include "commands.h"
 #include "fewshot/classifier.h"
 #include "json_line.h"
-#include "table.h"
+#include "report/table.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef CLI_FEWSHOT_EPISODES_H
 #define CLI_FEWSHOT_EPISODES_H
 
-#include "fewshot/images.h"
 #include "generator.h"
+#include "images/images.h"
 
 /* The classes of one split. With 4 turns, each rotation by 90 degrees counts as a class. */
 typedef struct class_pool {

@@ -3,7 +3,7 @@
 #include "fewshot/recipe.h"
 #include "fewshot/training.h"
 #include "paper.h"
-#include "report.h"
+#include "report/report.h"
 
 #include <inttypes.h>
 #include <math.h>

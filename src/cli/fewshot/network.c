@@ -1,7 +1,7 @@
 /* One few-shot task as a graph. */
 #include "fewshot/network.h"
 
-#include "fewshot/images.h"
+#include "images/images.h"
 #include "program.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #define CLI_FEWSHOT_TRAINING_H
 
 #include "fewshot/scoring.h"
-#include "run.h"
+#include "run/run.h"
 
 /* What all the runs of a command share. */
 typedef struct lesson {

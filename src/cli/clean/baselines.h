@@ -1,0 +1,22 @@
+/* What cleaning is measured against: the same model and inner steps, with no weights learned. */
+#ifndef CLI_CLEAN_BASELINES_H
+#define CLI_CLEAN_BASELINES_H
+
+#include "clean/split.h"
+#include "run/plan.h"
+
+enum {
+    BASELINE_COUNT = 3
+};
+
+typedef struct baseline {
+    const char *key;   /* in JSON */
+    const char *title; /* in the table */
+    double accuracy;   /* NaN when it has no rows to train on, or its training fails */
+} baseline;
+
+/* Trains for K steps on the noisy labels, on the validation set, and on the unchanged rows. */
+void baselines_measure(const plan *settings, const split *sets, const char *step_count,
+                       baseline results[BASELINE_COUNT]);
+
+#endif

@@ -1,0 +1,27 @@
+/* Labelled examples in memory, whatever files they came from. */
+#ifndef CLI_CLEAN_EXAMPLES_H
+#define CLI_CLEAN_EXAMPLES_H
+
+#include <stdint.h>
+
+typedef struct examples {
+    int64_t count;
+    int64_t width;   /* features in each row */
+    int32_t classes; /* labels lie in [0, classes) */
+    float *features;
+    int32_t *labels;
+} examples;
+
+/* Zeroed rows, with no classes yet. */
+examples examples_create(int64_t count, int64_t width);
+void examples_destroy(examples *self);
+
+/* Some consecutive rows, which share the memory of the whole and are not destroyed. */
+examples examples_view(const examples *self, int64_t first, int64_t count);
+
+void examples_swap(examples *self, int64_t a, int64_t b);
+
+/* Subtracts from every row the mean of the first `count` rows. */
+void examples_centre(examples *self, int64_t count);
+
+#endif

@@ -1,0 +1,110 @@
+/* Reads IDX files through zlib, which passes plain files through as they are. */
+#include "clean/idx.h"
+
+#include "program.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum {
+    UNSIGNED_BYTES = 0x08 /* the one element type that image sets use */
+};
+
+static bool stream_is_sound(gzFile file)
+{
+    int code;
+    const char *message = gzerror(file, &code); /* begins with the path */
+    if (code != Z_OK)
+        complain("%s; the file is damaged or incomplete", message);
+    return code == Z_OK;
+}
+
+static bool read_part(gzFile file, const char *path, const char *part, uint8_t *bytes, int size)
+{
+    int got = gzread(file, bytes, (unsigned)size);
+    if (!stream_is_sound(file))
+        return false;
+    if (got < size)
+        complain("%s: the file ends after %d of the %d bytes of its %s", path, got, size, part);
+    return got == size;
+}
+
+static bool read_rank(gzFile file, const char *path, int *rank)
+{
+    uint8_t magic[4];
+    if (!read_part(file, path, "header", magic, sizeof magic))
+        return false;
+    if (magic[0] != 0 || magic[1] != 0 || magic[3] == 0) {
+        complain("%s: not an IDX file: it begins with the bytes %02x %02x %02x %02x", path,
+                 magic[0], magic[1], magic[2], magic[3]);
+        return false;
+    }
+    if (magic[2] != UNSIGNED_BYTES) {
+        complain("%s: its elements have type 0x%02x, and only unsigned bytes (0x%02x) are read",
+                 path, magic[2], UNSIGNED_BYTES);
+        return false;
+    }
+    *rank = magic[3];
+    return true;
+}
+
+static bool read_shape(gzFile file, const char *path, idx_array *array)
+{
+    int rank;
+    if (!read_rank(file, path, &rank))
+        return false;
+    int64_t size = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        uint8_t big_endian[4];
+        if (!read_part(file, path, "shape", big_endian, sizeof big_endian))
+            return false;
+        int64_t length = 0;
+        for (size_t i = 0; i < sizeof big_endian; i++)
+            length = 256 * length + big_endian[i];
+        if (length == 0 || length > INT_MAX / size) {
+            complain("%s: axis %d has length %" PRId64 ", so the array is %s", path, axis, length,
+                     length ? "past the limit of 2 GiB" : "empty");
+            return false;
+        }
+        if (axis == 0)
+            array->rows = length;
+        size *= length;
+        array->width = size / array->rows;
+    }
+    return true;
+}
+
+/* Reading past the elements also makes zlib verify its checksum. */
+static bool is_at_end(gzFile file, const char *path)
+{
+    if (gzgetc(file) == -1)
+        return stream_is_sound(file);
+    complain("%s: the file is longer than its header says", path);
+    return false;
+}
+
+bool idx_read(const char *path, idx_array *array)
+{
+    *array = (idx_array){0};
+    gzFile file = gzopen(path, "rb");
+    if (!file) {
+        complain("%s: %s", path, strerror(errno));
+        return false;
+    }
+    bool ok = read_shape(file, path, array);
+    if (ok) {
+        int size = (int)(array->rows * array->width);
+        array->bytes = allocate((size_t)size, 1);
+        ok = read_part(file, path, "elements", array->bytes, size) && is_at_end(file, path);
+    }
+    gzclose(file);
+    if (!ok) {
+        free(array->bytes);
+        *array = (idx_array){0};
+    }
+    return ok;
+}

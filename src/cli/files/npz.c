@@ -1,0 +1,130 @@
+/* Packs and unpacks .npz files with libzip. */
+#include "files/npz.h"
+
+#include "program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zip.h>
+
+struct npz_reader {
+    zip_t *archive;
+    size_t most_bytes;
+    void *bytes; /* of the last array */
+    char *fault;
+};
+
+/* An archive in memory fails only for want of more. */
+static void need_memory(bool succeeded)
+{
+    static char something;
+    or_exit(succeeded ? &something : NULL);
+}
+
+static void add_member(zip_t *archive, const npz_member *member)
+{
+    size_t size;
+    void *bytes = npy_encode(&member->array, &size);
+    char *file = format_text("%s.npy", member->name);
+    zip_source_t *source = or_exit(zip_source_buffer(archive, bytes, size, true));
+    const zip_int64_t index = zip_file_add(archive, file, source, 0);
+    need_memory(index >= 0 &&
+                zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0);
+    free(file);
+}
+
+void *npz_encode(const npz_member *members, size_t count, size_t *size)
+{
+    zip_source_t *buffer = or_exit(zip_source_buffer_create(NULL, 0, false, NULL));
+    zip_t *archive = or_exit(zip_open_from_source(buffer, ZIP_TRUNCATE, NULL));
+    zip_source_keep(buffer);
+    for (size_t i = 0; i < count; i++)
+        add_member(archive, &members[i]);
+    zip_stat_t packed = {0};
+    need_memory(zip_close(archive) == 0 && zip_source_stat(buffer, &packed) == 0 &&
+                zip_source_open(buffer) == 0);
+    *size = packed.size;
+    void *bytes = allocate(*size, 1);
+    need_memory(zip_source_read(buffer, bytes, *size) == (zip_int64_t)*size);
+    zip_source_close(buffer);
+    zip_source_free(buffer);
+    return bytes;
+}
+
+npz_reader *npz_open(const char *path, size_t most_bytes)
+{
+    npz_reader *self = allocate(1, sizeof *self);
+    /* By descriptor, since a running program may replace the file. A named pipe must not block. */
+    const int file = open(path, O_RDONLY | O_NONBLOCK);
+    struct stat info;
+    if (file < 0 || fstat(file, &info) != 0)
+        npz_fail(self, format_text("%s", strerror(errno)));
+    else if (S_ISREG(info.st_mode) && (self->archive = zip_fdopen(file, 0, NULL)))
+        self->most_bytes = (size_t)info.st_size > most_bytes ? (size_t)info.st_size : most_bytes;
+    else
+        npz_fail(self, format_text("it is not an .npz archive, or it is cut short"));
+    if (file >= 0 && !self->archive)
+        close(file);
+    return self;
+}
+
+void npz_close(npz_reader *self)
+{
+    if (self->archive)
+        zip_discard(self->archive);
+    free(self->bytes);
+    free(self->fault);
+    free(self);
+}
+
+static void unpack(npz_reader *self, const zip_stat_t *entry, const char *name, npy_array *array)
+{
+    free(self->bytes);
+    self->bytes = allocate(entry->size, 1);
+    zip_file_t *file = zip_fopen_index(self->archive, entry->index, 0);
+    /* libzip compares the CRC only on a read past the end. */
+    char beyond;
+    const bool is_intact = file &&
+                           zip_fread(file, self->bytes, entry->size) == (zip_int64_t)entry->size &&
+                           zip_fread(file, &beyond, 1) == 0;
+    const char *fault = is_intact ? npy_decode(self->bytes, entry->size, array) : "it is damaged";
+    if (fault)
+        npz_fail(self, format_text("the array \"%s\" is unreadable: %s", name, fault));
+    if (file)
+        zip_fclose(file);
+}
+
+bool npz_read(npz_reader *self, const char *name, npy_array *array)
+{
+    if (self->fault)
+        return false;
+    char *file = format_text("%s.npy", name);
+    zip_stat_t entry;
+    if (zip_stat(self->archive, file, 0, &entry) != 0)
+        npz_fail(self, format_text("it has no array \"%s\"", name));
+    else if (entry.size > self->most_bytes)
+        npz_fail(self, format_text("the array \"%s\" claims %" PRIu64 " bytes, which is too large",
+                                   name, entry.size));
+    else
+        unpack(self, &entry, name, array);
+    free(file);
+    return !self->fault;
+}
+
+void npz_fail(npz_reader *self, char *phrase)
+{
+    if (self->fault)
+        free(phrase);
+    else
+        self->fault = phrase;
+}
+
+const char *npz_fault(const npz_reader *self)
+{
+    return self->fault;
+}

@@ -1,0 +1,172 @@
+/* Resumes runs, and saves them at intervals, at their end and on a signal. */
+#include "run/keeper.h"
+
+#include "run/checkpoint.h"
+#include "run/interrupt.h"
+#include "run/run_settings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char *path_stem(const keeper *self)
+{
+    const char *folder = self->settings->out;
+    const run *one = self->run;
+    if (self->request->problem_number)
+        return format_text("%s/%d-%s-K%" PRId64, folder, self->request->problem_number, one->method,
+                           one->step_count);
+    return format_text("%s/%s-K%" PRId64, folder, one->method, one->step_count);
+}
+
+/* Returns NULL, or a phrase on what does not fit. */
+static char *restore(const keeper *self, const checkpoint *saved, bl_solver *solver)
+{
+    const number_array *x = &saved->x;
+    const number_array *progress = &saved->progress;
+    if (bl_solver_restore(solver, BL_PART_X, x->numbers, x->shape[0]) != BL_OK ||
+        bl_solver_restore(solver, BL_PART_PROGRESS, progress->numbers, progress->shape[0]) != BL_OK)
+        return format_text("%s", bl_solver_error(solver));
+
+    const double iterations = bl_solver_stat(solver, BL_STAT_ITERATIONS);
+    if (iterations > plan_number(self->settings, "iters"))
+        return format_text("it has taken %.0f steps, which is more than --iters", iterations);
+    history *figures = &self->run->history;
+    if (saved->history.shape[0] != (int64_t)iterations + 1 ||
+        saved->history.shape[1] != history_row_length(figures))
+        return format_text("its history does not match its %.0f steps", iterations);
+    history_append(figures, saved->history.numbers, saved->history.shape[0]);
+    self->run->seconds = saved->seconds;
+    return NULL;
+}
+
+/* A run that a budget ended goes on when that budget has grown. */
+static bool has_step_left(const keeper *self, const checkpoint *saved, double iterations)
+{
+    const bool has_iterations = iterations < plan_number(self->settings, "iters");
+    const char *old_iters = checkpoint_setting(saved, "iters");
+    if (saved->ending == BL_STOPPED)
+        return saved->seconds / 60 < self->settings->minutes || !has_iterations;
+    return saved->ending == BL_OK ||
+           (has_iterations && old_iters && iterations >= strtod(old_iters, NULL));
+}
+
+static void resume(keeper *self, bl_solver *solver)
+{
+    checkpoint saved;
+    char *fault = checkpoint_read(&saved, self->path);
+    if (!fault)
+        fault = run_settings_compare(saved.settings, self->settings, self->request);
+    if (!fault)
+        fault = restore(self, &saved, solver);
+    const double iterations = bl_solver_stat(solver, BL_STAT_ITERATIONS);
+    if (!fault && !has_step_left(self, &saved, iterations))
+        self->ending = saved.ending;
+    checkpoint_release(&saved);
+    if (fault) {
+        /* The later runs would start with the same slip in their flags. */
+        complain("cannot resume from %s: %s", self->path, fault);
+        free(fault);
+        exit(STATUS_BAD_INPUT);
+    }
+    if (!self->settings->quiet)
+        complain("%s %s iteration %.0f", self->path,
+                 self->ending == BL_OK ? "resumes from" : "has finished at", iterations);
+}
+
+/* A file that this program cannot read may still be someone's work. */
+static void set_aside_unless_finished(const keeper *self, const char *stem)
+{
+    checkpoint saved;
+    char *fault = checkpoint_read(&saved, self->path);
+    const bool is_finished = !fault && saved.ending != BL_OK;
+    checkpoint_release(&saved);
+    free(fault);
+    if (is_finished)
+        return;
+
+    char *aside = NULL;
+    for (int number = 1; !aside || access(aside, F_OK) == 0; number++) {
+        free(aside);
+        aside = format_text("%s.old%d.npz", stem, number);
+    }
+    if (rename(self->path, aside) != 0) {
+        complain("cannot move %s to %s: %s", self->path, aside, strerror(errno));
+        free(aside);
+        exit(STATUS_FAILED);
+    }
+    complain("warning: %s holds no finished run, and is now %s; to go on with it, move it back and "
+             "add --resume",
+             self->path, aside);
+    free(aside);
+}
+
+keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver)
+{
+    keeper self = {settings, request, one, .last_save = seconds_now()};
+    if (!settings->out)
+        return self;
+    char *stem = path_stem(&self);
+    self.path = format_text("%s.npz", stem);
+    const bool exists = access(self.path, F_OK) == 0;
+    if (exists && !settings->resume)
+        set_aside_unless_finished(&self, stem);
+    free(stem);
+    if (exists && settings->resume)
+        resume(&self, solver);
+    interrupt_defer();
+    return self;
+}
+
+static bool save_part(bl_solver *solver, bl_part part, number_array *saved)
+{
+    const int64_t count = bl_solver_part_size(solver, part);
+    *saved = (number_array){allocate(count > 0 ? (size_t)count : 0, sizeof(double)), {count}};
+    return bl_solver_save(solver, part, saved->numbers, count) == BL_OK;
+}
+
+/* Training goes on after a failure, since the disk may have room by the next time. */
+static void save(keeper *self, bl_solver *solver, bl_status ending, double seconds)
+{
+    const history *figures = &self->run->history;
+    checkpoint now = {
+        .settings = run_settings_create(self->settings, self->request),
+        .ending = ending,
+        .seconds = seconds,
+        .history = {figures->numbers, {figures->count, history_row_length(figures)}},
+    };
+    const bool has_state =
+        save_part(solver, BL_PART_X, &now.x) && save_part(solver, BL_PART_PROGRESS, &now.progress);
+    const int error = has_state ? checkpoint_write(&now, self->path) : ENOMEM;
+    if (error && !self->run->is_unsaved)
+        complain("cannot write %s: %s; any earlier checkpoint stays", self->path, strerror(error));
+    self->run->is_unsaved = error != 0;
+    self->last_save = seconds_now();
+    now.history.numbers = NULL; /* the run's own */
+    checkpoint_release(&now);
+}
+
+void keeper_tend(keeper *self, bl_solver *solver, double seconds)
+{
+    if (self->path && seconds_now() - self->last_save >= self->settings->save_interval)
+        save(self, solver, BL_OK, seconds);
+}
+
+void keeper_end(keeper *self, bl_solver *solver, double seconds)
+{
+    if (!self->path)
+        return;
+    const run *one = self->run;
+    const bool is_cut_short = one->status == BL_STOPPED && !one->is_out_of_time;
+    if (one->status >= 0 && self->ending == BL_OK)
+        save(self, solver, is_cut_short ? BL_OK : one->status, seconds);
+    if (interrupt_is_pending())
+        complain("interrupted at iteration %.0f, which is %s in %s; to go on, repeat the command "
+                 "with --resume",
+                 bl_solver_stat(solver, BL_STAT_ITERATIONS),
+                 one->status < 0 || one->is_unsaved ? "not saved" : "saved", self->path);
+    free(self->path);
+    interrupt_allow();
+}

@@ -1,0 +1,26 @@
+/* Keeps a run's checkpoint in the plan's folder: resumes from it, and decides when to save. */
+#ifndef CLI_RUN_KEEPER_H
+#define CLI_RUN_KEEPER_H
+
+#include "run/run.h"
+
+typedef struct keeper {
+    const plan *settings;
+    const run_request *request;
+    run *run;
+    char *path;       /* NULL when the plan has no folder; the keeper then does nothing */
+    double last_save; /* on the clock of seconds_now */
+    bl_status ending; /* of a resumed run that has no step left to take, else BL_OK */
+} keeper;
+
+/* With --resume, restores the configured solver and the run's history and seconds; a checkpoint
+ * that does not fit ends the program as bad input. Without it, sets unfinished work aside. */
+keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver);
+
+/* Between steps: saves if the interval has passed. */
+void keeper_tend(keeper *self, bl_solver *solver, double seconds);
+
+/* Saves the run, unless it failed. After Ctrl-C or SIGTERM, this ends the program. */
+void keeper_end(keeper *self, bl_solver *solver, double seconds);
+
+#endif

@@ -1,0 +1,118 @@
+/* Reads the solver flags, and passes them on to solvers. */
+#include "run/plan.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Items come out in lower case. An empty one stays in the list, for the library to refuse. */
+static text_list split_at_commas(const char *text)
+{
+    text_list list = {0};
+    do {
+        text += strspn(text, " \t");
+        int length = (int)strcspn(text, ",");
+        const char *next = text + length;
+        while (length > 0 && isblank((unsigned char)text[length - 1]))
+            length--;
+        char *item = format_text("%.*s", length, text);
+        for (char *letter = item; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        text_list_add(&list, item);
+        text = next;
+    } while (*text++);
+    return list;
+}
+
+bl_dtype plan_dtype(const arguments *given)
+{
+    return strcmp(argument(given, "dtype"), "f32") == 0 ? BL_F32 : BL_F64;
+}
+
+static bool dtype_exists(const plan *self)
+{
+    const char *text = argument(self->given, "dtype");
+    if (self->dtype == BL_F32 || strcmp(text, "f64") == 0)
+        return true;
+    char *message = format_text("dtype cannot be \"%s\"; it takes f32 or f64", text);
+    plan_complain(self, message);
+    free(message);
+    return false;
+}
+
+static bool can_resume(const plan *self)
+{
+    if (self->resume && !self->out)
+        plan_complain(self, "resume needs --out DIR, the folder of the checkpoints");
+    return !self->resume || self->out;
+}
+
+static bool library_accepts(const plan *self)
+{
+    bl_graph *graph = bl_graph_create(self->dtype);
+    bl_solver *solver = bl_solver_create(graph);
+    bl_status status = BL_OK;
+    for (int m = 0; m < self->methods.count; m++)
+        for (int k = 0; k < self->step_counts.count && status == BL_OK; k++)
+            status =
+                plan_configure(self, solver, self->methods.items[m], self->step_counts.items[k]);
+    if (status != BL_OK)
+        plan_complain(self, bl_solver_error(solver));
+    bl_solver_destroy(solver);
+    bl_graph_destroy(graph);
+    return status == BL_OK;
+}
+
+bool plan_read(plan *self, const arguments *given)
+{
+    *self = (plan){
+        .given = given,
+        .methods = split_at_commas(argument(given, "method")),
+        .step_counts = split_at_commas(argument(given, "K")),
+        .dtype = plan_dtype(given),
+        .out = argument(given, "out"),
+        .minutes = INFINITY,
+        .resume = argument(given, "resume") != NULL,
+        .check = argument(given, "check") != NULL,
+        .json = argument(given, "json") != NULL,
+        .quiet = argument(given, "quiet") != NULL,
+    };
+    return argument_real(given, "minutes", 0, 1e6, &self->minutes) &&
+           argument_real(given, "save-every", 0, 1e6, &self->save_interval) && can_resume(self) &&
+           dtype_exists(self) && library_accepts(self);
+}
+
+void plan_release(plan *self)
+{
+    text_list_release(&self->methods);
+    text_list_release(&self->step_counts);
+}
+
+bl_status plan_configure(const plan *self, bl_solver *solver, const char *method,
+                         const char *step_count)
+{
+    bl_status status = BL_OK;
+    for (int i = 0; bl_option_name(i) && status == BL_OK; i++) {
+        const char *name = bl_option_name(i);
+        const char *text = argument(self->given, name);
+        if (strcmp(name, "method") == 0)
+            text = method;
+        else if (strcmp(name, "K") == 0)
+            text = step_count;
+        status = bl_solver_set(solver, name, text);
+    }
+    return status;
+}
+
+void plan_complain(const plan *self, const char *message)
+{
+    char *option = format_text("%.*s", (int)strcspn(message, " :"), message);
+    complain_of_argument(self->given, option, message);
+    free(option);
+}
+
+double plan_number(const plan *self, const char *option)
+{
+    return strtod(argument(self->given, option), NULL);
+}

@@ -1,0 +1,51 @@
+/* Draws the progress bar. */
+#include "run/progress.h"
+
+#include "program.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define WIPE_LINE "\r\033[K"
+
+static const char filled[] = "####################";
+static const double terminal_interval = 0.1;
+static const double log_interval = 10;
+
+progress progress_begin(const char *label, double delay)
+{
+    return (progress){
+        .label = label,
+
+        .on_terminal = isatty(STDERR_FILENO),
+        .next_time = seconds_now() + delay,
+    };
+}
+
+void progress_update(progress *bar, double share, double iterations, double objective,
+                     const char *remark)
+{
+    /* The clock starts after compiling, which would inflate the estimate. */
+    double now = seconds_now();
+    if (bar->start == 0) {
+        bar->start = now;
+        bar->first_share = share;
+    }
+    if (!(share > bar->first_share) || now < bar->next_time)
+        return;
+    bar->next_time = now + (bar->on_terminal ? terminal_interval : log_interval);
+    bar->is_drawn = true;
+
+    int width = (int)sizeof filled - 1;
+    long left = lround(ceil((now - bar->start) / (share - bar->first_share) * (1 - share)));
+    fprintf(stderr, "%s%s [%-*.*s] %.0f  F %.4g%s  %ld:%02ld left%s",
+            bar->on_terminal ? WIPE_LINE : "", bar->label, width, (int)(width * share), filled,
+            iterations, objective, remark, left / 60, left % 60, bar->on_terminal ? "" : "\n");
+}
+
+void progress_end(const progress *bar)
+{
+    if (bar->on_terminal && bar->is_drawn)
+        fputs(WIPE_LINE, stderr);
+}

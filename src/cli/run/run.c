@@ -1,0 +1,231 @@
+/* Checks, solves and diagnoses, and gathers the figures of the run. */
+#include "run/run.h"
+
+#include "run/interrupt.h"
+#include "run/keeper.h"
+#include "run/progress.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct observer {
+    const plan *settings;
+    run *run;
+    coach *coach;
+    keeper keeper;
+    progress bar;
+    double start; /* as if a resumed run had never stopped */
+    bl_status status;
+} observer;
+
+static int observe(bl_solver *solver, void *user)
+{
+    observer *self = user;
+    if (self->keeper.ending != BL_OK)
+        return true;
+    const plan *settings = self->settings;
+    const double seconds = seconds_now() - self->start;
+    const double iterations = bl_solver_stat(solver, BL_STAT_ITERATIONS);
+    const budget_use used = {fmin(iterations / plan_number(settings, "iters"), 1),
+                             fmin(seconds / 60 / settings->minutes, 1)};
+    if (self->coach)
+        self->status = self->coach->advise(self->coach, solver, used);
+    if (!settings->quiet)
+        progress_update(&self->bar, fmax(used.iterations, used.time), iterations,
+                        bl_solver_stat(solver, BL_STAT_UPPER),
+                        self->coach ? self->coach->remark : "");
+    /* A resumed run has the row of its first iteration already. */
+    if (settings->out && self->status == BL_OK && (double)self->run->history.count == iterations)
+        self->status = history_record(&self->run->history, solver, seconds);
+    self->run->is_out_of_time = used.time == 1 && used.iterations < 1;
+    if (self->status != BL_OK || self->run->is_out_of_time || interrupt_is_pending())
+        return true;
+    keeper_tend(&self->keeper, solver, seconds);
+    return false;
+}
+
+static void solve(run *self, const plan *settings, bl_solver *solver, const run_request *request)
+{
+    char *label = format_text("%-4s K=%" PRId64, self->method, self->step_count);
+    observer watching = {
+        .settings = settings,
+        .run = self,
+        .coach = request->coach,
+        .keeper = keeper_begin(settings, request, self, solver),
+        .bar = progress_begin(label, request->progress_delay),
+    };
+    watching.start = seconds_now() - self->seconds;
+    bl_status status = bl_solver_solve(solver, observe, &watching);
+    progress_end(&watching.bar);
+    free(label);
+    self->status = watching.status == BL_OK ? status : watching.status;
+    if (self->status == BL_STOPPED && watching.keeper.ending != BL_OK) {
+        self->status = watching.keeper.ending;
+        self->is_out_of_time = self->status == BL_STOPPED;
+    }
+    keeper_end(&watching.keeper, solver, seconds_now() - watching.start);
+}
+
+static bl_status check(run *self, const plan *settings, bl_solver *solver)
+{
+    const double expected = settings->dtype == BL_F64 ? 1e-6 : 1e-2;
+    bl_status status = bl_solver_check(solver, &self->check_error);
+    if (status == BL_OK && !(self->check_error <= expected))
+        text_list_add(&self->warnings,
+                      format_text("At the starting x the hypergradient differs from finite "
+                                  "differences by %.2g of its norm, where under %g is expected. "
+                                  "A kink or a stationary point there can cause this.",
+                                  self->check_error, expected));
+    return status;
+}
+
+/* A result stands even when its diagnosis fails. */
+static void diagnose(run *self, bl_solver *solver)
+{
+    if (bl_solver_diagnose(solver) != BL_OK) {
+        text_list_add(&self->warnings,
+                      format_text("The diagnosis failed: %s", bl_solver_error(solver)));
+        return;
+    }
+    for (size_t i = BL_STAT_SINGLETON; i < COUNT_OF(self->stats); i++)
+        self->stats[i] = bl_solver_stat(solver, (bl_stat)i);
+    for (int i = 0; bl_solver_note(solver, i); i++)
+        text_list_add(&self->notes, format_text("%s", bl_solver_note(solver, i)));
+    for (int i = 0; bl_solver_warning(solver, i); i++)
+        text_list_add(&self->warnings, format_text("%s", bl_solver_warning(solver, i)));
+}
+
+static run begin(const run_request *request)
+{
+    run self = {
+        .problem = request->problem,
+        .method = request->method,
+        .step_count = (int64_t)strtod(request->step_count, NULL),
+        .check_error = NAN,
+        .history = history_begin(request->tracked),
+    };
+    self.label = format_text("%s with K = %" PRId64 "%s%s", self.method, self.step_count,
+                             request->problem_number ? " on " : "",
+                             request->problem_number ? base_name(self.problem) : "");
+    return self;
+}
+
+static void mark_failed(run *self, const bl_solver *solver, bl_status failure)
+{
+    self->status = failure;
+    self->failure = format_text("%s", bl_solver_error(solver));
+    for (size_t i = 0; i < COUNT_OF(self->stats); i++)
+        self->stats[i] = NAN;
+}
+
+run run_solver(const plan *settings, bl_solver *solver, const run_request *request)
+{
+    run self = begin(request);
+    self.status = plan_configure(settings, solver, request->method, request->step_count);
+    if (self.status == BL_OK && settings->check)
+        self.status = check(&self, settings, solver);
+    if (self.status == BL_OK)
+        solve(&self, settings, solver, request);
+
+    self.iterations = (int64_t)fmax(bl_solver_stat(solver, BL_STAT_ITERATIONS), 0);
+    for (size_t i = 0; i < COUNT_OF(self.stats); i++)
+        self.stats[i] = bl_solver_stat(solver, (bl_stat)i);
+    if (self.status == BL_BAD_OPTION) {
+        /* Some faults in options show only in a run, as when alpha passes 1 at a later step. */
+        mark_failed(&self, solver, self.status);
+        plan_complain(settings, self.failure);
+    } else if (self.status < 0) {
+        run_fail(&self, solver, self.status);
+    } else if (!request->skips_diagnosis) {
+        diagnose(&self, solver);
+    }
+    return self;
+}
+
+void run_release(run *self)
+{
+    free(self->label);
+    free(self->failure);
+    text_list_release(&self->notes);
+    text_list_release(&self->warnings);
+    history_release(&self->history);
+}
+
+void run_fail(run *self, const bl_solver *solver, bl_status failure)
+{
+    mark_failed(self, solver, failure);
+    complain("%s failed: %s", self->label, self->failure);
+}
+
+void run_print_warnings(const run *self)
+{
+    for (int i = 0; i < self->warnings.count; i++)
+        complain("warning: %s: %s", self->label, self->warnings.items[i]);
+}
+
+exit_status run_exit_status(const run *self, exit_status so_far)
+{
+    if (self->status == BL_BAD_OPTION)
+        return STATUS_BAD_INPUT;
+    return (self->status < 0 || self->is_unsaved) && so_far == STATUS_RESULT ? STATUS_FAILED
+                                                                             : so_far;
+}
+
+const char *run_status_name(const run *self)
+{
+    return self->status == BL_STOPPED && self->is_out_of_time ? "out_of_time"
+                                                              : bl_status_name(self->status);
+}
+
+const char *run_solutions(const run *self)
+{
+    double singleton = self->stats[BL_STAT_SINGLETON];
+    return isnan(singleton) ? "unknown" : singleton != 0 ? "one" : "many";
+}
+
+static json_t *truth_or_null(double truth)
+{
+    return isnan(truth) ? json_null() : json_boolean(truth != 0);
+}
+
+static json_t *texts_as_json(const text_list *texts)
+{
+    json_t *array = json_array();
+    for (int i = 0; i < texts->count; i++)
+        json_array_append_new(array, json_string(texts->items[i]));
+    return array;
+}
+
+json_t *run_as_json(const run *self)
+{
+    static const struct {
+        const char *key;
+        bl_stat stat;
+        json_t *(*convert)(double);
+    } figures[] = {
+        {"F", BL_STAT_UPPER, number_or_null},
+        {"f", BL_STAT_LOWER, number_or_null},
+        {"lower_step", BL_STAT_LOWER_STEP, number_or_null},
+        {"upper_step", BL_STAT_UPPER_STEP, number_or_null},
+        {"alpha", BL_STAT_ALPHA, number_or_null},
+        {"singleton", BL_STAT_SINGLETON, truth_or_null},
+        {"rhg_biased", BL_STAT_RHG_BIASED, truth_or_null},
+        {"lower_residual", BL_STAT_LOWER_RESIDUAL, number_or_null},
+        {"lower_distance", BL_STAT_LOWER_DISTANCE, number_or_null},
+        {"F_change", BL_STAT_UPPER_CHANGE, number_or_null},
+    };
+    json_t *object = json_object();
+    json_object_set_new(object, "method", json_string(self->method));
+    json_object_set_new(object, "K", json_integer(self->step_count));
+    json_object_set_new(object, "status", json_string(run_status_name(self)));
+    json_object_set_new(object, "iterations", json_integer(self->iterations));
+    json_object_set_new(object, "seconds", number_or_null(self->seconds));
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        json_object_set_new(object, figures[i].key,
+                            figures[i].convert(self->stats[figures[i].stat]));
+    json_object_set_new(object, "check", number_or_null(self->check_error));
+    json_object_set_new(object, "notes", texts_as_json(&self->notes));
+    json_object_set_new(object, "warnings", texts_as_json(&self->warnings));
+    return object;
+}

@@ -1,0 +1,13 @@
+/* The settings that a run's result depends on, by which a checkpoint is matched to its run. */
+#ifndef CLI_RUN_RUN_SETTINGS_H
+#define CLI_RUN_RUN_SETTINGS_H
+
+#include "run/run.h"
+
+/* A new object: "command", "data" as a fingerprint, and each flag's text, or null without one. */
+json_t *run_settings_create(const plan *settings, const run_request *request);
+
+/* A phrase that names each way in which `stored` differs from this run, for free(); or NULL. */
+char *run_settings_compare(json_t *stored, const plan *settings, const run_request *request);
+
+#endif

@@ -1,0 +1,98 @@
+/* Loads a problem file, applies its `option` lines, and lists its variables. */
+#include "solve/problem.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MOST_TRACKED = 5 /* each element of x gets a chart */
+};
+
+static bool parse(problem *self, bl_dtype dtype)
+{
+    bl_problem_file_destroy(self->file);
+    self->file = or_exit(bl_problem_file_create(dtype));
+    if (bl_problem_file_load(self->file, self->path) == BL_OK)
+        return true;
+    complain("%s", bl_problem_file_error(self->file));
+    return false;
+}
+
+static bool read_options(problem *self)
+{
+    const bl_problem_file *file = self->file;
+    for (int i = 0; bl_problem_file_option_name(file, i); i++)
+        if (!argument_from_file(self->given, bl_problem_file_option_name(file, i),
+                                bl_problem_file_option_text(file, i),
+                                bl_problem_file_option_place(file, i)))
+            return false;
+    return plan_read(&self->settings, self->given);
+}
+
+static level list_level(bl_problem_file *file, const char *(*name_at)(const bl_problem_file *, int))
+{
+    level self = {0};
+    for (const char *name; (name = name_at(file, self.count));) {
+        bl_value value = bl_problem_file_value(file, name);
+        int64_t size = bl_size(bl_problem_file_graph(file), value);
+        self.variables = grow_by_one(self.variables, (size_t)self.count, sizeof *self.variables);
+        self.variables[self.count++] = (variable){name, value, self.size, size};
+        self.size += size;
+    }
+    return self;
+}
+
+static bl_status read_x(const void *x, bl_solver *solver, double *numbers)
+{
+    return level_read(x, solver, bl_solver_read, numbers);
+}
+
+static tracker track_elements(const level *x)
+{
+    tracker self = {.read = read_x, .owner = x};
+    if (x->size > MOST_TRACKED)
+        return self;
+    for (const variable *one = x->variables; one < x->variables + x->count; one++)
+        for (int64_t i = 0; i < one->size; i++)
+            text_list_add(&self.names, one->size == 1
+                                           ? format_text("%s", one->name)
+                                           : format_text("%s[%" PRId64 "]", one->name, i));
+    return self;
+}
+
+bool problem_load(problem *self, const char *path, const arguments *command_line)
+{
+    double start = seconds_now();
+    *self = (problem){.path = path, .given = arguments_copy(command_line)};
+    /* The file may name its own type, which is known only after parsing it. */
+    bl_dtype guess = plan_dtype(command_line);
+    if (!parse(self, guess) || !read_options(self))
+        return false;
+    if (self->settings.dtype != guess && !parse(self, self->settings.dtype))
+        return false;
+    self->x = list_level(self->file, bl_problem_file_upper);
+    self->y = list_level(self->file, bl_problem_file_lower);
+    self->elements = track_elements(&self->x);
+    self->loading_seconds = seconds_now() - start;
+    return true;
+}
+
+void problem_release(problem *self)
+{
+    text_list_release(&self->elements.names);
+    free(self->x.variables);
+    free(self->y.variables);
+    plan_release(&self->settings);
+    arguments_destroy(self->given);
+    bl_problem_file_destroy(self->file);
+}
+
+bl_status level_read(const level *self, bl_solver *solver, variable_reader read, double *numbers)
+{
+    bl_status status = BL_OK;
+    for (int i = 0; i < self->count && status == BL_OK; i++) {
+        const variable *one = &self->variables[i];
+        status = read(solver, one->value, numbers + one->offset, one->size);
+    }
+    return status;
+}

@@ -1,0 +1,137 @@
+/* `bilevel solve`: compares methods on problem files. */
+#include "commands.h"
+#include "report/report.h"
+#include "solve/solve_report.h"
+
+#include <stdlib.h>
+
+typedef struct comparison {
+    const problem *problem;
+    report *results;
+    fingerprint data;
+    int number; /* from 1 among several problems, else 0 */
+} comparison;
+
+static bl_status read_solution(const problem *solved, bl_solver *solver, const solution *found)
+{
+    bl_status status = level_read(&solved->x, solver, bl_solver_read, found->x);
+    if (status == BL_OK)
+        status = level_read(&solved->y, solver, bl_solver_read, found->y);
+    if (status == BL_OK)
+        status = level_read(&solved->x, solver, bl_solver_read_gradient, found->hypergradient);
+    return status;
+}
+
+static solution run_method(const comparison *self, const char *method, const char *step_count)
+{
+    const problem *solved = self->problem;
+    double start = seconds_now();
+    bl_solver *solver = or_exit(bl_solver_create(bl_problem_file_graph(solved->file)));
+    run_request request = {
+        .problem = solved->path,
+        .data = self->data,
+        .method = method,
+        .step_count = step_count,
+        .tracked = &solved->elements,
+        .progress_delay = 1, /* most problem files are solved sooner */
+        .problem_number = self->number,
+    };
+    solution found = {
+        .run = run_solver(&solved->settings, solver, &request),
+        .x = allocate((size_t)solved->x.size, sizeof(double)),
+        .y = allocate((size_t)solved->y.size, sizeof(double)),
+        .hypergradient = allocate((size_t)solved->x.size, sizeof(double)),
+    };
+    if (found.run.status >= 0) {
+        bl_status status = read_solution(solved, solver, &found);
+        if (status != BL_OK)
+            run_fail(&found.run, solver, status);
+    }
+    bl_solver_destroy(solver);
+    found.run.seconds += solved->loading_seconds + seconds_now() - start;
+    return found;
+}
+
+static void show_side_by_side(const comparison *self, const solution *found, int count)
+{
+    table figures = solution_table(self->problem, found, count);
+    report_show_table(self->results, &figures);
+    table_release(&figures);
+    char *reason = explain_difference(found, count);
+    if (reason)
+        report_show_text(self->results, reason);
+}
+
+/* When one method fails, the others still run. */
+static void compare_methods(const comparison *self, const char *step_count)
+{
+    const text_list *methods = &self->problem->settings.methods;
+    solution *found = allocate((size_t)methods->count, sizeof *found);
+    for (int i = 0; i < methods->count; i++) {
+        found[i] = run_method(self, methods->items[i], step_count);
+        report_add_run(self->results, &found[i].run);
+        if (self->problem->settings.json)
+            print_solution_json(self->problem, &found[i]);
+    }
+    show_side_by_side(self, found, methods->count);
+    for (int i = 0; i < methods->count; i++) {
+        if (!self->problem->settings.json)
+            print_notes(&found[i].run);
+        run_print_warnings(&found[i].run);
+        free(found[i].x);
+        free(found[i].y);
+        free(found[i].hypergradient);
+    }
+    free(found);
+}
+
+/* There is one output for all the files, so the first one's `out` and `json` hold for all. */
+static exit_status solve_problems(problem *problems, int count)
+{
+    const plan *first = &problems->settings;
+    report *results = report_create(first);
+    if (!results)
+        return STATUS_BAD_INPUT;
+    for (problem *one = problems; one < problems + count; one++) {
+        one->settings.out = first->out;
+        one->settings.json = first->json;
+        const comparison self = {one, results, fingerprint_of_file(one->path),
+                                 count > 1 ? (int)(one - problems) + 1 : 0};
+        report_add_settings(results, one->path, one->given);
+        report_show_text(results, format_text("%s", one->path));
+        for (int i = 0; i < one->settings.step_counts.count; i++)
+            compare_methods(&self, one->settings.step_counts.items[i]);
+    }
+    return report_finish(results, solve_command.name);
+}
+
+static exit_status solve(const arguments *given)
+{
+    int count = 0;
+    while (operand_at(given, count))
+        count++;
+    if (count == 0) {
+        complain("solve needs a problem file; see `bilevel solve --help`");
+        return STATUS_BAD_INPUT;
+    }
+    problem *problems = allocate((size_t)count, sizeof *problems);
+    int opened = 0;
+    bool loaded = true;
+    for (; loaded && opened < count; opened++)
+        loaded = problem_load(&problems[opened], operand_at(given, opened), given);
+    exit_status status = loaded ? solve_problems(problems, count) : STATUS_BAD_INPUT;
+    for (int i = 0; i < opened; i++)
+        problem_release(&problems[i]);
+    free(problems);
+    return status;
+}
+
+const command solve_command = {
+    .name = "bilevel solve",
+    .operand = "FILE...",
+    .summary = "Solve problem files, compare the methods, and say whether RHG is safe.",
+    .example = "bilevel solve examples/problems/counter-example.blp",
+    .flags = (const flag[]){PLAN_FLAGS("f64"), {0}},
+    .solver_defaults = (const option_default[]){{"method", "rhg,bda"}, {0}},
+    .run = solve,
+};

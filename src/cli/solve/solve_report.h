@@ -1,0 +1,27 @@
+/* The results of `bilevel solve`, as a table or as JSON. */
+#ifndef CLI_SOLVE_SOLVE_REPORT_H
+#define CLI_SOLVE_SOLVE_REPORT_H
+
+#include "report/table.h"
+#include "run/run.h"
+#include "solve/problem.h"
+
+/* The arrays are flat, and mean nothing after a failed run. */
+typedef struct solution {
+    run run;
+    double *x;
+    double *y;
+    double *hypergradient;
+} solution;
+
+void print_solution_json(const problem *solved, const solution *found);
+
+/* The solutions side by side, a column for each. */
+table solution_table(const problem *solved, const solution *found, int count);
+
+/* Why BDA and another method differ, for free(); NULL when the diagnosis gives no reason. */
+char *explain_difference(const solution *found, int count);
+
+void print_notes(const run *one);
+
+#endif
