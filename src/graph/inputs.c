@@ -155,7 +155,9 @@ bl_status check_elements(const bl_graph *graph, const node *leaf, bl_dtype type,
 
 static graph_input *require_data(bl_graph *graph, bl_value data, const char *caller)
 {
-    if (graph && graph->origin)
+    if (!graph)
+        return NULL;
+    if (graph->origin)
         graph_fail(graph, BL_BAD_ARGUMENT, "%s: data cannot be bound from within a rule", caller);
     return graph_require_input(graph, data, ROLE_DATA, caller, "data");
 }

@@ -22,8 +22,8 @@ static bl_status backtrack(bl_solver *solver, bl_schedule which, const double *y
               is_lower ? trial : gradient));
     TRY(probe(solver, objective, y, NULL, result));
     const double before = *value;
-    *step = 1;
-    for (int halving = 0; halving < MAX_HALVINGS; halving++, *step /= 2) {
+    for (int halving = 0; halving <= MAX_HALVINGS; halving++) {
+        *step = ldexp(1, -halving);
         vector_move(size, trial, y, -*step, gradient);
         TRY(probe(solver, objective, trial, NULL, result));
         if (*value <= before - 0.5 * *step * vector_dot(size, gradient, gradient))

@@ -138,7 +138,7 @@ TEST(reptile_moves_toward_y_by_a_share_that_falls_and_keeps_no_tape)
         for (int i = 0; i < SIZE; i++)
             assert_near(next[i], x[i] + (1 - iteration / 4.0) * (y[i] - x[i]), 1e-15);
     }
-    assert_true(bl_solver_stat(solver, BL_STAT_TAPE_BYTES) < 100 * SIZE * sizeof(double));
+    assert_true(bl_solver_stat(solver, BL_STAT_TAPE_BYTES) < sizeof(double) * SIZE * 100);
     bl_solver_destroy(solver);
     bl_graph_destroy(tasks.graph);
 }
