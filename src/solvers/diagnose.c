@@ -81,10 +81,10 @@ static bl_status judge_last_step(bl_solver *solver, const lower_goal *goal, bool
         "lowers the objective by %.3g%s.",
         found->residual, nearest.is_solved ? "" : "at least ", distance,
         fmax(value - nearest.value, 0), nearest.is_solved ? "" : ", without reaching a solution");
-    if (nearest.is_solved && !fails && distance > 0.1 * fmax(vector_norm(size, nearest.y), 1))
+    if (!fails && distance > 0.1 * fmax(vector_norm(size, nearest.y), 1))
         say(&found->warnings,
-            "y_K is %.3g away from a solution of the lower level, so x is optimal only for K = "
-            "%" PRId64 " steps. Raise K.",
+            "y_K is far from a solution of the lower level: further descent moves it by %.3g. x is "
+            "optimal only for K = %" PRId64 " steps. Raise K, unless you mean to stop early.",
             distance, solver->options.steps);
     if (solver->model.reads_upper)
         say(&found->notes,
