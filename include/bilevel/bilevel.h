@@ -8,6 +8,7 @@
 #include <bilevel/ops.h>
 #include <bilevel/problem.h>
 #include <bilevel/problem_file.h>
+#include <bilevel/processes.h>
 #include <bilevel/solver.h>
 #include <bilevel/status.h>
 #include <bilevel/tasks.h>

@@ -13,9 +13,19 @@ extern "C" {
 bl_value bl_upper(bl_graph *graph, const char *name, bl_value start);
 bl_value bl_lower(bl_graph *graph, const char *name, bl_value start);
 
-/* F, the upper objective, and f, the lower one. Each has one element. They may depend on k, to take
- * a mini-batch in each step; it is K for their reported values, and 1 when curvature is sampled. */
+/* F, the upper objective, and f, the lower one. Each has one element. If they depend on k, it is K
+ * for their reported values, and 1 when curvature is sampled. */
 bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower);
+
+/* Stand-ins that the inner steps descend in place of F and f, such as their means over a
+ * mini-batch. BL_NONE keeps the objective itself. phi_K, the automatic steps and the diagnosis use
+ * F and f. */
+bl_status bl_set_estimates(bl_graph *graph, bl_value upper, bl_value lower);
+
+/* `size` row numbers below `rows`, for bl_gather, which are new in each inner step. The steps go
+ * through all the rows before any comes again, in an order that follows from the option "seed" and
+ * the outer iteration. Equal arguments give the same batch. */
+bl_value bl_minibatch(bl_graph *graph, int64_t rows, int64_t size);
 
 /* Keeps a variable within [low, high], which broadcast to its shape; BL_NONE leaves a side open.
  * Bounds on x may depend on data, and those on y on data and x. */

@@ -21,7 +21,8 @@ typedef enum bl_status {
     BL_BAD_OPTION = -5,       /* an unknown option, or a value that it does not take */
     BL_TOO_LARGE = -6,        /* past a limit, or past the "memory" budget */
     BL_NO_MEMORY = -7,
-    BL_LINEAR_SOLVE_FAILED = -8 /* in the methods cg and neumann */
+    BL_LINEAR_SOLVE_FAILED = -8, /* in the methods cg and neumann */
+    BL_PROCESS_FAILED = -9       /* another process failed, or the sum across them did */
 } bl_status;
 
 /* A static, lower-case name such as "converged" or "out_of_iterations". */

@@ -48,7 +48,7 @@ bl_status evaluator_run(evaluator *made, fault *failure)
                         node_print(made->graph, node_at(made->graph, id)).text);
     }
     program_run(&made->program, &made->space, made->record);
-    return BL_OK;
+    return workspace_take_failure(&made->space, failure);
 }
 
 int64_t evaluator_read(const evaluator *made, int32_t output, double *numbers)

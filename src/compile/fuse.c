@@ -63,15 +63,22 @@ static int32_t wait_for(const program *compiled, const slot *slots, int32_t user
     return slots[source].rows && !same_tile;
 }
 
+/* Phases depend on the rows, which differ among processes, so collective ops also keep their order.
+ */
 static void schedule_early(const program *compiled, slot *slots)
 {
-    for (int32_t user = 0; user < compiled->instruction_count; user++)
+    int32_t collective_phase = 0;
+    for (int32_t user = 0; user < compiled->instruction_count; user++) {
         for (int i = 0; i < compiled->instructions[user].site.arity; i++) {
             int32_t source = compiled->instructions[user].source[i];
             if (source != NO_SOURCE)
                 slots[user].phase = (int32_t)larger(
                     slots[user].phase, slots[source].phase + wait_for(compiled, slots, user, i));
         }
+        if (compiled->instructions[user].site.op->is_collective)
+            slots[user].phase = collective_phase =
+                (int32_t)larger(slots[user].phase, collective_phase);
+    }
 }
 
 /* Sums and outputs stay early. The rest move up to their first user, so as to share its tile. */
@@ -79,7 +86,8 @@ static void schedule_late(const program *compiled, slot *slots)
 {
     for (int32_t i = 0; i < compiled->instruction_count; i++) {
         const instruction *moved = &compiled->instructions[i];
-        if (moved->site.kind != ROWS_SUM && moved->out.region != IN_RECORD)
+        if (moved->site.kind != ROWS_SUM && !moved->site.op->is_collective &&
+            moved->out.region != IN_RECORD)
             slots[i].phase = INT32_MAX;
     }
     for (int32_t user = compiled->instruction_count - 1; user >= 0; user--)

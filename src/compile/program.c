@@ -39,6 +39,7 @@ bl_status workspace_init(workspace *space, const bl_graph *graph, size_t scratch
         .node_count = graph->node_count,
         .scratch = allocate_aligned(scratch_bytes),
         .threads = threads,
+        .processes = &graph->processes,
     };
     return space->address && space->scratch ? BL_OK : fail_memory(failure);
 }
@@ -70,4 +71,13 @@ bl_status workspace_bind(workspace *space, const program *compiled, const bl_gra
         space->address[compiled->given[i]] = elements;
     }
     return BL_OK;
+}
+
+bl_status workspace_take_failure(workspace *space, fault *failure)
+{
+    if (space->failure.status == BL_OK)
+        return BL_OK;
+    *failure = space->failure;
+    space->failure.status = BL_OK;
+    return failure->status;
 }

@@ -84,6 +84,8 @@ typedef struct workspace {
     const data_override *override; /* may be NULL */
     char *scratch;
     int threads;
+    const processes *processes;
+    fault failure; /* of a sum across them */
 } workspace;
 
 size_t program_scratch_bytes(const program *compiled, int threads);
@@ -103,7 +105,10 @@ bl_status workspace_bind(workspace *space, const program *compiled, const bl_gra
                          fault *failure);
 
 /* `record` must not overlap anything that the program is given. */
-void program_run(const program *compiled, const workspace *space, void *record);
+void program_run(const program *compiled, workspace *space, void *record);
+
+/* Hands over, and clears, the failure of any run since the last call. */
+bl_status workspace_take_failure(workspace *space, fault *failure);
 
 static inline const void *record_at(const program *compiled, const void *record, int32_t field)
 {

@@ -8,13 +8,13 @@
 
 typedef struct machine {
     const program *program;
-    const void *const *address;
+    workspace *space;
     char *base[REGION_COUNT];
 } machine;
 
 static const char *locate(const machine *running, place of)
 {
-    return of.region == IN_GIVEN ? running->address[of.offset]
+    return of.region == IN_GIVEN ? running->space->address[of.offset]
                                  : running->base[of.region] + of.offset;
 }
 
@@ -28,7 +28,9 @@ static void run_chunk(const machine *running, const group *tiled, int64_t chunk)
     const instruction *first = running->program->instructions + tiled->first;
     const int64_t begin = tiled->rows * chunk / tiled->chunks;
     const int64_t end = tiled->rows * (chunk + 1) / tiled->chunks;
-    op_call call = {.kernels = running->program->kernels};
+    op_call call = {.kernels = running->program->kernels,
+                    .processes = running->space->processes,
+                    .failure = &running->space->failure};
     for (int64_t row = begin; row < end; row += tiled->tile_rows) {
         call.rows = smaller(tiled->tile_rows, end - row);
         for (const instruction *next = first; next < first + tiled->count; next++) {
@@ -93,10 +95,10 @@ static void run_in_threads(const machine *running, const group *tiled, int threa
     }
 }
 
-void program_run(const program *compiled, const workspace *space, void *record)
+void program_run(const program *compiled, workspace *space, void *record)
 {
     const machine running = {compiled,
-                             space->address,
+                             space,
                              {
                                  [IN_CONSTANTS] = (char *)compiled->constants,
                                  [IN_RECORD] = record,

@@ -50,6 +50,8 @@ const char *bl_status_name(bl_status status)
         return "no_memory";
     case BL_LINEAR_SOLVE_FAILED:
         return "linear_solve_failed";
+    case BL_PROCESS_FAILED:
+        return "process_failed";
     }
     return "unknown";
 }

@@ -24,6 +24,7 @@ bl_graph *bl_graph_create(bl_dtype real)
     if (graph) {
         graph->real = real;
         graph->tag = fresh_tag(graph);
+        graph->processes.count = 1;
     }
     return graph;
 }
@@ -55,6 +56,8 @@ bl_graph *graph_copy(const bl_graph *origin)
         return NULL;
     copy->tag = origin->tag;
     copy->problem = origin->problem;
+    copy->processes = origin->processes;
+    copy->sums_across = origin->sums_across;
     copy->origin = origin;
     copy->inputs = grow(NULL, &copy->input_capacity, origin->input_count + 1, sizeof *copy->inputs);
     if (!copy->inputs) {

@@ -38,7 +38,8 @@ typedef enum input_role {
 
 enum {
     ROLES_THAT_VARY = ROLE_LOWER | ROLE_STATE | ROLE_STEP,
-    PENALTY_COUNT = BL_GROUP_L2 + 1
+    PENALTY_COUNT = BL_GROUP_L2 + 1,
+    DRAW_KEY_PARTS = 4
 };
 
 /* A set other than a box that an upper variable stays in. */
@@ -77,7 +78,9 @@ typedef struct graph_input {
 
 typedef struct problem {
     bl_value upper, lower;
+    bl_value upper_estimate, lower_estimate;
     bl_value step_number;
+    bl_value draw_key; /* the seed and the iteration, in parts that a float holds exactly */
     bl_value schedule[SCHEDULE_COUNT];
 } problem;
 
@@ -104,6 +107,8 @@ struct bl_graph {
 
     owned_op *owned_ops;
     problem problem;
+    processes processes;
+    int32_t sums_across; /* how many the user has built */
     uint64_t problem_revision, data_revision;
 };
 
@@ -119,6 +124,12 @@ bl_value graph_fail(bl_graph *graph, bl_status status, const char *format, ...)
 static inline bool graph_usable(const bl_graph *graph)
 {
     return graph && graph->failure.status == BL_OK;
+}
+
+/* Whether each process has some of the data's rows. */
+static inline bool shares_rows(const bl_graph *graph)
+{
+    return graph && graph->sums_across > 0;
 }
 
 static inline const node *node_at(const bl_graph *graph, node_id id)
@@ -149,6 +160,9 @@ const node *graph_require(bl_graph *graph, bl_value value, const char *caller);
 
 /* Checks a shape for a builder in the same way. */
 bool graph_shape(bl_graph *graph, int rank, const int64_t *dim, const char *caller, shape *made);
+
+/* Checks in the same way that the graph's type holds every whole number below `limit`. */
+bool graph_label_limit(bl_graph *graph, int64_t limit, const char *caller);
 
 /* Turns a negative axis into its positive twin, or fails in the same way. */
 bool graph_axis(bl_graph *graph, const node *of, int *axis, const char *caller);

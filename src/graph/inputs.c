@@ -106,16 +106,21 @@ bl_value bl_data(bl_graph *graph, const char *name, int rank, const int64_t *dim
     return graph_add_input(graph, ROLE_DATA, name, &of, 0);
 }
 
-/* Labels are stored as reals, so they must be ones that the graph's type holds exactly. */
+bool graph_label_limit(bl_graph *graph, int64_t limit, const char *caller)
+{
+    int64_t most = graph && graph->real == BL_F32 ? 1 << 24 : INT32_MAX;
+    if (limit < 1 || limit > most)
+        graph_fail(graph, limit < 1 ? BL_BAD_ARGUMENT : BL_TOO_LARGE,
+                   "%s: the limit %" PRId64 " is outside 1 to %" PRId64, caller, limit, most);
+    return graph_usable(graph);
+}
+
 bl_value bl_labels(bl_graph *graph, const char *name, int rank, const int64_t *dim, int64_t limit)
 {
     shape of;
-    if (!graph_shape(graph, rank, dim, name ? name : "labels", &of))
+    if (!graph_shape(graph, rank, dim, name ? name : "labels", &of) ||
+        !graph_label_limit(graph, limit, "labels"))
         return BL_NONE;
-    int64_t most = graph->real == BL_F32 ? 1 << 24 : INT32_MAX;
-    if (limit < 1 || limit > most)
-        return graph_fail(graph, limit < 1 ? BL_BAD_ARGUMENT : BL_TOO_LARGE,
-                          "labels: the limit %" PRId64 " is outside 1 to %" PRId64, limit, most);
     return graph_add_input(graph, ROLE_DATA, name, &of, (int32_t)limit);
 }
 

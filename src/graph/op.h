@@ -2,6 +2,7 @@
 #ifndef BILEVEL_GRAPH_OP_H
 #define BILEVEL_GRAPH_OP_H
 
+#include "core/processes.h"
 #include "core/shape.h"
 #include "kernels/kernels.h"
 
@@ -57,6 +58,8 @@ typedef struct op_call {
     const void *in[MAX_OPERANDS];
     void *out, *scratch;
     bool accumulate; /* ROWS_SUM: add to `out` */
+    const processes *processes;
+    fault *failure; /* only a collective op can fail */
 } op_call;
 
 struct op_def {
@@ -67,6 +70,7 @@ struct op_def {
     void (*run)(const op_call *call);
     bool is_view;        /* the result is the operand's memory, and nothing runs */
     bool is_elementwise; /* it computes `function`, and may overwrite an operand */
+    bool is_collective;  /* all processes run these together, and so in one order */
     map_id function;
 };
 

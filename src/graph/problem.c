@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum {
-    FIXED = ROLE_DATA | ROLE_CONSTANT
+    FIXED = ROLE_DATA | ROLE_CONSTANT,
+    OBJECTIVE = FIXED | ROLE_UPPER | ROLE_LOWER | ROLE_STEP
 };
 
 /* Whether `value` exists and depends on no input outside `allowed`. */
@@ -66,11 +67,24 @@ bl_value bl_state(bl_graph *graph, const char *name, bl_value start)
 
 bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower)
 {
-    upper = as_scalar(graph, upper, FIXED | ROLE_UPPER | ROLE_LOWER | ROLE_STEP, "F");
-    lower = as_scalar(graph, lower, FIXED | ROLE_UPPER | ROLE_LOWER | ROLE_STEP, "f");
+    upper = as_scalar(graph, upper, OBJECTIVE, "F");
+    lower = as_scalar(graph, lower, OBJECTIVE, "f");
     TRY(bl_graph_status(graph));
     graph->problem.upper = upper;
     graph->problem.lower = lower;
+    graph->problem_revision++;
+    return BL_OK;
+}
+
+bl_status bl_set_estimates(bl_graph *graph, bl_value upper, bl_value lower)
+{
+    if (upper != BL_NONE)
+        upper = as_scalar(graph, upper, OBJECTIVE, "the estimate of F");
+    if (lower != BL_NONE)
+        lower = as_scalar(graph, lower, OBJECTIVE, "the estimate of f");
+    TRY(bl_graph_status(graph));
+    graph->problem.upper_estimate = upper;
+    graph->problem.lower_estimate = lower;
     graph->problem_revision++;
     return BL_OK;
 }

@@ -90,13 +90,20 @@ bl_value or_zeros(bl_graph *graph, bl_value cotangent, bl_value of)
     return cotangent != BL_NONE ? cotangent : bl_full(graph, like->shape.rank, like->shape.dim, 0);
 }
 
+/* Variables are the same in all processes, and data is each one's own. */
+static bool is_common(const bl_graph *graph, bl_value input)
+{
+    return graph_find(graph, input)->roles != ROLE_DATA;
+}
+
 static bl_value pull_one(bl_graph *graph, bl_value output, bl_value seed, bl_value target)
 {
     value_array found = {0};
     graph_pullback(graph, (value_list){1, &output}, &seed, (value_list){1, &target}, &found);
     bl_value cotangent = found.count ? found.at[0] : BL_NONE;
     values_free(&found);
-    return or_zeros(graph, cotangent, target);
+    return or_zeros(graph, is_common(graph, target) ? sum_of_shares(graph, cotangent) : cotangent,
+                    target);
 }
 
 /* Only inputs are sure to survive the builder's rewriting, so only they can be asked about. */
@@ -110,7 +117,7 @@ bl_value bl_gradient(bl_graph *graph, bl_value objective, bl_value value)
                           "gradient: the objective must have one element, but is %s; sum it",
                           node_print(graph, output).text);
     bl_value seed = bl_full(graph, output->shape.rank, output->shape.dim, 1);
-    return pull_one(graph, objective, seed, value);
+    return pull_one(graph, objective, share_of_seed(graph, seed), value);
 }
 
 bl_value bl_hessian_product(bl_graph *graph, bl_value objective, bl_value value, bl_value direction)
@@ -123,5 +130,6 @@ bl_value bl_hessian_product(bl_graph *graph, bl_value objective, bl_value value,
     if (!shape_equal(&seed->shape, &like->shape))
         return graph_fail(graph, BL_BAD_SHAPE, "hessian_product: the direction %s differs from %s",
                           node_print(graph, seed).text, node_print(graph, like).text);
-    return pull_one(graph, gradient, direction, value);
+    return pull_one(graph, gradient,
+                    is_common(graph, value) ? share_of_seed(graph, direction) : direction, value);
 }

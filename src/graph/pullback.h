@@ -14,6 +14,10 @@ void graph_mark(const bl_graph *graph, value_list roots, const bool *stop, bool 
 bl_status graph_pullback(bl_graph *graph, value_list outputs, const bl_value *seeds,
                          value_list targets, value_array *cotangents);
 
+/* Around a pullback, for values that all processes have alike; see across.c. */
+bl_value share_of_seed(bl_graph *graph, bl_value seed);
+bl_value sum_of_shares(bl_graph *graph, bl_value share);
+
 /* `cotangent`, or zeros in the shape of `of` when it is BL_NONE. */
 bl_value or_zeros(bl_graph *graph, bl_value cotangent, bl_value of);
 

@@ -130,8 +130,7 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     case BL_STAT_ALPHA:
         return solver->schedule[BL_ALPHA];
     case BL_STAT_TAPE_BYTES:
-        return (double)(solver->workers ? &solver->workers[0].tape : &solver->model.tape)
-            ->layout.bytes;
+        return (double)(solver->workers ? &solver->workers[0].tape : &solver->model.tape)->bytes;
     case BL_STAT_SINGLETON:
         return found->singleton;
     case BL_STAT_RHG_BIASED:

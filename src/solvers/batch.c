@@ -1,5 +1,6 @@
 /* Runs the tasks of one hypergradient. One task gets all the threads; of several, each thread takes
- * whole tasks on a tape of its own, so memory grows with the threads and not with the tasks. */
+ * whole tasks on a tape of its own, so memory grows with the threads and not with the tasks.
+ * Processes take the tasks in turn, and add up their results. */
 #include "core/memory.h"
 #include "core/reals.h"
 #include "core/vectors.h"
@@ -13,6 +14,7 @@ typedef struct batch {
     bl_solver *solver;
     int64_t steps;
     bool differentiate;
+    int64_t first, stride, count; /* the tasks of this process */
 } batch;
 
 int64_t task_count(const bl_solver *solver)
@@ -31,6 +33,7 @@ static bl_status run_task(const batch *run, tape *recording, fault *failure)
         tape_replay(recording);
     else
         tape_report(recording);
+    TRY(workspace_take_failure(&recording->space, failure));
     if (is_finite)
         return BL_OK;
     return fail(failure, BL_DIVERGED, "%s diverged at inner step %" PRId64 " of %" PRId64,
@@ -54,14 +57,14 @@ static void add_tensors(const tape *recording, const void *(*tensor)(const tape 
 static void collect(const batch *run, const tape *recording, int64_t index, bl_status status)
 {
     bl_solver *solver = run->solver;
-    const bool is_first = index == 0;
+    const bool is_first = index == run->first;
     if (status == BL_OK || status == BL_DIVERGED)
         vector_copy(SCHEDULE_COUNT, solver->schedule, recording->reports + REPORT_SCHEDULE);
     if (status != BL_OK)
         return;
     solver->upper = recording->reports[REPORT_UPPER] + (is_first ? 0 : solver->upper);
     solver->lower = recording->reports[REPORT_LOWER] + (is_first ? 0 : solver->lower);
-    if (is_first)
+    if (index == 0)
         add_tensors(recording, tape_state, &solver->model.y, true, solver->y);
     if (run->differentiate)
         add_tensors(recording, tape_gradient, &solver->model.x, is_first, solver->gradient);
@@ -78,15 +81,16 @@ void forget_workers(bl_solver *solver)
     solver->worker_count = 0;
 }
 
-static bl_status hire_workers(bl_solver *solver)
+static bl_status hire_workers(bl_solver *solver, int64_t tasks)
 {
-    int count = (int)smaller(options_threads(&solver->options), task_count(solver));
+    const int threads = options_threads(&solver->options);
+    const int count = (int)smaller(threads, tasks);
     solver->workers = allocate_zeroed(count, sizeof *solver->workers);
     if (!solver->workers)
         return fail_memory(&solver->failure);
     for (bl_status status; solver->worker_count < count;) {
         tape *own = &solver->workers[solver->worker_count++].tape;
-        status = tape_init(own, &solver->model.stages, 1, &solver->failure);
+        status = tape_init(own, &solver->model.stages, count == 1 ? threads : 1, &solver->failure);
         if (status < 0) {
             forget_workers(solver);
             return status;
@@ -106,13 +110,13 @@ static bl_status work_on(const batch *run, worker *own, int64_t index, fault *fa
     return run_task(run, &own->tape, failure);
 }
 
-static bl_status run_in_workers(const batch *run)
+static bl_status run_in_threads(const batch *run)
 {
     bl_solver *solver = run->solver;
-    const int64_t count = task_count(solver);
     bl_status first_failure = BL_OK;
 #pragma omp parallel for ordered schedule(dynamic) num_threads(solver->worker_count)
-    for (int64_t index = 0; index < count; index++) {
+    for (int64_t turn = 0; turn < run->count; turn++) {
+        const int64_t index = run->first + turn * run->stride;
         worker *own = &solver->workers[omp_get_thread_num()];
         fault failure;
         bl_status status;
@@ -132,15 +136,64 @@ static bl_status run_in_workers(const batch *run)
     return first_failure;
 }
 
+static bl_status run_own_tasks(const batch *run)
+{
+    bl_solver *solver = run->solver;
+    if (run->count == 0)
+        return BL_OK;
+    if (!solver->workers)
+        TRY(hire_workers(solver, run->count));
+    if (run->count > 1)
+        return run_in_threads(run);
+    bl_status status = work_on(run, solver->workers, run->first, &solver->failure);
+    collect(run, &solver->workers->tape, run->first, status);
+    return status;
+}
+
+static bl_status pool(const batch *run, double *numbers, int64_t count, bool has_any)
+{
+    fault failure = {0};
+    if (!has_any)
+        vector_fill(count, numbers, 0);
+    if (processes_sum(&run->solver->source->processes, numbers, BL_F64, count, &failure) < 0)
+        run->solver->failure = failure;
+    return failure.status;
+}
+
+/* Gives every process the same results, or a failure of the same kind. */
+static bl_status pool_results(const batch *run, bl_status own)
+{
+    bl_solver *solver = run->solver;
+    const bool has_tasks = run->count > 0;
+    double sums[] = {own == BL_DIVERGED, own < 0 && own != BL_DIVERGED,
+                     has_tasks ? solver->upper : 0, has_tasks ? solver->lower : 0};
+    TRY(pool(run, sums, sizeof sums / sizeof *sums, true));
+    TRY(pool(run, solver->schedule, SCHEDULE_COUNT, run->first == 0));
+    if (sums[1] > 0 && (own == BL_OK || own == BL_DIVERGED))
+        return fail(&solver->failure, BL_PROCESS_FAILED, "a task failed in another process");
+    TRY(own);
+    if (sums[0] > 0)
+        return fail(&solver->failure, BL_DIVERGED, "%s diverged in another process",
+                    solver->model.method->name);
+    solver->upper = sums[2];
+    solver->lower = sums[3];
+    TRY(pool(run, solver->y, solver->model.y.size, run->first == 0));
+    return run->differentiate ? pool(run, solver->gradient, solver->size, has_tasks) : BL_OK;
+}
+
 bl_status run_batch(bl_solver *solver, int64_t steps, bool differentiate)
 {
-    const batch run = {solver, steps, differentiate};
-    if (task_count(solver) == 1) {
+    const processes *all = &solver->source->processes;
+    const int64_t tasks = task_count(solver);
+    batch run = {solver, steps, differentiate, .stride = 1, .count = tasks};
+    if (tasks == 1) {
         bl_status status = run_task(&run, &solver->model.tape, &solver->failure);
         collect(&run, &solver->model.tape, 0, status);
         return status;
     }
-    if (!solver->workers)
-        TRY(hire_workers(solver));
-    return run_in_workers(&run);
+    run.first = all->index;
+    run.stride = all->count;
+    run.count = divide_up(tasks - run.first, run.stride);
+    bl_status status = run_own_tasks(&run);
+    return all->count > 1 ? pool_results(&run, status) : status;
 }

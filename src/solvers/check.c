@@ -64,6 +64,7 @@ bl_status bl_solver_check(bl_solver *solver, double *error)
     *error = largest_error(solver, direction);
     free(direction);
     variables_store(&solver->model.x, solver->x);
+    TRY(workspace_take_failure(&solver->model.tape.space, &solver->failure));
     if (isnan(*error))
         return fail(&solver->failure, BL_DIVERGED,
                     "F is not finite on both sides of x, so it cannot be checked there");

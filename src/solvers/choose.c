@@ -64,6 +64,7 @@ static bl_status choose_alpha(bl_solver *solver)
         TRY(tape_prepare(&compiled->tape, &solver->options, 1, 0, &solver->failure));
         tape_record(&compiled->tape);
         tape_report(&compiled->tape);
+        TRY(workspace_take_failure(&compiled->tape.space, &solver->failure));
         upper_step = compiled->tape.reports[REPORT_SCHEDULE + BL_UPPER_STEP];
     }
     double scale = theorem_scale(solver, upper_step);

@@ -55,7 +55,14 @@ static void build_recurrence(model *built)
 {
     bl_graph *graph = built->graph;
     recurrence *loop = &built->loop;
-    inner_step at = {graph, &built->options, graph->problem.upper, graph->problem.lower, {0}, loop};
+    const problem declared = graph->problem;
+    inner_step at = {
+        .graph = graph,
+        .options = &built->options,
+        .F = declared.upper_estimate ? declared.upper_estimate : declared.upper,
+        .f = declared.lower_estimate ? declared.lower_estimate : declared.lower,
+        .loop = loop,
+    };
     bl_value (*step)(inner_step *, bl_value) =
         built->method->reads_upper && !built->reads_upper ? lower_update : built->method->step;
     build_schedules(built, &at);
@@ -69,14 +76,15 @@ static void build_recurrence(model *built)
     }
     loop->step_number = bl_step_number(graph);
     variables_find(&built->x, graph, ROLE_UPPER); /* only now, since a method may add to x */
+    bl_value upper = declared.upper;
     if (built->options.adapt) {
-        loop->objective = at.F = bl_scalar(graph, 0);
+        loop->objective = upper = bl_scalar(graph, 0);
     } else {
         const method *used = built->method;
-        loop->objective = used->surrogate ? used->surrogate(&at, list_of(&built->y.values)) : at.F;
+        loop->objective = used->surrogate ? used->surrogate(&at, list_of(&built->y.values)) : upper;
         values_append(graph, &loop->parameters, list_of(&built->x.values));
     }
-    values_push(graph, &loop->reports, at.F);
+    values_push(graph, &loop->reports, upper);
     values_push(graph, &loop->reports, built->lower);
     values_append(graph, &loop->reports, (value_list){SCHEDULE_COUNT, at.schedule});
 }
@@ -104,6 +112,14 @@ static bl_status check_declarations(model *built)
     return BL_OK;
 }
 
+/* Were F or f to differ among the processes, they would fall out of step. Differentiation already
+ * takes their mean. */
+static void agree_on_objectives(bl_graph *graph)
+{
+    graph->problem.upper = sum_of_shares(graph, share_of_seed(graph, graph->problem.upper));
+    graph->problem.lower = sum_of_shares(graph, share_of_seed(graph, graph->problem.lower));
+}
+
 static bl_status build_graph(model *built)
 {
     bl_graph *graph = built->graph;
@@ -114,6 +130,8 @@ static bl_status build_graph(model *built)
     if (built->options.warm_start)
         TRY(variables_like(&built->warm_y, graph, &built->y, "warm start"));
     model_set(built, IS_WARM, 0);
+    model_draw_for(built, 0);
+    agree_on_objectives(graph);
     describe_lower_level(built);
     build_recurrence(built);
     return bl_graph_status(graph);
@@ -162,6 +180,16 @@ void model_set(model *built, setting_id which, double number)
     variables_store(&built->settings, built->setting);
 }
 
+void model_draw_for(model *built, int64_t iteration)
+{
+    const int64_t seed = built->options.seed;
+    const int32_t parts[DRAW_KEY_PARTS] = {(int32_t)(seed >> 24), (int32_t)(seed & 0xffffff),
+                                           (int32_t)(iteration >> 24),
+                                           (int32_t)(iteration & 0xffffff)};
+    convert_elements(built->graph->real, built->draw_key, BL_I32, parts, DRAW_KEY_PARTS);
+    built->drawn_for = iteration;
+}
+
 void model_feed(const model *built, workspace *space)
 {
     variables_feed(&built->x, space);
@@ -170,5 +198,7 @@ void model_feed(const model *built, workspace *space)
     variables_feed(&built->warm_y, space);
     variables_feed(&built->settings, space);
     workspace_feed(space, built->loop.step_number, &built->first_step);
+    if (draws_batches(built))
+        workspace_feed(space, built->graph->problem.draw_key, built->draw_key);
     space->override = &built->first_task.data;
 }

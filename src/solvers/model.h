@@ -51,9 +51,11 @@ typedef struct model {
     variables x, y, direction, warm_y, settings;
     double setting[SETTING_COUNT];
     bool is_automatic[CHOSEN_COUNT];
-    int64_t declared_size; /* of x, without what the method adds */
-    double first_step;     /* k for the probes: holds the real 1 of either type */
-    bl_task first_task;    /* the data that the probes see */
+    int64_t declared_size;           /* of x, without what the method adds */
+    double first_step;               /* k for the probes: holds the real 1 of either type */
+    double draw_key[DRAW_KEY_PARTS]; /* holds reals of either type */
+    int64_t drawn_for;               /* the iteration in that key */
+    bl_task first_task;              /* the data that the probes see */
     bool reads_upper;
     bool is_smooth; /* P is the identity */
     bool has_own_step;
@@ -76,6 +78,14 @@ bl_status model_build(model *built, const bl_graph *source, const options *setti
 void model_free(model *built);
 
 void model_set(model *built, setting_id which, double number);
+
+static inline bool draws_batches(const model *built)
+{
+    return built->graph->problem.draw_key != BL_NONE;
+}
+
+/* Makes the mini-batches those of an outer iteration. */
+void model_draw_for(model *built, int64_t iteration);
 
 /* Feeds all the model's variables, as they were last stored. */
 void model_feed(const model *built, workspace *space);

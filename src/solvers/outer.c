@@ -35,7 +35,7 @@ const optimizer *pick_optimizer(const bl_solver *solver)
     if (used == &method_reptile)
         return &optimizer_reptile;
     bool exact = used->replayed(settings) >= settings->steps && !used->is_approximate &&
-                 !settings->warm_start && !solver->tasks.load;
+                 !settings->warm_start && !solver->tasks.load && !draws_batches(&solver->model);
     return exact ? &optimizer_lbfgs : &optimizer_adam;
 }
 

@@ -30,9 +30,14 @@ static void pull(bl_graph *graph, value_list from, const bl_value *seeds, value_
                  value_array *outputs)
 {
     int32_t first = outputs->count;
-    graph_pullback(graph, from, seeds, targets, outputs);
+    value_array shares = {0};
+    for (int32_t i = 0; i < from.count && graph_usable(graph); i++)
+        values_push(graph, &shares, share_of_seed(graph, seeds[i]));
+    graph_pullback(graph, from, shares.at, targets, outputs);
     for (int32_t i = first; i < outputs->count; i++)
-        outputs->at[i] = or_zeros(graph, outputs->at[i], targets.at[i - first]);
+        outputs->at[i] =
+            or_zeros(graph, sum_of_shares(graph, outputs->at[i]), targets.at[i - first]);
+    values_free(&shares);
 }
 
 static void gradients(bl_graph *graph, bl_value objective, const variables *by,

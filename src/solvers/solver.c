@@ -134,6 +134,10 @@ static bl_status check_combination(bl_solver *solver)
     if (task_count(solver) > 1 && (used->implicit || solver->options.warm_start))
         return fail(&solver->failure, BL_BAD_OPTION, "%s works on one task, not on a batch",
                     used->implicit ? used->name : "a warm start");
+    if (task_count(solver) > 1 && shares_rows(solver->source))
+        return fail(
+            &solver->failure, BL_BAD_OPTION,
+            "processes share either tasks or rows, so a batch of tasks cannot sum across them");
     return BL_OK;
 }
 
@@ -157,9 +161,14 @@ bl_status bl_solver_set_tasks(bl_solver *solver, bl_task_loader load, void *user
     return BL_OK;
 }
 
-static bl_status load_first_task(bl_solver *solver)
+/* Mini-batches and tasks are new in each iteration. */
+static bl_status draw_data(bl_solver *solver)
 {
     bl_task *first = &solver->model.first_task;
+    if (draws_batches(&solver->model) && solver->model.drawn_for != solver->iterations) {
+        model_draw_for(&solver->model, solver->iterations);
+        forget_results(solver);
+    }
     if (!solver->tasks.load || solver->options.adapt ||
         (first->is_loaded && first->iteration == solver->iterations))
         return BL_OK;
@@ -180,14 +189,14 @@ bl_status solver_ready(bl_solver *solver)
     if (!solver->is_built || solver->problem_revision != source->problem_revision)
         TRY(build(solver));
     else if (solver->data_revision == source->data_revision)
-        return load_first_task(solver);
+        return draw_data(solver);
     TRY(read_bounds(solver));
     project_onto_x(solver, solver->x);
     solver_moved(solver);
     solver->is_built = true;
     solver->problem_revision = source->problem_revision;
     solver->data_revision = source->data_revision;
-    return load_first_task(solver);
+    return draw_data(solver);
 }
 
 void solver_moved(bl_solver *solver)

@@ -16,25 +16,22 @@ static int64_t segment_steps(tape_policy policy, int64_t replayed, double state,
     return larger(2, llround(sqrt((double)replayed * state / frame)));
 }
 
-bl_status choose_layout(const options *settings, int64_t replayed, size_t state_bytes,
-                        size_t frame_bytes, tape_layout *layout, fault *failure)
+bl_status choose_layout(const options *settings, int64_t replayed, double state_bytes,
+                        double frame_bytes, tape_layout *layout, fault *failure)
 {
     double least = INFINITY;
     for (int policy = TAPE_KEEP; policy <= TAPE_CHECKPOINT; policy++) {
         if (settings->tape != TAPE_AUTO && settings->tape != policy)
             continue;
-        int64_t steps =
-            segment_steps((tape_policy)policy, replayed, (double)state_bytes, (double)frame_bytes);
+        int64_t steps = segment_steps((tape_policy)policy, replayed, state_bytes, frame_bytes);
         *layout = (tape_layout){.replayed = replayed,
                                 .segment_steps = larger(1, smaller(steps, replayed))};
         layout->segments = divide_up(replayed, layout->segment_steps);
         layout->frames = larger(2, layout->segment_steps);
-        double bytes = (double)layout->segments * (double)state_bytes +
-                       (double)layout->frames * (double)frame_bytes;
-        if (bytes <= (double)settings->memory || replayed == 0) {
-            layout->bytes = (size_t)bytes;
+        double bytes =
+            (double)layout->segments * state_bytes + (double)layout->frames * frame_bytes;
+        if (bytes <= (double)settings->memory || replayed == 0)
             return BL_OK;
-        }
         least = fmin(least, bytes);
     }
     return fail(failure, BL_TOO_LARGE,

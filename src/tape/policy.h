@@ -4,17 +4,14 @@
 
 #include "core/options.h"
 
-#include <stddef.h>
-
 /* The replayed steps are cut into segments. The tape keeps the state at the start of each, and
  * whole frames for one segment at a time, which it runs again when the replay gets there. The
  * policies are three lengths of segment: all the steps, one step, and about the square root. */
 typedef struct tape_layout {
     int64_t replayed, segment_steps, segments, frames;
-    size_t bytes;
 } tape_layout;
 
-bl_status choose_layout(const options *settings, int64_t replayed, size_t state_bytes,
-                        size_t frame_bytes, tape_layout *layout, fault *failure);
+bl_status choose_layout(const options *settings, int64_t replayed, double state_bytes,
+                        double frame_bytes, tape_layout *layout, fault *failure);
 
 #endif

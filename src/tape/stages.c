@@ -77,7 +77,7 @@ static bl_status differentiate(builder *b)
     const recurrence *loop = b->loop;
     for (int32_t i = 0; i < loop->state.count; i++)
         add_adjoint_input(b, loop->start.at[i]);
-    bl_value one = bl_scalar(graph, 1);
+    bl_value one = share_of_seed(graph, bl_scalar(graph, 1));
     TRY(graph_pullback(graph, (value_list){1, &loop->objective}, &one, list_of(&b->targets),
                        &b->from_objective));
     TRY(graph_pullback(graph, list_of(&loop->next), b->stages->adjoint_state.at,
@@ -99,7 +99,8 @@ static bl_status differentiate(builder *b)
     TRY(graph_pullback(graph, list_of(&b->roots), b->stages->adjoint_state.at,
                        list_of(&loop->parameters), gradient));
     for (int32_t i = 0; i < gradient->count; i++)
-        gradient->at[i] = or_zeros(graph, gradient->at[i], loop->parameters.at[i]);
+        gradient->at[i] =
+            or_zeros(graph, sum_of_shares(graph, gradient->at[i]), loop->parameters.at[i]);
     return bl_graph_status(graph);
 }
 

@@ -44,19 +44,37 @@ void tape_free(tape *made)
     *made = (tape){0};
 }
 
+/* Processes that share rows must all run the same steps, so they plan for their mean frame. */
+static bl_status lay_out(tape *made, const options *settings, int64_t replayed, fault *failure)
+{
+    const stages *compiled = made->stages;
+    const processes *all = &compiled->graph->processes;
+    const size_t frame_bytes = compiled->programs[STEP].record_bytes;
+    double planned = (double)frame_bytes;
+    if (shares_rows(compiled->graph)) {
+        processes_sum(all, &planned, BL_F64, 1, &made->space.failure);
+        TRY(workspace_take_failure(&made->space, failure));
+        planned /= all->count;
+    }
+    TRY(choose_layout(settings, replayed, (double)compiled->state_bytes, planned, &made->layout,
+                      failure));
+    made->bytes = (size_t)made->layout.segments * compiled->state_bytes +
+                  (size_t)made->layout.frames * frame_bytes;
+    return BL_OK;
+}
+
 bl_status tape_prepare(tape *made, const options *settings, int64_t steps, int64_t replayed,
                        fault *failure)
 {
     const stages *compiled = made->stages;
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         TRY(workspace_bind(&made->space, &compiled->programs[stage], compiled->graph, failure));
-    TRY(choose_layout(settings, smaller(replayed, steps), compiled->state_bytes,
-                      compiled->programs[STEP].record_bytes, &made->layout, failure));
+    TRY(lay_out(made, settings, smaller(replayed, steps), failure));
     made->steps = steps;
-    if (made->layout.bytes > made->capacity) {
+    if (made->bytes > made->capacity) {
         free(made->frames);
-        made->frames = allocate_aligned(made->layout.bytes);
-        made->capacity = made->frames ? made->layout.bytes : 0;
+        made->frames = allocate_aligned(made->bytes);
+        made->capacity = made->frames ? made->bytes : 0;
     }
     return made->frames ? BL_OK : fail_memory(failure);
 }

@@ -13,8 +13,8 @@ typedef struct tape {
     double step_number; /* holds one real of either type */
 
     char *prologue, *last_state, *adjoint[2], *gradient; /* records */
-    char *frames; /* the frames, then the state at the start of each segment */
-    size_t capacity;
+    char *frames;           /* the frames, then the state at the start of each segment */
+    size_t bytes, capacity; /* of those */
     double *reports;
 } tape;
 
