@@ -7,6 +7,7 @@ usage() {
 Usage: ./run.sh demo                   compare the methods on the counter-example and on real data
        ./run.sh test [CMAKE_FLAG...]   run the tests
        ./run.sh bench [WORKLOAD...]    time hypergradients beside PyTorch and JAX
+       ./run.sh table1 MNIST           measure the cells of Table 1 that docs/table1.jsonl lacks
        ./run.sh table2 OMNIGLOT        measure the cells of Table 2 that docs/table2.jsonl lacks
 
 BILEVEL_BUILD      the build folder (build)
@@ -25,7 +26,8 @@ build=${BILEVEL_BUILD:-build}
 
 build_all() {
     install_packages build-essential cmake pkg-config jq libopenblas-openmp-dev libsleef-dev \
-        zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev libcmocka-dev
+        zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev libcsv-dev \
+        libopenmpi-dev openmpi-bin libcmocka-dev
     cmake -B "$build" --log-level=WARNING "$@" >&2
     cmake --build "$build" --parallel "$(nproc)" >&2
 }
@@ -77,22 +79,23 @@ run_bench() {
     echo "The speed-up is over the faster peer. The full figures are in $lines."
 }
 
-run_table2() {
-    if (($# != 1)); then
-        echo "table2 needs the folder that holds Omniglot's two zip files; see docs/few-shot.md." >&2
+# Usage: run_table table1|table2 DATA_FOLDER
+run_table() {
+    if (($# != 2)); then
+        echo "$1 needs the folder that holds its data; see docs/results.md." >&2
         exit 2
     fi
-    local omniglot
-    omniglot=$(cd "$OLDPWD" && realpath "$1")
+    local data
+    data=$(cd "$OLDPWD" && realpath "$2")
     build_all
-    tests/bench/table2.sh "$build/bilevel" "$omniglot" docs/table2.jsonl
+    "tests/bench/$1.sh" "$build/bilevel" "$data" "docs/$1.jsonl"
 }
 
 case ${1:-} in
 demo) run_demo ;;
 test) run_tests "${@:2}" ;;
 bench) run_bench "${@:2}" ;;
-table2) run_table2 "${@:2}" ;;
+table1 | table2) run_table "$@" ;;
 -h | --help | help) usage ;;
 *)
     usage >&2

@@ -17,6 +17,15 @@ bl_problem_file *bl_problem_file_create(bl_dtype real);
 /* Destroys the graph too, so destroy its solvers first. Takes NULL. */
 void bl_problem_file_destroy(bl_problem_file *file);
 
+/* Serves a line such as `data A = "A.csv"`: adds the file's numbers to the graph under `name`, as
+ * with bl_data and bl_bind, and sets `*data`. The path is as the line has it. Returns NULL, or a
+ * message on the failure, which the library copies. */
+typedef const char *(*bl_data_loader)(bl_graph *graph, const char *name, const char *path,
+                                      bl_value *data, void *user);
+
+/* Without a loader, such a line is an error, and parsing opens no file. NULL removes it. */
+bl_status bl_problem_file_set_loader(bl_problem_file *file, bl_data_loader load, void *user);
+
 /* Reads the file at `path`, or parses `length` bytes of text that messages call `name`. Success
  * replaces what was parsed before, with its graph; failure keeps it. A fault in the text is
  * BL_BAD_DATA, and text past a limit is BL_TOO_LARGE. */

@@ -5,6 +5,7 @@ pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 # Everything but main, so that the benchmark and the tests read data as the program does.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)
@@ -15,7 +16,7 @@ target_compile_definitions(bilevel_cli PRIVATE _XOPEN_SOURCE=700)
 target_compile_options(bilevel_cli PRIVATE ${BILEVEL_WARNINGS})
 target_link_libraries(bilevel_cli
     PUBLIC bilevel::bilevel PkgConfig::JANSSON PkgConfig::JPEG PkgConfig::PNG PkgConfig::POPT
-        PkgConfig::ZIP PkgConfig::ZLIB m)
+        PkgConfig::ZIP PkgConfig::ZLIB ${CSV_LIBRARY} m)
 
 add_executable(bilevel_program main.c)
 target_compile_options(bilevel_program PRIVATE ${BILEVEL_WARNINGS})

@@ -15,6 +15,11 @@ typedef struct flag {
     const char *values; /* a phrase on what the flag takes, or NULL */
 } flag;
 
+#define ENCODING_FLAG                                                                       \
+    {                                                                                       \
+        "encoding", "NAME", "UTF-8", .help = "the encoding of tables, such as windows-1252" \
+    }
+
 typedef struct option_default {
     const char *name;
     const char *text;

@@ -4,6 +4,7 @@
 #include <bilevel/bilevel.h>
 
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -53,6 +54,8 @@ static exit_status dispatch(int argc, char *const *argv)
 
 int main(int argc, char **argv)
 {
+    /* Users' text is UTF-8 once it is read. Numbers keep the conventions of C. */
+    setlocale(LC_CTYPE, "C.UTF-8");
     exit_status status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write the results: %s", strerror(errno));

@@ -17,6 +17,15 @@ void complain(const char *format, ...)
     va_end(values);
 }
 
+bool accept_unless(char *fault)
+{
+    if (!fault)
+        return true;
+    complain("%s", fault);
+    free(fault);
+    return false;
+}
+
 void *or_exit(void *memory)
 {
     if (!memory) {

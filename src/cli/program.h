@@ -2,6 +2,7 @@
 #ifndef CLI_PROGRAM_H
 #define CLI_PROGRAM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -14,6 +15,9 @@ typedef enum exit_status {
 
 /* Writes one line to standard error, after the program's name. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Complains of a fault and frees it. Returns true when it is NULL. */
+bool accept_unless(char *fault);
 
 /* Passes on the result of an allocation, or ends the program when that is NULL. */
 void *or_exit(void *memory) __attribute__((returns_nonnull));

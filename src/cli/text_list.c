@@ -3,8 +3,14 @@
 
 #include "program.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_JOINED = 12
+};
 
 void text_list_add(text_list *list, char *text)
 {
@@ -32,4 +38,33 @@ int text_list_intern(text_list *list, const char *text)
     if (text_list_find(list, text) < 0)
         text_list_add(list, format_text("%s", text));
     return text_list_find(list, text);
+}
+
+char *text_list_join(const text_list *list)
+{
+    const int shown = list->count > MOST_JOINED + 1 ? MOST_JOINED : list->count;
+    char *text;
+    size_t size;
+    FILE *file = or_exit(open_memstream(&text, &size));
+    for (int i = 0; i < shown; i++)
+        fprintf(file, "%s%s", i ? ", " : "", list->items[i]);
+    if (shown < list->count)
+        fprintf(file, " and %d more", list->count - shown);
+    fclose(file);
+    return text;
+}
+
+text_list text_list_split(const char *text)
+{
+    text_list list = {0};
+    do {
+        text += strspn(text, " \t");
+        int length = (int)strcspn(text, ",");
+        const char *next = text + length;
+        while (length > 0 && isblank((unsigned char)text[length - 1]))
+            length--;
+        text_list_add(&list, format_text("%.*s", length, text));
+        text = next;
+    } while (*text++);
+    return list;
 }

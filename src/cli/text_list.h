@@ -17,4 +17,10 @@ int text_list_find(const text_list *list, const char *text);
 /* The index of `text`, after adding a copy if the list lacks it. */
 int text_list_intern(text_list *list, const char *text);
 
+/* The first items with commas between them, and a count of the rest, for free(). */
+char *text_list_join(const text_list *list);
+
+/* The items of a list with commas, without the spaces around them. An empty one stays. */
+text_list text_list_split(const char *text);
+
 #endif

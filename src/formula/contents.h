@@ -3,6 +3,7 @@
 #define BILEVEL_FORMULA_CONTENTS_H
 
 #include "formula/names.h"
+#include <bilevel/problem_file.h>
 
 typedef struct string_list {
     char **items;
@@ -18,9 +19,15 @@ typedef enum listing {
     LISTING_COUNT
 } listing;
 
+typedef struct data_loader {
+    bl_data_loader load;
+    void *user;
+} data_loader;
+
 /* All zeros is empty. */
 typedef struct contents {
     bl_graph *graph;
+    data_loader loader;
     name_table names;
     string_list lists[LISTING_COUNT];
 } contents;

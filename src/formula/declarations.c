@@ -6,6 +6,7 @@
 #include "formula/expression.h"
 
 #include <bilevel/problem.h>
+#include <stdlib.h>
 
 enum {
     MAX_DECLARED_ELEMENTS = 1000000000
@@ -158,6 +159,41 @@ bl_status parse_lower(parser *p, contents *parsed)
     return parse_variable(p, parsed, true);
 }
 
+/* A table cannot tell a vector from a matrix of one row or column, so a written shape decides. */
+static bl_status fit_loaded(parser *p, declaration *of, operand *data)
+{
+    const shape given = operand_shape(p, data);
+    if (of->has_shape && given.rank == 1 && given.dim[0] == shape_size(&of->shape))
+        data->value = bl_reshape(p->graph, data->value, of->shape.rank, of->shape.dim);
+    else if (of->has_shape && !shape_equal(&given, &of->shape))
+        return refuse(p->in, data->at, "the file has shape %s, but %s has %s",
+                      shape_print(&given).text, of->label.text, shape_print(&of->shape).text);
+    return BL_OK;
+}
+
+static bl_status load_data(parser *p, const data_loader *loader, declaration *of)
+{
+    operand data = value_operand(BL_NONE, p->tokens.next.text.start);
+    span quoted;
+    TRY(lexer_take_quoted(&p->tokens, &quoted));
+    if (!loader->load)
+        return refuse(p->in, data.at,
+                      "this program has set no loader for data files; write the numbers out, as in "
+                      "[[1, 2], [3, 4]]");
+    char *path = span_copy(quoted);
+    if (!path)
+        return refuse_memory(p->in);
+    const char *cause = loader->load(p->graph, of->label.text, path, &data.value, loader->user);
+    const bl_status status = cause ? refuse(p->in, data.at, "%s", cause) : BL_OK;
+    free(path);
+    TRY(status);
+    TRY(parser_check(p, data.at, ""));
+    if (bl_rank(p->graph, data.value) < 0)
+        return refuse(p->in, data.at, "the loader gave no value of this graph");
+    TRY(fit_loaded(p, of, &data));
+    return parser_define(p, of->name, &data);
+}
+
 /* Numbers that are written out become data of the graph, which a program can bind again. */
 bl_status parse_data(parser *p, contents *parsed)
 {
@@ -167,9 +203,7 @@ bl_status parse_data(parser *p, contents *parsed)
     TRY(read_shape(p, &made));
     TRY(lexer_expect(&p->tokens, '=', "\"=\" and the numbers"));
     if (p->tokens.next.kind == TOKEN_QUOTE)
-        return refuse(p->in, p->tokens.next.text.start,
-                      "reading data from a file is not supported yet; write the numbers out, as in "
-                      "[[1, 2], [3, 4]]");
+        return load_data(p, &parsed->loader, &made);
     TRY(read_filling(p, &made, "the value", 0, &data));
     const shape given = operand_shape(p, &data);
     if (data.value == BL_NONE) {

@@ -239,6 +239,22 @@ bl_status lexer_take_text(lexer *tokens, char stop, span *text)
     return read_token(tokens, at);
 }
 
+bl_status lexer_take_quoted(lexer *tokens, span *text)
+{
+    const span quote = tokens->next.text;
+    const char *at = quote.start + quote.length;
+    *text = (span){at, 0};
+    for (character here; (here = character_at(at)).meaning != character_at(quote.start).meaning;
+         at += here.bytes) {
+        if (here.meaning == NOT_UTF8)
+            return refuse_character(tokens->in, at, here);
+        if (strchr("\r\n", *at))
+            return refuse(tokens->in, quote.start, "this quote is never closed");
+    }
+    text->length = (int32_t)(at - text->start);
+    return read_token(tokens, at + character_at(at).bytes);
+}
+
 bool token_ends_line(const token *which)
 {
     return which->kind == TOKEN_LINE_END || which->kind == TOKEN_END;

@@ -33,6 +33,9 @@ bl_status lexer_advance(lexer *tokens);
  * the line, a comment or the character `stop`. The token after that text becomes the next. */
 bl_status lexer_take_text(lexer *tokens, char stop, span *text);
 
+/* Takes the text between the next token, a quote, and the quote that closes it. */
+bl_status lexer_take_quoted(lexer *tokens, span *text);
+
 /* A copy with pasted typography turned into ASCII, for the caller to free; NULL without memory. */
 char *plain_copy(span text);
 

@@ -18,6 +18,7 @@ enum {
 
 struct bl_problem_file {
     bl_dtype real;
+    data_loader loader;
     contents parsed;
     char error[LONGEST_NAME + sizeof(fault) + 32];
 };
@@ -35,6 +36,14 @@ void bl_problem_file_destroy(bl_problem_file *file)
     if (file)
         contents_release(&file->parsed);
     free(file);
+}
+
+bl_status bl_problem_file_set_loader(bl_problem_file *file, bl_data_loader load, void *user)
+{
+    if (!file)
+        return BL_BAD_ARGUMENT;
+    file->loader = (data_loader){load, user};
+    return BL_OK;
 }
 
 /* Writes the message of the source's fault, if it has one, and returns the status. */
@@ -61,7 +70,7 @@ static bl_status parse_text(bl_problem_file *file, source *in, char *text, int64
     if (strlen(text) < (size_t)length)
         return refuse(in, text + strlen(text),
                       "a NUL byte, so this is UTF-16 or not text at all; save the file as UTF-8");
-    contents fresh = {.graph = bl_graph_create(file->real)};
+    contents fresh = {.graph = bl_graph_create(file->real), .loader = file->loader};
     const bl_status status = fresh.graph ? parse_statements(in, &fresh) : refuse_memory(in);
     contents_release(status < 0 ? &fresh : &file->parsed);
     if (status == BL_OK)

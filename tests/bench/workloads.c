@@ -1,7 +1,7 @@
 /* Builds the workloads, with the same data and starting values as their PyTorch and JAX twins. */
 #include "workloads.h"
 
-#include "clean/idx_folder.h"
+#include "data/idx_folder.h"
 #include "program.h"
 
 #include <math.h>

@@ -12,7 +12,7 @@ static void defaults_reach_the_paper_at_K_50(void **state)
     (void)state;
     const double paper[] = {88.96, 87.90, 89.12};
     assert_int_equal(symlink(MNIST, "mnist"), 0);
-    json_t *lines = run_for_json("clean --data mnist --method rhg,trhg,bda -K 50");
+    json_t *lines = run_for_json("clean --data mnist --method rhg,trhg,bda -K 50 --diagnose off");
     for (size_t i = 0; i < 3; i++) {
         assert_true(figure(lines, i, "accuracy") >= paper[i]);
         assert_true(figure(lines, i, "f1") > 90);
@@ -24,7 +24,8 @@ static void the_table_shows_the_paper_only_for_its_own_settings(void **state)
 {
     (void)state;
     assert_int_equal(symlink(MNIST, "mnist"), 0);
-    const outcome *run = run_bilevel("clean --data mnist --method trhg,bda --truncate 5 --iters 0");
+    const outcome *run =
+        run_bilevel("clean --data mnist --method trhg,bda --truncate 5 --iters 0 --diagnose off");
     assert_contains(run->out, "paper (MNIST)");
     assert_contains(run->out, "          89.12");
     assert_contains(run->out, "              -");

@@ -1,7 +1,7 @@
 /* `bilevel clean`: the hyper-cleaning experiment on a folder of IDX files. */
 #include "clean/clean_report.h"
-#include "clean/idx_folder.h"
 #include "commands.h"
+#include "data/idx_folder.h"
 #include "paper.h"
 #include "report/report.h"
 
@@ -124,7 +124,7 @@ static const flag flags[] = {
     {"train-rows", "N", .help = "rows for training (default a tenth of all)"},
     {"valid-rows", "N", .help = "rows for validation (default a tenth); the rest are for testing"},
     {"noise", "SHARE", "0.5", "the share of training labels to change", "from 0 to 1"},
-    PLAN_FLAGS("f32"),
+    PLAN_FLAGS("f32", "on"),
     {0},
 };
 

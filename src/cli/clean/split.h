@@ -2,7 +2,7 @@
 #ifndef CLI_CLEAN_SPLIT_H
 #define CLI_CLEAN_SPLIT_H
 
-#include "clean/examples.h"
+#include "data/examples.h"
 
 #include <stdbool.h>
 

@@ -229,7 +229,7 @@ static const flag flags[] = {
     {.name = "upright", .help = "do not add each class's rotations as further classes"},
     {.name = "transductive", .help = "normalise the queries by their own batch statistics"},
     {.name = "tune", .help = "score on the validation classes, and leave the test classes unseen"},
-    PLAN_FLAGS("f32"),
+    PLAN_FLAGS("f32", "off"),
     {0},
 };
 

@@ -167,7 +167,6 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
         .step_count = settings->step_counts.items[0],
         .tracked = &shared->validation,
         .coach = &self.coach,
-        .skips_diagnosis = true,
     };
     fewshot_result result = {run_solver(settings, solver, &request), {NAN, NAN, NAN}};
     if (result.run.status >= 0 && status == BL_OK)

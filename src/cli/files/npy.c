@@ -107,7 +107,8 @@ static const char *read_header(const char *header, npy_array *array)
         return "its header is malformed";
     size_t size = read_type(value_of(header, "descr"), array);
     if (size == 0)
-        return "its elements are neither plain numbers nor text";
+        return "its elements are neither plain numbers nor text; convert Python objects and "
+               "records with astype(float) or astype(str)";
     bool overflows = false;
     for (int axis = 0; axis < array->rank; axis++)
         overflows |= __builtin_mul_overflow(size, array->shape[axis], &size);

@@ -82,6 +82,34 @@ void npz_close(npz_reader *self)
     free(self);
 }
 
+static int larger_first(const void *a, const void *b)
+{
+    const zip_stat_t *first = a;
+    const zip_stat_t *second = b;
+    if (first->size != second->size)
+        return first->size > second->size ? -1 : 1;
+    return first->index < second->index ? -1 : 1;
+}
+
+text_list npz_names(const npz_reader *self)
+{
+    const size_t total = self->archive ? (size_t)zip_get_num_entries(self->archive, 0) : 0;
+    zip_stat_t *entries = allocate(total, sizeof *entries);
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++)
+        count += zip_stat_index(self->archive, i, 0, &entries[count]) == 0;
+    qsort(entries, count, sizeof *entries, larger_first);
+    text_list names = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *ending = strrchr(entries[i].name, '.');
+        if (ending && strcmp(ending, ".npy") == 0)
+            text_list_add(&names,
+                          format_text("%.*s", (int)(ending - entries[i].name), entries[i].name));
+    }
+    free(entries);
+    return names;
+}
+
 static void unpack(npz_reader *self, const zip_stat_t *entry, const char *name, npy_array *array)
 {
     free(self->bytes);

@@ -3,6 +3,7 @@
 #define CLI_FILES_NPZ_H
 
 #include "files/npy.h"
+#include "text_list.h"
 
 typedef struct npz_member {
     const char *name;
@@ -18,6 +19,9 @@ typedef struct npz_reader npz_reader;
  * that would unpack to more than `most_bytes`, and to more than the file's size, is a fault. */
 npz_reader *npz_open(const char *path, size_t most_bytes);
 void npz_close(npz_reader *self);
+
+/* The names of the arrays, the largest first. */
+text_list npz_names(const npz_reader *self);
 
 /* Checks the array's CRC. Its data lasts until the next read. */
 bool npz_read(npz_reader *self, const char *name, npy_array *array);

@@ -1,41 +1,32 @@
 /* Reads the solver flags, and passes them on to solvers. */
 #include "run/plan.h"
+#include "data/spelling.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-/* Items come out in lower case. An empty one stays in the list, for the library to refuse. */
-static text_list split_at_commas(const char *text)
+/* An empty item stays in the list, for the library to refuse. */
+static text_list split_in_lower_case(const char *text)
 {
-    text_list list = {0};
-    do {
-        text += strspn(text, " \t");
-        int length = (int)strcspn(text, ",");
-        const char *next = text + length;
-        while (length > 0 && isblank((unsigned char)text[length - 1]))
-            length--;
-        char *item = format_text("%.*s", length, text);
-        for (char *letter = item; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
-        text_list_add(&list, item);
-        text = next;
-    } while (*text++);
+    char *folded = fold_case(text);
+    text_list list = text_list_split(folded);
+    free(folded);
     return list;
 }
 
 bl_dtype plan_dtype(const arguments *given)
 {
-    return strcmp(argument(given, "dtype"), "f32") == 0 ? BL_F32 : BL_F64;
+    return strcasecmp(argument(given, "dtype"), "f32") == 0 ? BL_F32 : BL_F64;
 }
 
-static bool dtype_exists(const plan *self)
+static bool is_either(const plan *self, const char *name, const char *one, const char *other)
 {
-    const char *text = argument(self->given, "dtype");
-    if (self->dtype == BL_F32 || strcmp(text, "f64") == 0)
+    const char *text = argument(self->given, name);
+    if (strcasecmp(text, one) == 0 || strcasecmp(text, other) == 0)
         return true;
-    char *message = format_text("dtype cannot be \"%s\"; it takes f32 or f64", text);
+    char *message = format_text("%s cannot be \"%s\"; it takes %s or %s", name, text, one, other);
     plan_complain(self, message);
     free(message);
     return false;
@@ -68,19 +59,21 @@ bool plan_read(plan *self, const arguments *given)
 {
     *self = (plan){
         .given = given,
-        .methods = split_at_commas(argument(given, "method")),
-        .step_counts = split_at_commas(argument(given, "K")),
+        .methods = split_in_lower_case(argument(given, "method")),
+        .step_counts = split_in_lower_case(argument(given, "K")),
         .dtype = plan_dtype(given),
         .out = argument(given, "out"),
         .minutes = INFINITY,
         .resume = argument(given, "resume") != NULL,
         .check = argument(given, "check") != NULL,
+        .diagnose = strcasecmp(argument(given, "diagnose"), "on") == 0,
         .json = argument(given, "json") != NULL,
         .quiet = argument(given, "quiet") != NULL,
     };
     return argument_real(given, "minutes", 0, 1e6, &self->minutes) &&
            argument_real(given, "save-every", 0, 1e6, &self->save_interval) && can_resume(self) &&
-           dtype_exists(self) && library_accepts(self);
+           is_either(self, "dtype", "f32", "f64") && is_either(self, "diagnose", "on", "off") &&
+           library_accepts(self);
 }
 
 void plan_release(plan *self)

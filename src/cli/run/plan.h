@@ -9,13 +9,14 @@
 
 /* The flags that plan_read needs beside the library's options, for a command's list. */
 // clang-format off
-#define PLAN_FLAGS(default_dtype)                                                    \
+#define PLAN_FLAGS(default_dtype, default_diagnose)                                  \
     {"dtype", "TYPE", default_dtype, "the type of real numbers", "f32 or f64"},      \
     {"out", "DIR", .help = "write the report and each run's checkpoint there"},      \
     {.name = "resume", .help = "go on from the checkpoints in --out"},               \
     {"save-every", "S", "30", .help = "seconds between checkpoints"},                \
     {"minutes", "M", .help = "end each run after this long, if its iters last"},     \
     {.name = "check", .help = "test the hypergradient against finite differences"},  \
+    {"diagnose", "WORD", default_diagnose, "test the lower level", "on or off"},     \
     {.name = "json", .help = "print one JSON object for each run, and no table"},    \
     {.name = "quiet", .help = "show no progress"}
 // clang-format on
@@ -30,6 +31,7 @@ typedef struct plan {
     double save_interval; /* seconds */
     bool resume;
     bool check;
+    bool diagnose;
     bool json;
     bool quiet;
 } plan;

@@ -137,7 +137,7 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
         plan_complain(settings, self.failure);
     } else if (self.status < 0) {
         run_fail(&self, solver, self.status);
-    } else if (!request->skips_diagnosis) {
+    } else if (settings->diagnose) {
         diagnose(&self, solver);
     }
     return self;

@@ -26,7 +26,6 @@ typedef struct run_request {
     const char *step_count;
     const tracker *tracked; /* for the history, or NULL */
     coach *coach;           /* or NULL */
-    bool skips_diagnosis;   /* the lower level is not meant to be solved */
     double progress_delay;  /* seconds */
     int problem_number;     /* from 1 when the command has several problems, else 0 */
 } run_request;

@@ -10,8 +10,8 @@
 static bool leaves_training_alone(const char *name)
 {
     static const char *const names[] = {
-        "help",  "out",     "resume", "save-every", "minutes",  "json", "quiet",
-        "check", "threads", "memory", "tape",       "episodes", "tune",
+        "help",    "out",    "resume", "save-every", "minutes", "json",     "quiet",    "check",
+        "threads", "memory", "tape",   "episodes",   "tune",    "encoding", "diagnose", "show",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(names[i], name) == 0)

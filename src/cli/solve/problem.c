@@ -1,5 +1,6 @@
 /* Loads a problem file, applies its `option` lines, and lists its variables. */
 #include "solve/problem.h"
+#include "data/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,10 +9,32 @@ enum {
     MOST_TRACKED = 5 /* each element of x gets a chart */
 };
 
+/* A relative path starts from the problem file's folder. */
+static const char *load_data(bl_graph *graph, const char *name, const char *path, bl_value *data,
+                             void *user)
+{
+    problem *self = user;
+    const int folder = *path == '/' ? 0 : (int)(base_name(self->path) - self->path);
+    char *whole = format_text("%.*s%s", folder, self->path, path);
+    number_file found;
+    const bool is_read = numbers_read(&found, whole, name, argument(self->given, "encoding"));
+    if (is_read) {
+        *data = bl_data(graph, name, found.rank, found.shape);
+        bl_bind(graph, *data, BL_F64, found.elements, found.count);
+        self->data =
+            fingerprint_add(self->data, found.elements, (size_t)found.count * sizeof(double));
+    }
+    free(found.elements);
+    free(whole);
+    return is_read ? NULL : "cannot use this file";
+}
+
 static bool parse(problem *self, bl_dtype dtype)
 {
     bl_problem_file_destroy(self->file);
     self->file = or_exit(bl_problem_file_create(dtype));
+    self->data = fingerprint_of_file(self->path);
+    bl_problem_file_set_loader(self->file, load_data, self);
     if (bl_problem_file_load(self->file, self->path) == BL_OK)
         return true;
     complain("%s", bl_problem_file_error(self->file));

@@ -2,6 +2,7 @@
 #ifndef CLI_SOLVE_PROBLEM_H
 #define CLI_SOLVE_PROBLEM_H
 
+#include "run/fingerprint.h"
 #include "run/history.h"
 #include "run/plan.h"
 
@@ -22,6 +23,7 @@ typedef struct level {
 typedef struct problem {
     const char *path;
     bl_problem_file *file;
+    fingerprint data; /* of the file, and the data that it loads */
     arguments *given;
     plan settings;
     level x;

@@ -95,7 +95,7 @@ static exit_status solve_problems(problem *problems, int count)
     for (problem *one = problems; one < problems + count; one++) {
         one->settings.out = first->out;
         one->settings.json = first->json;
-        const comparison self = {one, results, fingerprint_of_file(one->path),
+        const comparison self = {one, results, one->data,
                                  count > 1 ? (int)(one - problems) + 1 : 0};
         report_add_settings(results, one->path, one->given);
         report_show_text(results, format_text("%s", one->path));
@@ -131,7 +131,7 @@ const command solve_command = {
     .operand = "FILE...",
     .summary = "Solve problem files, compare the methods, and say whether RHG is safe.",
     .example = "bilevel solve examples/problems/counter-example.blp",
-    .flags = (const flag[]){PLAN_FLAGS("f64"), {0}},
+    .flags = (const flag[]){ENCODING_FLAG, PLAN_FLAGS("f64", "on"), {0}},
     .solver_defaults = (const option_default[]){{"method", "rhg,bda"}, {0}},
     .run = solve,
 };

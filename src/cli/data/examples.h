@@ -1,6 +1,6 @@
 /* Labelled examples in memory, whatever files they came from. */
-#ifndef CLI_CLEAN_EXAMPLES_H
-#define CLI_CLEAN_EXAMPLES_H
+#ifndef CLI_DATA_EXAMPLES_H
+#define CLI_DATA_EXAMPLES_H
 
 #include <stdint.h>
 
@@ -11,6 +11,11 @@ typedef struct examples {
     float *features;
     int32_t *labels;
 } examples;
+
+/* A feature's value in the file is `centre` plus `scale` times the one in memory. */
+typedef struct feature_scale {
+    double centre, scale;
+} feature_scale;
 
 /* Zeroed rows, with no classes yet. */
 examples examples_create(int64_t count, int64_t width);
@@ -23,5 +28,9 @@ void examples_swap(examples *self, int64_t a, int64_t b);
 
 /* Subtracts from every row the mean of the first `count` rows. */
 void examples_centre(examples *self, int64_t count);
+
+/* Centres and scales every row by the first `count`, and puts the mean in place of NaN. Returns
+ * what it did to each feature, for free(). */
+feature_scale *examples_standardise(examples *self, int64_t count);
 
 #endif

@@ -1,9 +1,9 @@
 /* A folder of images and labels in IDX files, named as MNIST's are. */
-#ifndef CLI_CLEAN_IDX_FOLDER_H
-#define CLI_CLEAN_IDX_FOLDER_H
+#ifndef CLI_DATA_IDX_FOLDER_H
+#define CLI_DATA_IDX_FOLDER_H
 
-#include "clean/examples.h"
-#include "clean/idx.h"
+#include "data/examples.h"
+#include "data/idx.h"
 
 /* A pair of files, with one label for each image. */
 typedef struct idx_pair {

@@ -1,5 +1,5 @@
 /* Finds the IDX files of a folder, and turns them into examples. */
-#include "clean/idx_folder.h"
+#include "data/idx_folder.h"
 
 #include "program.h"
 

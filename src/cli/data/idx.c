@@ -1,36 +1,29 @@
-/* Reads IDX files through zlib, which passes plain files through as they are. */
-#include "clean/idx.h"
+/* Reads IDX files. */
+#include "data/idx.h"
 
+#include "files/gzip.h"
 #include "program.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <zlib.h>
 
 enum {
     UNSIGNED_BYTES = 0x08 /* the one element type that image sets use */
 };
 
-static bool stream_is_sound(gzFile file)
+static bool is_whole(gzFile file, const char *path, const char *part, size_t got, size_t size)
 {
-    int code;
-    const char *message = gzerror(file, &code); /* begins with the path */
-    if (code != Z_OK)
-        complain("%s; the file is damaged or incomplete", message);
-    return code == Z_OK;
-}
-
-static bool read_part(gzFile file, const char *path, const char *part, uint8_t *bytes, int size)
-{
-    int got = gzread(file, bytes, (unsigned)size);
-    if (!stream_is_sound(file))
+    if (!gzip_is_sound(file))
         return false;
     if (got < size)
-        complain("%s: the file ends after %d of the %d bytes of its %s", path, got, size, part);
+        complain("%s: the file ends after %zu of the %zu bytes of its %s", path, got, size, part);
     return got == size;
+}
+
+static bool read_part(gzFile file, const char *path, const char *part, uint8_t *bytes, size_t size)
+{
+    return is_whole(file, path, part, gzfread(bytes, 1, size, file), size);
 }
 
 static bool read_rank(gzFile file, const char *path, int *rank)
@@ -82,7 +75,7 @@ static bool read_shape(gzFile file, const char *path, idx_array *array)
 static bool is_at_end(gzFile file, const char *path)
 {
     if (gzgetc(file) == -1)
-        return stream_is_sound(file);
+        return gzip_is_sound(file);
     complain("%s: the file is longer than its header says", path);
     return false;
 }
@@ -90,16 +83,15 @@ static bool is_at_end(gzFile file, const char *path)
 bool idx_read(const char *path, idx_array *array)
 {
     *array = (idx_array){0};
-    gzFile file = gzopen(path, "rb");
-    if (!file) {
-        complain("%s: %s", path, strerror(errno));
+    gzFile file = gzip_open(path);
+    if (!file)
         return false;
-    }
     bool ok = read_shape(file, path, array);
     if (ok) {
-        int size = (int)(array->rows * array->width);
-        array->bytes = allocate((size_t)size, 1);
-        ok = read_part(file, path, "elements", array->bytes, size) && is_at_end(file, path);
+        const size_t size = (size_t)(array->rows * array->width);
+        size_t got;
+        array->bytes = gzip_read(file, size, &got);
+        ok = is_whole(file, path, "elements", got, size) && is_at_end(file, path);
     }
     gzclose(file);
     if (!ok) {

@@ -1,6 +1,6 @@
 /* IDX files, the format of MNIST: a shape, and then unsigned bytes in row-major order. */
-#ifndef CLI_CLEAN_IDX_H
-#define CLI_CLEAN_IDX_H
+#ifndef CLI_DATA_IDX_H
+#define CLI_DATA_IDX_H
 
 #include <stdbool.h>
 #include <stdint.h>

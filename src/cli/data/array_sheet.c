@@ -1,0 +1,158 @@
+/* A NumPy array as a sheet, with a row for each position of its first axis. */
+#include "data/records.h"
+#include "data/sheet.h"
+#include "data/spelling.h"
+#include "files/gzip.h"
+#include "files/npy_element.h"
+#include "files/npz.h"
+#include "program.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MOST_GIBIBYTES = 16,
+    BEST_DEFLATION = 1100
+};
+
+static const size_t most_bytes = (size_t)MOST_GIBIBYTES << 30;
+
+typedef struct array_sheet {
+    sheet base;
+    npy_array array;
+    void *bytes;         /* what the array lies in, */
+    npz_reader *archive; /* or else this */
+} array_sheet;
+
+static int64_t rows_of(const npy_array *array)
+{
+    return array->rank ? array->shape[0] : 1;
+}
+
+/* Where the elements of the first row lie, in row-major order. */
+static int64_t *first_row_offsets(const npy_array *array, int width)
+{
+    int64_t *offsets = allocate((size_t)width, sizeof *offsets);
+    for (int column = 0; column < width; column++) {
+        int64_t rest = column;
+        int64_t reversed = 0;
+        for (int axis = array->rank - 1; axis > 0; rest /= array->shape[axis--])
+            reversed = reversed * array->shape[axis] + rest % array->shape[axis];
+        offsets[column] = array->is_fortran_order ? reversed * rows_of(array) : column;
+    }
+    return offsets;
+}
+
+static cell text_cell_of(const char *text)
+{
+    numeral found;
+    if (read_numeral(text, &found))
+        return (cell){CELL_NUMBER, found.number, text};
+    return (cell){is_missing(text) ? CELL_MISSING : CELL_TEXT, NAN, text};
+}
+
+static bool scan(sheet *base, row_visitor visit, void *user)
+{
+    const npy_array *array = &((array_sheet *)base)->array;
+    const npy_element element = npy_element_of(array);
+    const int64_t stride = array->is_fortran_order ? 1 : base->width;
+    int64_t *offsets = first_row_offsets(array, base->width);
+    cell *cells = allocate((size_t)base->width, sizeof *cells);
+    bool is_sound = true;
+    for (int64_t row = 0; row < rows_of(array) && is_sound; row++) {
+        text_list texts = {0};
+        for (int column = 0; column < base->width; column++) {
+            const int64_t index = row * stride + offsets[column];
+            if (element.is_text) {
+                text_list_add(&texts, npy_text_at(array, &element, index));
+                cells[column] = text_cell_of(texts.items[column]);
+            } else {
+                const double number = npy_number_at(array, &element, index);
+                cells[column] = (cell){isnan(number) ? CELL_MISSING : CELL_NUMBER, number, ""};
+            }
+        }
+        base->line = row + 1;
+        is_sound = visit(user, cells);
+        text_list_release(&texts);
+    }
+    free(cells);
+    free(offsets);
+    return is_sound;
+}
+
+static void release(sheet *base)
+{
+    array_sheet *self = (array_sheet *)base;
+    free(self->bytes);
+    if (self->archive)
+        npz_close(self->archive);
+}
+
+static const char *measure(array_sheet *self)
+{
+    const npy_array *array = &self->array;
+    if (array->size == 0)
+        return "the array is empty";
+    if (!npy_element_of(array).is_readable)
+        return "its elements are complex or of an unusual size; save them as float32 or float64";
+    int64_t width = 1;
+    for (int axis = 1; axis < array->rank; axis++)
+        width *= array->shape[axis];
+    if (width > MAX_COLUMNS)
+        return "its rows are past the limit of a million elements";
+    self->base.width = (int)width;
+    self->base.rank = array->rank;
+    memcpy(self->base.shape, array->shape, sizeof array->shape);
+    return NULL;
+}
+
+static array_sheet *create(char *path)
+{
+    array_sheet *self = allocate(1, sizeof *self);
+    self->base = (sheet){.path = path, .is_array = true, .scan = scan, .release = release};
+    return self;
+}
+
+static sheet *finish(array_sheet *self, const char *fault)
+{
+    fault = fault ? fault : measure(self);
+    if (!fault)
+        return &self->base;
+    complain("%s: %s", self->base.path, fault);
+    sheet_close(&self->base);
+    return NULL;
+}
+
+sheet *npy_sheet_open(const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) == 0 && (size_t)info.st_size > most_bytes) {
+        complain("%s: the file is past the limit of %d GiB", path, MOST_GIBIBYTES);
+        return NULL;
+    }
+    gzFile file = gzip_open(path);
+    if (!file)
+        return NULL;
+    array_sheet *self = create(format_text("%s", path));
+    size_t size;
+    self->bytes = gzip_read(file, most_bytes, &size);
+    const bool is_sound = gzip_is_sound(file);
+    gzclose(file);
+    if (is_sound)
+        return finish(self, npy_decode(self->bytes, size, &self->array));
+    sheet_close(&self->base);
+    return NULL;
+}
+
+sheet *npz_sheet_open(const char *path, const char *member)
+{
+    struct stat info = {0};
+    stat(path, &info);
+    const size_t unpacked = BEST_DEFLATION * (size_t)info.st_size;
+    array_sheet *self = create(format_text("%s:%s", path, member));
+    self->archive = npz_open(path, unpacked < most_bytes ? unpacked : most_bytes);
+    npz_read(self->archive, member, &self->array);
+    return finish(self, npz_fault(self->archive));
+}

@@ -1,0 +1,39 @@
+/* A user's training, validation and test files as examples for a classifier. */
+#ifndef CLI_DATA_DATASET_H
+#define CLI_DATA_DATASET_H
+
+#include "data/examples.h"
+#include "data/source.h"
+
+enum {
+    TRAIN_SET,
+    VALID_SET,
+    TEST_SET,
+    SET_COUNT
+};
+
+typedef struct dataset_request {
+    source_request sets[SET_COUNT]; /* the test set's path may be NULL */
+    const char *ignore;             /* columns with commas between them, or NULL */
+} dataset_request;
+
+/* How a row of features shows as a picture. The height is 0 when it does not. */
+typedef struct image_shape {
+    int height, width, channels;
+    bool is_planar; /* the channel is the first axis, and not the last */
+} image_shape;
+
+typedef struct dataset {
+    examples all; /* centred and scaled, one set after another */
+    examples sets[SET_COUNT];
+    feature_scale *scales; /* of each feature, in the units of the files */
+    text_list classes;
+    text_list notes; /* what was done to which column */
+    image_shape image;
+} dataset;
+
+/* Complains and returns false at the first fault. Release the data set either way. */
+bool dataset_read(dataset *self, const dataset_request *request);
+void dataset_release(dataset *self);
+
+#endif

@@ -1,0 +1,58 @@
+/* Rows of cells from a text table or a NumPy array, which can be read again and again. */
+#ifndef CLI_DATA_SHEET_H
+#define CLI_DATA_SHEET_H
+
+#include "files/npy.h"
+#include "text_list.h"
+
+typedef enum cell_kind {
+    CELL_NUMBER,
+    CELL_DOUBTFUL, /* a number such as "1,234", when nothing read so far shows the decimal mark */
+    CELL_TEXT,
+    CELL_MISSING
+} cell_kind;
+
+typedef struct cell {
+    cell_kind kind;
+    double number;
+    const char *text; /* as written; empty for an array's number */
+} cell;
+
+/* Complains and returns false to end the scan. */
+typedef bool (*row_visitor)(void *user, const cell *cells);
+
+typedef struct sheet {
+    char *path;
+    int width;
+    text_list names; /* one for each column, or none */
+    int titles;      /* the rows that were skipped above a table */
+    bool is_array;   /* whose first axis gives the rows */
+    int rank;
+    int64_t shape[NPY_MAX_RANK];
+    int64_t line; /* of the row being visited, from 1; in an array, the row itself */
+
+    /* Only a second scan knows the decimal mark in every row. Complains of a fault. */
+    bool (*scan)(struct sheet *self, row_visitor visit, void *user);
+    void (*release)(struct sheet *self);
+} sheet;
+
+/* Tells the format by the content. "FILE.npz:NAME" is one array of an archive. Complains and
+ * returns NULL on failure. */
+sheet *sheet_open(const char *path, const char *encoding);
+void sheet_close(sheet *self);
+
+/* The arrays of an archive, as paths for sheet_open, the largest first; none for another file. */
+text_list sheet_members(const char *path);
+
+/* The file, line and column of a cell in the row being visited, for free(). */
+char *sheet_place(const sheet *self, int column);
+
+/* Complains unless the cell is a finite number. */
+bool sheet_has_number(const sheet *self, const cell *cells, int column);
+
+/* The two kinds, for sheet_open. */
+sheet *text_sheet_open(const char *path, const char *encoding);
+sheet *npy_sheet_open(const char *path);
+sheet *npz_sheet_open(const char *path, const char *member);
+
+#endif

@@ -1,0 +1,25 @@
+/* What the text of a cell or a name means, however it is spelled. */
+#ifndef CLI_DATA_SPELLING_H
+#define CLI_DATA_SPELLING_H
+
+#include <stdbool.h>
+
+typedef struct numeral {
+    double number;
+    char mark;        /* the decimal mark, '.' or ',', that this reading implies; or 0 */
+    bool is_doubtful; /* as "1,234" is, whose mark may group thousands instead */
+} numeral;
+
+/* Reads a number with either decimal mark, grouped thousands, a currency sign or a percent sign. */
+bool read_numeral(const char *text, numeral *found);
+
+/* An empty cell, "NA", "null", "?" and their like. */
+bool is_missing(const char *text);
+
+/* The text in lower case, for free(). */
+char *fold_case(const char *text);
+
+/* The same with spaces, dots and hyphens as underscores, so that spellings of a name agree. */
+char *fold_name(const char *name);
+
+#endif

@@ -1,0 +1,108 @@
+/* A text table as a sheet: checks each row's width, and learns each column's decimal mark. */
+#include "data/layout.h"
+#include "data/sheet.h"
+#include "data/spelling.h"
+#include "program.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct text_sheet {
+    sheet base;
+    text_file file;
+    int64_t first_line;
+    char *marks; /* for each column: '.', ',', or 0 until a number shows it */
+    bool has_point, has_comma;
+    cell *cells;
+    row_visitor visit;
+    void *user;
+    bool is_sound;
+} text_sheet;
+
+/* The decimal mark for a doubtful number written with `mark`, or 0. */
+static char likely_mark(const text_sheet *self, int column, char mark)
+{
+    if (self->marks[column])
+        return self->marks[column];
+    if (self->has_point != self->has_comma)
+        return self->has_point ? '.' : ',';
+    return (char)((mark == ',') == (self->file.separator == ';') ? mark : 0);
+}
+
+static cell read_cell(text_sheet *self, int column, const char *text)
+{
+    numeral found;
+    if (!read_numeral(text, &found))
+        return (cell){is_missing(text) ? CELL_MISSING : CELL_TEXT, NAN, text};
+    cell made = {CELL_NUMBER, found.number, text};
+    if (found.is_doubtful) {
+        const char mark = likely_mark(self, column, found.mark);
+        if (!mark)
+            made.kind = CELL_DOUBTFUL;
+        else if (mark != found.mark)
+            made.number = round(1000 * found.number);
+    } else if (found.mark && !self->marks[column]) {
+        self->marks[column] = found.mark;
+        *(found.mark == '.' ? &self->has_point : &self->has_comma) = true;
+    }
+    return made;
+}
+
+static bool take_row(void *user, const record *row)
+{
+    text_sheet *self = user;
+    const int width = self->base.width;
+    if (row->line < self->first_line)
+        return true;
+    self->base.line = row->line;
+    self->is_sound = row->count >= width && row->used <= width;
+    if (!self->is_sound) {
+        const int count = row->count < width ? row->count : row->used;
+        complain("%s: line %" PRId64 ", column %d: the row has %d cell%s, but the table has %d "
+                 "column%s%s",
+                 self->base.path, row->line, (count < width ? count : width) + 1, count,
+                 count == 1 ? "" : "s", width, width == 1 ? "" : "s",
+                 count > width ? "; a cell that holds the separator needs quotes" : "");
+        return false;
+    }
+    for (int column = 0; column < width; column++)
+        self->cells[column] = read_cell(self, column, row->fields[column]);
+    self->is_sound = self->visit(self->user, self->cells);
+    return self->is_sound;
+}
+
+static bool scan(sheet *base, row_visitor visit, void *user)
+{
+    text_sheet *self = (text_sheet *)base;
+    self->visit = visit;
+    self->user = user;
+    self->is_sound = true;
+    return accept_unless(records_scan(&self->file, take_row, self)) && self->is_sound;
+}
+
+static void release(sheet *base)
+{
+    text_sheet *self = (text_sheet *)base;
+    free(self->marks);
+    free(self->cells);
+}
+
+sheet *text_sheet_open(const char *path, const char *encoding)
+{
+    text_file file = {path, encoding, ','};
+    layout found;
+    if (!layout_find(&file, &found))
+        return NULL;
+    text_sheet *self = allocate(1, sizeof *self);
+    *self = (text_sheet){
+        .base = {format_text("%s", path), found.width, found.names, found.titles, .scan = scan,
+                 .release = release},
+        .file = file,
+        .first_line = found.first_line,
+        .marks = allocate((size_t)found.width, 1),
+        .cells = allocate((size_t)found.width, sizeof(cell)),
+    };
+    self->file.path = self->base.path;
+    return &self->base;
+}

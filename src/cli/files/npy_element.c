@@ -1,0 +1,79 @@
+/* Converts NumPy's elements to doubles and strings. */
+#include "files/npy_element.h"
+
+#include "program.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+npy_element npy_element_of(const npy_array *array)
+{
+    const char kind = array->type[1];
+    const size_t size = strtoul(array->type + 2, NULL, 10) * (kind == 'U' ? 4 : 1);
+    const bool is_text = kind == 'S' || kind == 'U';
+    const bool is_word = size == 2 || size == 4 || size == 8 || (size == 1 && kind != 'f');
+    return (npy_element){
+        .kind = kind,
+        .size = size,
+        .is_big_endian = (array->type[0] == '=' ? NPY_DOUBLE : array->type)[0] == '>',
+        .is_text = is_text,
+        .is_readable = is_text || (kind != 'c' && is_word),
+    };
+}
+
+static uint64_t bits_at(const unsigned char *bytes, size_t size, bool is_big_endian)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < size; i++)
+        bits = bits << 8 | bytes[is_big_endian ? i : size - 1 - i];
+    return bits;
+}
+
+static double from_half(uint64_t bits)
+{
+    const int exponent = (int)(bits >> 10 & 31);
+    const double fraction = (double)(bits & 1023);
+    const double size = exponent == 0   ? ldexp(fraction, -24)
+                        : exponent < 31 ? ldexp(1024 + fraction, exponent - 25)
+                        : fraction == 0 ? INFINITY
+                                        : NAN;
+    return bits >> 15 ? -size : size;
+}
+
+double npy_number_at(const npy_array *array, const npy_element *element, int64_t index)
+{
+    const size_t size = element->size;
+    const unsigned char *bytes = (const unsigned char *)array->data + (size_t)index * size;
+    const union {
+        uint64_t bits;
+        double real;
+    } wide = {bits_at(bytes, size, element->is_big_endian)};
+    const union {
+        uint32_t bits;
+        float real;
+    } narrow = {(uint32_t)wide.bits};
+    if (element->kind == 'f')
+        return size == 8 ? wide.real : size == 4 ? narrow.real : from_half(wide.bits);
+    const bool is_negative =
+        element->kind == 'i' && bytes[element->is_big_endian ? 0 : size - 1] >> 7;
+    const uint64_t mask = size < 8 ? ~(UINT64_MAX << 8 * size) : UINT64_MAX;
+    return is_negative ? -(double)(-wide.bits & mask) : (double)wide.bits;
+}
+
+/* Bytes have no encoding of their own, so each counts as the character of that number. */
+char *npy_text_at(const npy_array *array, const npy_element *element, int64_t index)
+{
+    const size_t step = element->kind == 'U' ? 4 : 1;
+    const unsigned char *bytes = (const unsigned char *)array->data + (size_t)index * element->size;
+    char *text = allocate(2 * element->size + MB_LEN_MAX, 1);
+    char *end = text;
+    for (size_t at = 0; at < element->size; at += step) {
+        const int length = wctomb(end, (wchar_t)bits_at(bytes + at, step, element->is_big_endian));
+        if (length < 0)
+            *end = '?';
+        end += length < 0 ? 1 : length;
+    }
+    return text;
+}
