@@ -30,6 +30,7 @@ find_package(PkgConfig REQUIRED)
 
 add_subdirectory(src)
 if(BILEVEL_PROGRAM)
+    find_package(MPI COMPONENTS C)
     add_subdirectory(src/cli)
 endif()
 if(BILEVEL_TESTS)

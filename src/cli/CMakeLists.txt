@@ -10,13 +10,19 @@ find_library(CSV_LIBRARY csv REQUIRED)
 # Everything but main, so that the benchmark and the tests read data as the program does.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)
 list(FILTER parts EXCLUDE REGEX "/main\\.c$")
+if(MPI_C_FOUND)
+    list(FILTER parts EXCLUDE REGEX "/transport_none\\.c$")
+else()
+    list(FILTER parts EXCLUDE REGEX "/transport_mpi\\.c$")
+endif()
 add_library(bilevel_cli STATIC ${parts})
 target_include_directories(bilevel_cli PUBLIC .)
 target_compile_definitions(bilevel_cli PRIVATE _XOPEN_SOURCE=700)
 target_compile_options(bilevel_cli PRIVATE ${BILEVEL_WARNINGS})
 target_link_libraries(bilevel_cli
     PUBLIC bilevel::bilevel PkgConfig::JANSSON PkgConfig::JPEG PkgConfig::PNG PkgConfig::POPT
-        PkgConfig::ZIP PkgConfig::ZLIB ${CSV_LIBRARY} m)
+        PkgConfig::ZIP PkgConfig::ZLIB ${CSV_LIBRARY} m
+    PRIVATE $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)
 
 add_executable(bilevel_program main.c)
 target_compile_options(bilevel_program PRIVATE ${BILEVEL_WARNINGS})

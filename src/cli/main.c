@@ -1,5 +1,6 @@
 /* The bilevel program: picks a command by its first argument. */
 #include "commands.h"
+#include "processes/processes.h"
 
 #include <bilevel/bilevel.h>
 
@@ -56,7 +57,8 @@ int main(int argc, char **argv)
 {
     /* Users' text is UTF-8 once it is read. Numbers keep the conventions of C. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    exit_status status = dispatch(argc, argv);
+    const exit_status status = processes_start() ? dispatch(argc, argv) : STATUS_BAD_INPUT;
+    processes_end(status);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write the results: %s", strerror(errno));
         return STATUS_FAILED;

@@ -1,20 +1,45 @@
 /* Messages, memory and the time. */
 #include "program.h"
 
+#include "processes/processes.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+static bool holds_complaints;
+static char last_complaint[1024];
+
 void complain(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    fputs("bilevel: ", stderr);
-    vfprintf(stderr, format, values);
-    fputc('\n', stderr);
+    if (holds_complaints) {
+        vsnprintf(last_complaint, sizeof last_complaint, format, values);
+    } else {
+        fputs("bilevel: ", stderr);
+        vfprintf(stderr, format, values);
+        fputc('\n', stderr);
+    }
     va_end(values);
+}
+
+void hold_complaints(void)
+{
+    holds_complaints = true;
+}
+
+const char *held_complaint(void)
+{
+    return last_complaint;
+}
+
+void quit(exit_status status)
+{
+    processes_end(status);
+    exit((int)status);
 }
 
 bool accept_unless(char *fault)
@@ -30,7 +55,7 @@ void *or_exit(void *memory)
 {
     if (!memory) {
         complain("out of memory");
-        exit(STATUS_FAILED);
+        quit(STATUS_FAILED);
     }
     return memory;
 }

@@ -16,6 +16,13 @@ typedef enum exit_status {
 /* Writes one line to standard error, after the program's name. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* From now on a complaint is not written, and only the last one is kept. It is "" until then. */
+void hold_complaints(void);
+const char *held_complaint(void);
+
+/* Ends the program from within a command, and with it the other processes of its job. */
+_Noreturn void quit(exit_status status);
+
 /* Complains of a fault and frees it. Returns true when it is NULL. */
 bool accept_unless(char *fault);
 

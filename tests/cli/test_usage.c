@@ -8,7 +8,7 @@ static void help_has_an_example_for_each_command(void **state)
     (void)state;
     const outcome *run = run_bilevel("--help");
     assert_int_equal(run->status, 0);
-    assert_contains(run->out, "$ bilevel clean --data");
+    assert_contains(run->out, "$ bilevel clean --train");
     assert_contains(run->out, "$ bilevel info");
     assert_contains(run->out, "$ bilevel solve");
 }

@@ -1,33 +1,39 @@
 /* Measures the baselines. Each is the cleaning problem at x = 0, on other training rows. */
 #include "clean/baselines.h"
 
-#include "clean/cleaning.h"
+#include "processes/processes.h"
 
 #include <math.h>
 
-static baseline trained_on(examples rows, const char *key, const char *title, const plan *settings,
-                           split sets, const char *step_count)
+static void measure(baseline *result, const plan *settings, const cleaning_spec *spec,
+                    const split *sets, const char *step_count)
 {
-    cleaning_score score = {.accuracy = NAN};
-    if (rows.count > 0) {
-        sets.train = rows;
-        cleaning problem = cleaning_create(&sets, settings->dtype);
-        bl_solver *solver = bl_solver_create(problem.graph);
-        /* RHG's inner step is plain descent on f. */
-        if (plan_configure(settings, solver, "rhg", step_count) != BL_OK ||
-            cleaning_measure(&problem, solver, &score) != BL_OK)
-            complain("warning: no baseline on %s: %s", title, bl_solver_error(solver));
-        bl_solver_destroy(solver);
-        cleaning_destroy(&problem);
+    cleaning problem = cleaning_create(sets, spec);
+    bl_solver *solver = bl_solver_create(problem.graph);
+    /* RHG's inner step is plain descent on f. */
+    bl_status status = plan_configure(settings, solver, "rhg", step_count);
+    result->accuracy = cleaning_accuracy(&problem, solver, &status);
+    if (status != BL_OK) {
+        complain("warning: no baseline on %s: %s", result->title, bl_solver_error(solver));
+        processes_fail_together(STATUS_FAILED);
     }
-    return (baseline){key, title, score.accuracy};
+    bl_solver_destroy(solver);
+    cleaning_destroy(&problem);
 }
 
-void baselines_measure(const plan *settings, const split *sets, const char *step_count,
-                       baseline results[BASELINE_COUNT])
+void baselines_measure(const plan *settings, const cleaning_spec *spec, const split *sets,
+                       const char *step_count, baseline results[BASELINE_COUNT])
 {
-    examples clean = examples_view(&sets->train, sets->changed, sets->train.count - sets->changed);
-    results[0] = trained_on(sets->train, "noisy", "noisy labels", settings, *sets, step_count);
-    results[1] = trained_on(sets->valid, "valid", "validation set", settings, *sets, step_count);
-    results[2] = trained_on(clean, "clean", "clean rows", settings, *sets, step_count);
+    examples rows[BASELINE_COUNT] = {sets->train, sets->valid};
+    if (sets->changed != UNKNOWN_COUNT)
+        rows[2] = examples_view(&sets->train, sets->changed, sets->train.count - sets->changed);
+    results[0] = (baseline){"noisy", "noisy labels", NAN};
+    results[1] = (baseline){"valid", "validation set", NAN};
+    results[2] = (baseline){"clean", "clean rows", NAN};
+    for (int i = 0; i < BASELINE_COUNT && sets->test.count > 0; i++) {
+        split variant = *sets;
+        variant.train = rows[i];
+        if (rows[i].count >= process_count())
+            measure(&results[i], settings, spec, &variant, step_count);
+    }
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_CLEAN_BASELINES_H
 #define CLI_CLEAN_BASELINES_H
 
-#include "clean/split.h"
+#include "clean/cleaning.h"
 #include "run/plan.h"
 
 enum {
@@ -12,11 +12,11 @@ enum {
 typedef struct baseline {
     const char *key;   /* in JSON */
     const char *title; /* in the table */
-    double accuracy;   /* NaN when it has no rows to train on, or its training fails */
+    double accuracy;   /* NaN when it has no rows to train or test on, or its training fails */
 } baseline;
 
 /* Trains for K steps on the noisy labels, on the validation set, and on the unchanged rows. */
-void baselines_measure(const plan *settings, const split *sets, const char *step_count,
-                       baseline results[BASELINE_COUNT]);
+void baselines_measure(const plan *settings, const cleaning_spec *spec, const split *sets,
+                       const char *step_count, baseline results[BASELINE_COUNT]);
 
 #endif

@@ -3,20 +3,25 @@
 #define CLI_CLEAN_CLEAN_REPORT_H
 
 #include "clean/baselines.h"
-#include "clean/cleaning.h"
 #include "report/table.h"
 #include "run/run.h"
 
+/* NaN stands for a figure that does not exist. */
 typedef struct clean_result {
     run run;
-    cleaning_score score;
-    double paper_accuracy; /* NaN where the paper has none */
+    double accuracy;       /* of y_K on the test rows, in percent */
+    double paper_accuracy; /* the same in the paper */
+    double f1;             /* of the flags against the changed labels, in percent */
+    double flagged;        /* rows of a user's data */
 } clean_result;
+
+/* A result with none of the figures yet. */
+clean_result clean_result_of(run one);
 
 void print_clean_json(const clean_result *result, const baseline baselines[BASELINE_COUNT]);
 
-/* The heading describes the data; a table then follows for each K, with a row for each method. */
-char *clean_heading(const split *sets);
-table clean_table(const clean_result *results, int count, const baseline baselines[BASELINE_COUNT]);
+/* For one K, with a row for each method. */
+table clean_table(const clean_result *results, int count, const baseline baselines[BASELINE_COUNT],
+                  const split *sets);
 
 #endif

@@ -1,6 +1,6 @@
-/* Hyper-cleaning as a bi-level problem, and the scores of a solution.
+/* Hyper-cleaning as a bi-level problem, and what its solution predicts.
  *
- * x has one entry for each training row, and y is a linear softmax model.
+ * x has one entry for each training row, and y is a softmax model.
  *   f = mean over training rows of sigmoid(x_i) loss_i
  *   F = mean over validation rows of loss_i, plus a small penalty on y */
 #ifndef CLI_CLEAN_CLEANING_H
@@ -10,24 +10,35 @@
 
 #include <bilevel/bilevel.h>
 
+typedef struct cleaning_spec {
+    bl_dtype dtype;
+    int64_t hidden; /* units in the hidden layer; 0 for a linear model */
+    int64_t batch;  /* rows of each set in an inner step; 0 for all */
+    uint64_t seed;  /* of the hidden layer's starting weights */
+} cleaning_spec;
+
 typedef struct cleaning {
     split sets;
     bl_graph *graph;
     bl_value x;
-    bl_value test_logits;
+    bl_value train_logits, valid_logits;
+    bl_value test_logits; /* BL_NONE without test rows */
 } cleaning;
 
-/* Percentages; NaN stands for one that does not exist. */
-typedef struct cleaning_score {
-    double accuracy; /* of y_K on the test rows */
-    double f1;       /* of the flags x_i < 0 against the changed labels */
-} cleaning_score;
-
-/* The examples must outlive the problem. A solver's first run reports any fault. */
-cleaning cleaning_create(const split *sets, bl_dtype dtype);
+/* The examples must outlive the problem, and each process takes a share of their rows. A solver's
+ * first run reports any fault. */
+cleaning cleaning_create(const split *sets, const cleaning_spec *spec);
 void cleaning_destroy(cleaning *self);
 
-/* Scores the solver's current x. A failure leaves `score` as it is. */
-bl_status cleaning_measure(const cleaning *self, bl_solver *solver, cleaning_score *score);
+/* Reads a value at the solver's x into new memory, for free(). Does nothing to a failed `*status`.
+ */
+double *cleaning_read(const cleaning *self, bl_solver *solver, bl_value value, bl_status *status);
+
+/* The training rows' logits, each from a y_K whose inner steps left that row out, so that a label
+ * that the model learns by heart does not pass for right. This changes the solver's x. */
+double *cleaning_held_out_logits(const cleaning *self, bl_solver *solver, bl_status *status);
+
+/* Of y_K on the test rows, in percent; NaN without such rows, or after a failure. */
+double cleaning_accuracy(const cleaning *self, bl_solver *solver, bl_status *status);
 
 #endif

@@ -13,12 +13,16 @@ typedef struct split_request {
     uint64_t seed;
 } split_request;
 
+enum {
+    UNKNOWN_COUNT = -1
+};
+
 /* Views of the examples that were split. */
 typedef struct split {
     examples train;
     examples valid;
     examples test;
-    int64_t changed; /* the first so many training rows have a wrong label */
+    int64_t changed; /* the first so many training rows have a wrong label; or UNKNOWN_COUNT */
 } split;
 
 /* Shuffles, centres and mislabels `all` in place, the same way for the same seed on any machine.

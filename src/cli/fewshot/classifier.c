@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "fewshot/recipe.h"
+#include "logits.h"
 #include "run/checkpoint.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "fewshot/classifier.h"
 #include "json_line.h"
+#include "logits.h"
 #include "report/table.h"
 
 #include <stdlib.h>

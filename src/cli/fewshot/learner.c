@@ -3,7 +3,6 @@
 
 #include "program.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 bl_status learner_create(learner *self, const learner_settings *settings)
@@ -48,21 +47,4 @@ bl_status learner_predict(learner *self, const float *support, const int32_t *su
     bl_bind(g, task->support_labels, BL_I32, support_labels, task->spec.support_rows);
     bl_bind(g, task->queries, BL_F32, queries, bl_size(g, task->queries));
     return bl_solver_read(self->solver, task->logits, logits, bl_size(g, task->logits));
-}
-
-int best_class(const double *logits, int count)
-{
-    int best = 0;
-    for (int i = 1; i < count; i++)
-        best = logits[i] > logits[best] ? i : best;
-    return best;
-}
-
-double log_probability(const double *logits, int count, int index)
-{
-    double top = logits[best_class(logits, count)];
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += exp(logits[i] - top);
-    return logits[index] - top - log(sum);
 }

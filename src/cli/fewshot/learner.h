@@ -25,8 +25,4 @@ void learner_destroy(learner *self);
 bl_status learner_predict(learner *self, const float *support, const int32_t *support_labels,
                           const float *queries, double *logits);
 
-/* The index of the largest of `count` logits, and the logarithm of the softmax of one. */
-int best_class(const double *logits, int count);
-double log_probability(const double *logits, int count, int index);
-
 #endif

@@ -2,6 +2,7 @@
 #include "fewshot/network.h"
 
 #include "images/images.h"
+#include "processes/processes.h"
 #include "program.h"
 
 #include <math.h>
@@ -107,6 +108,8 @@ network network_create(const network_spec *spec)
 {
     network self = {.spec = *spec, .graph = or_exit(bl_graph_create(spec->dtype))};
     bl_graph *g = self.graph;
+    if (spec->is_shared)
+        processes_share(g);
     declare_data(&self);
     const weights all = declare_weights(&self);
     bl_value images = self.support;

@@ -17,6 +17,7 @@ typedef struct network_spec {
     int64_t batch_rows; /* of the support set in each inner step; 0 for all */
     int64_t steps;      /* K, for the batches */
     uint64_t seed;      /* of the starting weights */
+    bool is_shared;     /* the processes share its tasks */
 } network_spec;
 
 typedef struct network {

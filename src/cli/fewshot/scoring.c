@@ -1,6 +1,7 @@
 /* Scores a trained x on episodes that it has not seen. */
 #include "fewshot/scoring.h"
 
+#include "logits.h"
 #include "program.h"
 
 #include <math.h>

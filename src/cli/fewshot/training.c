@@ -154,6 +154,7 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
     network_spec spec = settings_for(settings, self.size).network;
     spec.steps = (int64_t)strtod(settings->step_counts.items[0], NULL);
     spec.ways = self.size.ways;
+    spec.is_shared = true;
     self.network = network_create(&spec);
     bl_status status = learner_create(&self.learner, &testing);
     shared->current = &self;

@@ -20,6 +20,11 @@ void write_markup(FILE *file, const char *before, const char *text, const char *
 
 void write_csv_text(FILE *file, const char *text)
 {
+    const char *digits = text + (*text == '-');
+    if (*digits && digits[strspn(digits, "0123456789.")] == '\0') {
+        fputs(text, file);
+        return;
+    }
     fputs(*text && strchr("=+-@\t\r", *text) ? "\"'" : "\"", file);
     for (; *text; text++) {
         if (*text == '"')

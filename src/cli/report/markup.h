@@ -7,7 +7,7 @@
 /* Writes escaped text between two pieces of HTML or SVG. */
 void write_markup(FILE *file, const char *before, const char *text, const char *after);
 
-/* Writes a quoted CSV field that a spreadsheet does not run as a formula. */
+/* Writes a CSV field that a spreadsheet does not run as a formula, quoted unless it is a number. */
 void write_csv_text(FILE *file, const char *text);
 
 /* The characters in UTF-8 text, as a measure of its width. */

@@ -29,6 +29,9 @@ static const char style[] =
     "dt { white-space: nowrap }\n"
     "dd { margin: 0 }\n"
     ".given { font-weight: 600; color: #24292f }\n"
+    ".images { display: flex; flex-wrap: wrap; gap: 12px; margin-bottom: 16px }\n"
+    "figure { width: 84px; margin: 0; font-size: 12px; text-align: center }\n"
+    "figure img { width: 100%; image-rendering: pixelated }\n"
     ".aside { color: #57606a }\n";
 
 static void write_figures(const page *self, FILE *file)
@@ -53,12 +56,16 @@ static void write_figures(const page *self, FILE *file)
         for (size_t i = 0; i < COUNT_OF(columns); i++)
             table_add_cell(&figures, number_cell(one->stats[columns[i].stat], 3));
     }
+    fputs("<p class='aside'>Local, numerical tests of the lower level at each run's final x.</p>\n",
+          file);
     table_write_html(&figures, file);
     table_release(&figures);
 }
 
 static void write_findings(const run *one, FILE *file)
 {
+    if (!one->failure && one->warnings.count == 0 && one->notes.count == 0)
+        return;
     write_markup(file, "<h3>", one->label, "</h3>\n");
     if (one->failure)
         write_markup(file, "<p class='alert'><b>Failed.</b> ", one->failure, "</p>\n");
@@ -84,10 +91,11 @@ void page_write(const page *self, FILE *file)
     for (int i = 0; i < self->charts->files.count; i++)
         chart_write(&self->charts->charts[i], file);
 
-    fputs("</div>\n<h2>Diagnosis</h2>\n<section>\n"
-          "<p class='aside'>Local, numerical tests of the lower level at each run's final x.</p>\n",
-          file);
-    write_figures(self, file);
+    fputs("</div>\n<h2>Diagnosis</h2>\n<section>\n", file);
+    if (self->is_diagnosed)
+        write_figures(self, file);
+    else
+        fputs("<p class='aside'>Left out; --diagnose on tests the lower level.</p>\n", file);
     for (int i = 0; i < self->run_count; i++)
         write_findings(&self->runs[i], file);
 

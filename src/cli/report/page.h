@@ -11,6 +11,7 @@ typedef struct page {
     const gallery *charts;
     const run *runs;
     int run_count;
+    bool is_diagnosed;
 } page;
 
 void page_write(const page *self, FILE *file);

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "files/folder.h"
+#include "processes/processes.h"
 #include "report/markup.h"
 #include "report/page.h"
 
@@ -69,6 +70,17 @@ void report_show_table(report *self, const table *figures)
     }
 }
 
+void report_show_note(report *self, const char *text)
+{
+    write_markup(self->results.stream, "<p class='aside'>", text, "</p>\n");
+    complain("note: %s", text);
+}
+
+FILE *report_page(report *self)
+{
+    return self->settings->out ? self->results.stream : NULL;
+}
+
 void report_add_settings(report *self, const char *problem, const arguments *given)
 {
     FILE *file = self->flags.stream;
@@ -123,7 +135,8 @@ static bool write_files(const report *self, const char *title)
 {
     const char *folder = self->settings->out;
     gallery charts = gallery_create(self->runs, self->count);
-    page whole = {title, self->results.html, self->flags.html, &charts, self->runs, self->count};
+    page whole = {title,      self->results.html, self->flags.html,        &charts,
+                  self->runs, self->count,        self->settings->diagnose};
     bool written = folder_write(folder, "history.csv", write_history, self) &&
                    folder_write(folder, "report.html", write_page, &whole);
     for (int i = 0; written && i < charts.files.count; i++)
@@ -136,6 +149,7 @@ static bool write_files(const report *self, const char *title)
 
 exit_status report_finish(report *self, const char *title)
 {
+    processes_end(STATUS_RESULT);
     fclose(self->results.stream);
     fclose(self->flags.stream);
     bool written = !self->settings->out || write_files(self, title);

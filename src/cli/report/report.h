@@ -15,13 +15,20 @@ report *report_create(const plan *settings);
 void report_show_text(report *self, char *text);
 void report_show_table(report *self, const table *figures);
 
+/* Adds to the page's results, and prints on standard error even with JSON. */
+void report_show_note(report *self, const char *text);
+
+/* The page's results, for HTML that the terminal cannot show; NULL when there will be no page. */
+FILE *report_page(report *self);
+
 /* Adds the flags that apply to one problem to the page's settings. */
 void report_add_settings(report *self, const char *problem, const arguments *given);
 
 /* Takes over what the run owns, which stays readable until the report is finished. */
 void report_add_run(report *self, const run *one);
 
-/* Writes the files, destroys the report, and returns the exit status that its runs call for. */
+/* Ends the work that the processes share, writes the files, destroys the report, and returns the
+ * exit status that its runs call for. */
 exit_status report_finish(report *self, const char *title);
 
 #endif

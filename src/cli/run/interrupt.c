@@ -48,6 +48,12 @@ bool interrupt_is_pending(void)
     return pending != 0;
 }
 
+void interrupt_join(void)
+{
+    if (!pending)
+        pending = SIGTERM;
+}
+
 void interrupt_allow(void)
 {
     for (size_t i = 0; i < COUNT_OF(deferred); i++)

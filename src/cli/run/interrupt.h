@@ -7,6 +7,9 @@
 void interrupt_defer(void);
 bool interrupt_is_pending(void);
 
+/* Acts as if SIGTERM had come, as it has to another process of the job. */
+void interrupt_join(void);
+
 /* Stops deferring. A pending signal now ends the program, so that a shell's loop stops too. */
 void interrupt_allow(void);
 

@@ -1,6 +1,7 @@
 /* Resumes runs, and saves them at intervals, at their end and on a signal. */
 #include "run/keeper.h"
 
+#include "processes/processes.h"
 #include "run/checkpoint.h"
 #include "run/interrupt.h"
 #include "run/run_settings.h"
@@ -69,7 +70,7 @@ static void resume(keeper *self, bl_solver *solver)
         /* The later runs would start with the same slip in their flags. */
         complain("cannot resume from %s: %s", self->path, fault);
         free(fault);
-        exit(STATUS_BAD_INPUT);
+        quit(STATUS_BAD_INPUT);
     }
     if (!self->settings->quiet)
         complain("%s %s iteration %.0f", self->path,
@@ -95,7 +96,7 @@ static void set_aside_unless_finished(const keeper *self, const char *stem)
     if (rename(self->path, aside) != 0) {
         complain("cannot move %s to %s: %s", self->path, aside, strerror(errno));
         free(aside);
-        exit(STATUS_FAILED);
+        quit(STATUS_FAILED);
     }
     complain("warning: %s holds no finished run, and is now %s; to go on with it, move it back and "
              "add --resume",
@@ -103,21 +104,18 @@ static void set_aside_unless_finished(const keeper *self, const char *stem)
     free(aside);
 }
 
-keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver)
+/* Returns whether there was a checkpoint to resume. */
+static bool open_file(keeper *self, bl_solver *solver)
 {
-    keeper self = {settings, request, one, .last_save = seconds_now()};
-    if (!settings->out)
-        return self;
-    char *stem = path_stem(&self);
-    self.path = format_text("%s.npz", stem);
-    const bool exists = access(self.path, F_OK) == 0;
-    if (exists && !settings->resume)
-        set_aside_unless_finished(&self, stem);
+    char *stem = path_stem(self);
+    self->path = format_text("%s.npz", stem);
+    const bool exists = access(self->path, F_OK) == 0;
+    if (exists && !self->settings->resume)
+        set_aside_unless_finished(self, stem);
     free(stem);
-    if (exists && settings->resume)
-        resume(&self, solver);
-    interrupt_defer();
-    return self;
+    if (exists && self->settings->resume)
+        resume(self, solver);
+    return exists && self->settings->resume;
 }
 
 static bool save_part(bl_solver *solver, bl_part part, number_array *saved)
@@ -125,6 +123,36 @@ static bool save_part(bl_solver *solver, bl_part part, number_array *saved)
     const int64_t count = bl_solver_part_size(solver, part);
     *saved = (number_array){allocate(count > 0 ? (size_t)count : 0, sizeof(double)), {count}};
     return bl_solver_save(solver, part, saved->numbers, count) == BL_OK;
+}
+
+/* Only the first process need see the folder. */
+static void pass_on_state(keeper *self, bl_solver *solver)
+{
+    for (bl_part part = BL_PART_X; part <= BL_PART_PROGRESS; part++) {
+        number_array state;
+        save_part(solver, part, &state);
+        processes_broadcast(state.numbers, (size_t)state.shape[0] * sizeof *state.numbers);
+        if (!process_is_first())
+            bl_solver_restore(solver, part, state.numbers, state.shape[0]);
+        free(state.numbers);
+    }
+    processes_broadcast(&self->ending, sizeof self->ending);
+}
+
+keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver)
+{
+    keeper self = {settings, request, one, .last_save = seconds_now()};
+    if (!settings->has_checkpoints)
+        return self;
+    /* This compiles the problem, which the processes must do together. A fault shows in the solve.
+     */
+    const bool is_ready = bl_solver_part_size(solver, BL_PART_X) >= 0;
+    bool has_resumed = is_ready && settings->out && open_file(&self, solver);
+    processes_broadcast(&has_resumed, sizeof has_resumed);
+    if (has_resumed && process_count() > 1)
+        pass_on_state(&self, solver);
+    interrupt_defer();
+    return self;
 }
 
 /* Training goes on after a failure, since the disk may have room by the next time. */
@@ -156,17 +184,20 @@ void keeper_tend(keeper *self, bl_solver *solver, double seconds)
 
 void keeper_end(keeper *self, bl_solver *solver, double seconds)
 {
-    if (!self->path)
+    if (!self->settings->has_checkpoints)
         return;
     const run *one = self->run;
     const bool is_cut_short = one->status == BL_STOPPED && !one->is_out_of_time;
-    if (one->status >= 0 && self->ending == BL_OK)
+    if (self->path && one->status >= 0 && self->ending == BL_OK)
         save(self, solver, is_cut_short ? BL_OK : one->status, seconds);
-    if (interrupt_is_pending())
+    if (self->path && interrupt_is_pending())
         complain("interrupted at iteration %.0f, which is %s in %s; to go on, repeat the command "
                  "with --resume",
                  bl_solver_stat(solver, BL_STAT_ITERATIONS),
                  one->status < 0 || one->is_unsaved ? "not saved" : "saved", self->path);
     free(self->path);
+    /* The first process to end would have the launcher kill the one that is saving. */
+    if (one->status == BL_STOPPED)
+        processes_sum(&(double){0}, 1);
     interrupt_allow();
 }

@@ -8,7 +8,7 @@ typedef struct keeper {
     const plan *settings;
     const run_request *request;
     run *run;
-    char *path;       /* NULL when the plan has no folder; the keeper then does nothing */
+    char *path;       /* NULL in a process that writes no checkpoints */
     double last_save; /* on the clock of seconds_now */
     bl_status ending; /* of a resumed run that has no step left to take, else BL_OK */
 } keeper;

@@ -1,6 +1,7 @@
 /* Reads the solver flags, and passes them on to solvers. */
 #include "run/plan.h"
 #include "data/spelling.h"
+#include "processes/processes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -34,9 +35,9 @@ static bool is_either(const plan *self, const char *name, const char *one, const
 
 static bool can_resume(const plan *self)
 {
-    if (self->resume && !self->out)
+    if (self->resume && !self->has_checkpoints)
         plan_complain(self, "resume needs --out DIR, the folder of the checkpoints");
-    return !self->resume || self->out;
+    return !self->resume || self->has_checkpoints;
 }
 
 static bool library_accepts(const plan *self)
@@ -62,13 +63,14 @@ bool plan_read(plan *self, const arguments *given)
         .methods = split_in_lower_case(argument(given, "method")),
         .step_counts = split_in_lower_case(argument(given, "K")),
         .dtype = plan_dtype(given),
-        .out = argument(given, "out"),
+        .out = process_is_first() ? argument(given, "out") : NULL,
+        .has_checkpoints = argument(given, "out") != NULL,
         .minutes = INFINITY,
         .resume = argument(given, "resume") != NULL,
         .check = argument(given, "check") != NULL,
         .diagnose = strcasecmp(argument(given, "diagnose"), "on") == 0,
         .json = argument(given, "json") != NULL,
-        .quiet = argument(given, "quiet") != NULL,
+        .quiet = argument(given, "quiet") || !process_is_first(),
     };
     return argument_real(given, "minutes", 0, 1e6, &self->minutes) &&
            argument_real(given, "save-every", 0, 1e6, &self->save_interval) && can_resume(self) &&

@@ -27,6 +27,7 @@ typedef struct plan {
     text_list step_counts; /* the values of K */
     bl_dtype dtype;
     const char *out;      /* the folder for the report and the checkpoints, or NULL */
+    bool has_checkpoints; /* also in the processes that write nothing, whose `out` is NULL */
     double minutes;       /* for each run; infinite without a limit */
     double save_interval; /* seconds */
     bool resume;

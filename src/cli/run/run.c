@@ -1,6 +1,7 @@
 /* Checks, solves and diagnoses, and gathers the figures of the run. */
 #include "run/run.h"
 
+#include "processes/processes.h"
 #include "run/interrupt.h"
 #include "run/keeper.h"
 #include "run/progress.h"
@@ -19,13 +20,25 @@ typedef struct observer {
     bl_status status;
 } observer;
 
+/* The processes must decide alike, so all go by the first one's clock, and by any one's signal. */
+static bool agree_on_interrupt(double *seconds)
+{
+    double votes[] = {process_is_first() ? *seconds : 0, interrupt_is_pending()};
+    processes_sum(votes, COUNT_OF(votes));
+    *seconds = votes[0];
+    if (votes[1] > 0)
+        interrupt_join();
+    return votes[1] > 0;
+}
+
 static int observe(bl_solver *solver, void *user)
 {
     observer *self = user;
     if (self->keeper.ending != BL_OK)
         return true;
     const plan *settings = self->settings;
-    const double seconds = seconds_now() - self->start;
+    double seconds = seconds_now() - self->start;
+    const bool is_interrupted = agree_on_interrupt(&seconds);
     const double iterations = bl_solver_stat(solver, BL_STAT_ITERATIONS);
     const budget_use used = {fmin(iterations / plan_number(settings, "iters"), 1),
                              fmin(seconds / 60 / settings->minutes, 1)};
@@ -39,7 +52,7 @@ static int observe(bl_solver *solver, void *user)
     if (settings->out && self->status == BL_OK && (double)self->run->history.count == iterations)
         self->status = history_record(&self->run->history, solver, seconds);
     self->run->is_out_of_time = used.time == 1 && used.iterations < 1;
-    if (self->status != BL_OK || self->run->is_out_of_time || interrupt_is_pending())
+    if (self->status != BL_OK || self->run->is_out_of_time || is_interrupted)
         return true;
     keeper_tend(&self->keeper, solver, seconds);
     return false;
@@ -156,6 +169,7 @@ void run_fail(run *self, const bl_solver *solver, bl_status failure)
 {
     mark_failed(self, solver, failure);
     complain("%s failed: %s", self->label, self->failure);
+    processes_fail_together(STATUS_FAILED);
 }
 
 void run_print_warnings(const run *self)

@@ -38,7 +38,7 @@ typedef struct run {
     char *label;        /* such as "bda with K = 50" */
     bl_status status;
     bool is_out_of_time; /* the status is then BL_STOPPED */
-    bool is_unsaved;     /* its last checkpoint could not be written */
+    bool is_unsaved;     /* its last checkpoint, or a file of results, could not be written */
     int64_t iterations;
     double seconds;     /* before a resume; the command adds its own, with its loading */
     double check_error; /* from --check */

@@ -6,12 +6,15 @@
 #include <string.h>
 #include <strings.h>
 
-/* Every other flag counts, so that a new one errs on the safe side. */
+/* Every other flag counts, so that a new one errs on the safe side. The fingerprint stands for
+ * those that say where the data is and how to read it. */
 static bool leaves_training_alone(const char *name)
 {
     static const char *const names[] = {
-        "help",    "out",    "resume", "save-every", "minutes", "json",     "quiet",    "check",
-        "threads", "memory", "tape",   "episodes",   "tune",    "encoding", "diagnose", "show",
+        "help",         "out",         "resume",  "save-every", "minutes",  "json",
+        "quiet",        "check",       "threads", "memory",     "tape",     "episodes",
+        "tune",         "encoding",    "train",   "valid",      "test",     "train-labels",
+        "valid-labels", "test-labels", "label",   "ignore",     "diagnose", "show",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(names[i], name) == 0)

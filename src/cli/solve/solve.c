@@ -94,6 +94,7 @@ static exit_status solve_problems(problem *problems, int count)
         return STATUS_BAD_INPUT;
     for (problem *one = problems; one < problems + count; one++) {
         one->settings.out = first->out;
+        one->settings.has_checkpoints = first->has_checkpoints;
         one->settings.json = first->json;
         const comparison self = {one, results, one->data,
                                  count > 1 ? (int)(one - problems) + 1 : 0};

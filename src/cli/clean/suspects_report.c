@@ -1,0 +1,155 @@
+/* Lays out the suspect rows. */
+#include "clean/suspects_report.h"
+
+#include "clean/thumbnail.h"
+#include "report/histogram.h"
+#include "report/markup.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MOST_CONFUSIONS = 10,
+    MOST_THUMBNAILS = 100
+};
+
+typedef struct confusion {
+    int32_t label, suggested;
+    int64_t rows;
+} confusion;
+
+static int32_t label_of(const findings *self, const suspect *one)
+{
+    return self->data->sets[TRAIN_SET].labels[one->row];
+}
+
+static const char *class_name(const findings *self, int32_t index)
+{
+    return self->data->classes.items[index];
+}
+
+void findings_write_csv(FILE *file, const void *content)
+{
+    const findings *self = content;
+    fputs("row,label,weight,flagged,suggested\n", file);
+    for (int64_t i = 0; i < self->data->sets[TRAIN_SET].count; i++) {
+        const suspect *one = &self->list.rows[i];
+        fprintf(file, "%" PRId32 ",", one->row + 1);
+        write_csv_text(file, class_name(self, label_of(self, one)));
+        fprintf(file, ",%.6g,%d,", one->weight, i < self->list.flagged);
+        write_csv_text(file, class_name(self, one->suggested));
+        fputc('\n', file);
+    }
+}
+
+static void show_rows(const findings *self, report *results, int64_t shown)
+{
+    table rows = {0};
+    table_add_row(&rows, text_cell("row"));
+    table_add_cell(&rows, text_cell("label"));
+    table_add_cell(&rows, text_cell("weight"));
+    table_add_cell(&rows, text_cell("suggested"));
+    for (const suspect *one = self->list.rows; one < self->list.rows + shown; one++) {
+        table_add_row(&rows, format_text("%" PRId32, one->row + 1));
+        table_add_cell(&rows, text_cell(class_name(self, label_of(self, one))));
+        table_add_cell(&rows, number_cell(one->weight, 2));
+        table_add_cell(&rows, text_cell(class_name(self, one->suggested)));
+    }
+    report_show_table(results, &rows);
+    table_release(&rows);
+}
+
+static void write_weights(const findings *self, FILE *page)
+{
+    histogram weights = {.quantity = "weight; rows under 0.5 are flagged"};
+    for (int64_t i = 0; i < self->data->sets[TRAIN_SET].count; i++)
+        histogram_add(&weights, self->list.rows[i].weight);
+    fputs("<h3>Weights</h3>\n", page);
+    histogram_write(&weights, page);
+}
+
+static int by_classes(const void *a, const void *b)
+{
+    const confusion *first = a;
+    const confusion *second = b;
+    return first->label != second->label ? first->label - second->label
+                                         : first->suggested - second->suggested;
+}
+
+static int by_rows(const void *a, const void *b)
+{
+    const int64_t gap = ((const confusion *)b)->rows - ((const confusion *)a)->rows;
+    return gap ? (gap > 0) - (gap < 0) : by_classes(a, b);
+}
+
+/* Returns how many kinds there are; `kinds` has room for one for each flagged row. */
+static size_t count_confusions(const findings *self, confusion *kinds)
+{
+    const size_t flagged = (size_t)self->list.flagged;
+    for (size_t i = 0; i < flagged; i++)
+        kinds[i] =
+            (confusion){label_of(self, &self->list.rows[i]), self->list.rows[i].suggested, 1};
+    qsort(kinds, flagged, sizeof *kinds, by_classes);
+    size_t count = 0;
+    for (size_t i = 0; i < flagged; i++)
+        if (count > 0 && by_classes(&kinds[count - 1], &kinds[i]) == 0)
+            kinds[count - 1].rows++;
+        else
+            kinds[count++] = kinds[i];
+    qsort(kinds, count, sizeof *kinds, by_rows);
+    return count;
+}
+
+static void write_confusions(const findings *self, FILE *page)
+{
+    confusion *kinds = allocate((size_t)self->list.flagged, sizeof *kinds);
+    const size_t count = count_confusions(self, kinds);
+    table rows = {0};
+    table_add_row(&rows, text_cell("label"));
+    table_add_cell(&rows, text_cell("suggested"));
+    table_add_cell(&rows, text_cell("flagged rows"));
+    for (size_t i = 0; i < count && i < MOST_CONFUSIONS; i++) {
+        table_add_row(&rows, text_cell(class_name(self, kinds[i].label)));
+        table_add_cell(&rows, text_cell(class_name(self, kinds[i].suggested)));
+        table_add_cell(&rows, format_text("%" PRId64, kinds[i].rows));
+    }
+    fputs("<h3>The commonest confusions</h3>\n", page);
+    table_write_html(&rows, page);
+    table_release(&rows);
+    free(kinds);
+}
+
+static void write_images(const findings *self, FILE *page)
+{
+    fputs("<h3>The most suspect images</h3>\n<div class='images'>\n", page);
+    for (int64_t i = 0; i < self->list.flagged && i < MOST_THUMBNAILS; i++) {
+        const suspect *one = &self->list.rows[i];
+        fputs("<figure>", page);
+        thumbnail_write(self->data, one->row, page);
+        fprintf(page, "<figcaption>row %" PRId32, one->row + 1);
+        write_markup(page, "<br>", class_name(self, label_of(self, one)), " → ");
+        write_markup(page, "", class_name(self, one->suggested), "</figcaption></figure>\n");
+    }
+    fputs("</div>\n", page);
+}
+
+void findings_show(const findings *self, report *results, const char *run_label, int64_t shown)
+{
+    const int64_t rows = self->data->sets[TRAIN_SET].count;
+    const int64_t flagged = self->list.flagged;
+    shown = shown < rows ? shown : rows;
+    report_show_text(results,
+                     format_text("%s flags %" PRId64 " of %" PRId64 " rows (%.1f%%).%s", run_label,
+                                 flagged, rows, 100 * (double)flagged / (double)rows,
+                                 shown ? " The most suspect:" : ""));
+    if (shown)
+        show_rows(self, results, shown);
+
+    FILE *page = report_page(results);
+    if (page)
+        write_weights(self, page);
+    if (page && flagged)
+        write_confusions(self, page);
+    if (page && flagged && self->data->image.height)
+        write_images(self, page);
+}
