@@ -122,22 +122,29 @@ static pid_t spawn(char *const *argv)
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "stdout", mode, 0600);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "stderr", mode, 0600);
     pid_t child;
-    assert_int_equal(posix_spawn(&child, PROGRAM, &actions, NULL, argv, environ), 0);
+    assert_int_equal(posix_spawn(&child, argv[0], &actions, NULL, argv, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
+    return child;
+}
+
+pid_t start_program(const char *path, const char *line)
+{
+    char *words = format_text("program %s", line);
+    char **argv = allocate(strlen(words), sizeof *argv);
+    size_t count = 0;
+    for (char *word = strtok(words, " "); word; word = strtok(NULL, " "))
+        argv[count++] = word;
+    argv[0] = format_text("%s", path);
+    pid_t child = spawn(argv);
+    free(argv[0]);
+    free(argv);
+    free(words);
     return child;
 }
 
 pid_t start_bilevel(const char *line)
 {
-    char *words = format_text("bilevel %s", line);
-    char **argv = allocate(strlen(words), sizeof *argv);
-    size_t count = 0;
-    for (char *word = strtok(words, " "); word; word = strtok(NULL, " "))
-        argv[count++] = word;
-    pid_t child = spawn(argv);
-    free(argv);
-    free(words);
-    return child;
+    return start_program(PROGRAM, line);
 }
 
 const outcome *await_bilevel(pid_t child)

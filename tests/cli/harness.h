@@ -43,6 +43,9 @@ const outcome *run_bilevel(const char *line);
 pid_t start_bilevel(const char *line);
 const outcome *await_bilevel(pid_t child);
 
+/* Starts another program, such as a launcher, for await_bilevel. */
+pid_t start_program(const char *path, const char *line);
+
 /* Runs with --json, expects exit status 0, and returns an array of the lines, for json_decref. */
 json_t *run_for_json(const char *line);
 json_t *parse_lines(const char *text);

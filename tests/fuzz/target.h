@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Parses the bytes, and aborts when the parser breaks a promise. Returns 0. */
+/* Reads the bytes, and aborts when the reader breaks a promise. Returns 0. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 #endif

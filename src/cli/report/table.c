@@ -4,6 +4,7 @@
 #include "program.h"
 #include "report/markup.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -51,14 +52,22 @@ static int column_width(const table *self, int column)
     return width;
 }
 
+/* A user's label must not steer the terminal. */
+static void print_cell(int indent, const char *text)
+{
+    printf("%*s", indent, "");
+    for (; *text; text++)
+        putchar(iscntrl((unsigned char)*text) ? ' ' : *text);
+}
+
 void table_print(const table *self)
 {
     for (const text_list *row = self->rows; row < self->rows + self->count; row++) {
-        fputs(row->items[0], stdout);
+        print_cell(0, row->items[0]);
         int gap = column_width(self, 0) - text_width(row->items[0]);
         for (int column = 1; column < row->count; column++, gap = 0) {
             const char *cell = row->items[column];
-            printf("  %*s%s", gap + column_width(self, column) - text_width(cell), "", cell);
+            print_cell(2 + gap + column_width(self, column) - text_width(cell), cell);
         }
         putchar('\n');
     }

@@ -1,0 +1,109 @@
+/* NumPy files of any number type and order give the same examples. */
+#include "harness.h"
+
+#include "data/dataset.h"
+#include "files/npz.h"
+#include "program.h"
+
+#include <stdlib.h>
+
+/* The features are [[1, 2], [3, 0], [0, 1]], and the labels [0, 1, 0]. */
+static const uint8_t plain[] = {1, 2, 3, 0, 0, 1};
+static const npy_array features = {"|u1", false, 2, {3, 2}, plain, 6};
+static const npy_array labels = {"|b1", false, 1, {3}, "\0\1\0", 3};
+
+static void save(const char *path, npy_array array)
+{
+    size_t size;
+    void *bytes = npy_encode(&array, &size);
+    write_bytes(path, bytes, size);
+    free(bytes);
+}
+
+static void save_archive(const npz_member *members, size_t count)
+{
+    size_t size;
+    void *bytes = npz_encode(members, count, &size);
+    write_bytes("set.npz", bytes, size);
+    free(bytes);
+}
+
+static void assert_reads_as_plain(const char *path, const char *labels_path)
+{
+    const source_request set = {path, labels_path, "labels", NULL, "utf-8"};
+    dataset data;
+    assert_true(dataset_read(&data, &(dataset_request){.sets = {set, set}}));
+    assert_int_equal(data.sets[TRAIN_SET].count, 3);
+    assert_int_equal(data.all.width, 2);
+    assert_memory_equal(data.all.labels, ((int32_t[]){0, 1, 0}), 3 * sizeof(int32_t));
+    for (int i = 0; i < 6; i++)
+        assert_near(data.scales[i % 2].centre + data.scales[i % 2].scale * data.all.features[i],
+                    plain[i], 1e-6);
+    dataset_release(&data);
+}
+
+static void types_and_orders_read_alike(void **state)
+{
+    (void)state;
+    const npy_array forms[] = {
+        features,
+        {"|i1", true, 2, {3, 2}, "\1\3\0\2\0\1", 6},
+        {">i2", false, 2, {3, 2}, "\0\1\0\2\0\3\0\0\0\0\0\1", 12},
+        {"<u2", false, 3, {3, 1, 2}, "\1\0\2\0\3\0\0\0\0\0\1\0", 12},
+        {">f2", false, 2, {3, 2}, "\x3C\0\x40\0\x42\0\0\0\0\0\x3C\0", 12},
+        {"=f4", true, 2, {3, 2}, (float[]){1, 3, 0, 2, 0, 1}, 24},
+        {NPY_INT64, false, 2, {3, 2}, (int64_t[]){1, 2, 3, 0, 0, 1}, 48},
+        {NPY_DOUBLE, false, 2, {3, 2}, (double[]){1, 2, 3, 0, 0, 1}, 48},
+    };
+    save("y.npy", labels);
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        save("x.npy", forms[i]);
+        assert_reads_as_plain("x.npy", "y.npy");
+    }
+}
+
+static void labels_come_in_every_usual_form(void **state)
+{
+    (void)state;
+    save("x.npy", features);
+    save("y.npy", (npy_array){"|S3", false, 1, {3}, "catdogcat", 9});
+    assert_reads_as_plain("x.npy", "y.npy");
+    save("y.npy", (npy_array){"|u1", false, 2, {3, 2}, "\1\0\0\1\1\0", 6});
+    assert_reads_as_plain("x.npy", "y.npy");
+    write_text("y.csv", "kind\n7\n10\n7.0\n");
+    assert_reads_as_plain("x.npy", "y.csv");
+    save("both.npy", (npy_array){"|u1", false, 2, {3, 3}, "\1\2\0\3\0\1\0\1\0", 9});
+    assert_reads_as_plain("both.npy", NULL);
+    save_archive((npz_member[]){{"arr_0", labels}, {"arr_1", features}}, 2);
+    assert_reads_as_plain("set.npz", NULL);
+    save_archive((npz_member[]){{"ids", labels}, {"Y", labels}, {"X", features}}, 3);
+    assert_reads_as_plain("set.npz", NULL);
+    assert_reads_as_plain("set.npz:X", "set.npz:ids");
+}
+
+static void faults_are_named(void **state)
+{
+    (void)state;
+    const char *line =
+        "clean --train x.npy --train-labels y.npy --valid x.npy --valid-labels y.npy";
+    save("x.npy", features);
+    save("y.npy", (npy_array){"|u1", false, 1, {2}, "\0\1", 2});
+    assert_refused(line, "x.npy has 3 rows, but y.npy has 2 labels");
+    save("y.npy", labels);
+    save("x.npy", (npy_array){"|u1", false, 2, {3, 1000000000000}, plain, 6});
+    assert_refused(line, "x.npy");
+    save("x.npy", (npy_array){"<c8", false, 1, {3}, (double[3]){0}, 24});
+    assert_refused(line, "complex");
+    save_archive((npz_member[]){{"a", labels}, {"b", labels}, {"c", features}}, 3);
+    assert_refused("clean --train set.npz --valid set.npz", "FILE:NAME");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(types_and_orders_read_alike),
+        scratch_test(labels_come_in_every_usual_form),
+        scratch_test(faults_are_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
