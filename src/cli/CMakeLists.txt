@@ -6,6 +6,7 @@ pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 # Everything but main, so that the benchmark and the tests read data as the program does.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)
@@ -21,7 +22,7 @@ target_compile_definitions(bilevel_cli PRIVATE _XOPEN_SOURCE=700)
 target_compile_options(bilevel_cli PRIVATE ${BILEVEL_WARNINGS})
 target_link_libraries(bilevel_cli
     PUBLIC bilevel::bilevel PkgConfig::JANSSON PkgConfig::JPEG PkgConfig::PNG PkgConfig::POPT
-        PkgConfig::ZIP PkgConfig::ZLIB ${CSV_LIBRARY} m
+        PkgConfig::ZIP PkgConfig::ZLIB ${CSV_LIBRARY} ${UNISTRING_LIBRARY} m
     PRIVATE $<TARGET_NAME_IF_EXISTS:MPI::MPI_C>)
 
 add_executable(bilevel_program main.c)

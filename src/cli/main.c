@@ -5,7 +5,7 @@
 #include <bilevel/bilevel.h>
 
 #include <errno.h>
-#include <locale.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -55,8 +55,7 @@ static exit_status dispatch(int argc, char *const *argv)
 
 int main(int argc, char **argv)
 {
-    /* Users' text is UTF-8 once it is read. Numbers keep the conventions of C. */
-    setlocale(LC_CTYPE, "C.UTF-8");
+
     const exit_status status = processes_start() ? dispatch(argc, argv) : STATUS_BAD_INPUT;
     processes_end(status);
     if (fflush(stdout) != 0 || ferror(stdout)) {

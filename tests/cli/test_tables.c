@@ -67,6 +67,8 @@ static void every_way_of_saving_gives_the_same_examples(void **state)
         "length  width   label\n1.5     1200.25 cat\n2.5     -3      dog\n0.125   4       cat\n",
         "\"length\",\"width\",\"label\"\n\"1.5\",\"1,200.25\",\"cat\"\n2.5,-3,dog\n.125,4,cat\n",
         "length, width, label\n1.5, 1200.25, cat\n2.5, -3, dog\n1.25e-1, +4, cat \n",
+        HEADER "1.5,$1200.25,cat\n2.5,(3),dog\n12.5%,4,cat\n",
+        HEADER "1.5,1 200.25,cat\n2.5,3-,dog\n0.125,4,cat\n",
         "LENGTH,Width,Label\n1.5,1200.25,Cat\n2.5,-3,dog\n0.125,4,cat\n",
         "label,length,width\ncat,1.5,1200.25\ndog,2.5,-3\ncat,0.125,4\n",
         ",length,width,label\n0,1.5,1200.25,cat\n1,2.5,-3,dog\n2,0.125,4,cat\n",
@@ -146,6 +148,17 @@ static void what_is_broken_or_ambiguous_is_named_with_its_place(void **state)
     assert_refused(CLEAN " --test absent.csv", "absent.csv: No such file");
 }
 
+static void accents_match_in_either_unicode_form(void **state)
+{
+    (void)state;
+    write_text("train.csv", HEADER "1,2,E\u0301meu\n3,4,cat\n");
+    write_text("valid.csv", HEADER "1,2,\u00E9meu\n3,4,cat\n");
+    dataset data = read_tables("train.csv", NULL, NULL);
+    assert_int_equal(data.classes.count, 2);
+    assert_int_equal(data.all.labels[0], data.all.labels[2]);
+    dataset_release(&data);
+}
+
 static void another_encoding_can_be_named(void **state)
 {
     (void)state;
@@ -177,6 +190,7 @@ int main(void)
         scratch_test(columns_match_by_name_in_any_order_and_case),
         scratch_test(each_kind_of_column_is_handled_and_noted),
         scratch_test(what_is_broken_or_ambiguous_is_named_with_its_place),
+        scratch_test(accents_match_in_either_unicode_form),
         scratch_test(another_encoding_can_be_named),
         scratch_test(problem_files_read_tables_beside_them),
     };

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistr.h>
 
 enum {
     MOST_CLASSES = 10000
@@ -101,7 +102,7 @@ bool labels_add(label_book *self, const sheet *source, const cell *cells, int co
 static void keep_letters_apart(label_book *self)
 {
     for (spelling *one = self->spellings; one < self->spellings + self->count; one++) {
-        if (!one->is_trusted || mblen(one->text, MB_CUR_MAX) != (int)strlen(one->text))
+        if (!one->is_trusted || u8_mbsnlen((const uint8_t *)one->text, strlen(one->text)) != 1)
             continue;
         const json_t *twin = json_object_get(self->index, one->key);
         if (twin && self->spellings[json_integer_value(twin)].is_trusted) {

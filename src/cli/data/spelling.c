@@ -3,13 +3,11 @@
 
 #include "program.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <wchar.h>
-#include <wctype.h>
+#include <unicase.h>
 
 enum {
     LONGEST_NUMERAL = 400
@@ -90,7 +88,10 @@ bool read_numeral(const char *text, numeral *found)
     *found = (numeral){0};
     if (strlen(text) > LONGEST_NUMERAL)
         return false;
-    bool is_negative = skip_one_of(&text, minuses);
+    /* Accountants write -5 as (5) or 5-. */
+    const bool is_bracketed = *text == '(';
+    text += is_bracketed;
+    bool is_negative = is_bracketed || skip_one_of(&text, minuses);
     text += !is_negative && *text == '+';
     if (skip_one_of(&text, currencies)) {
         skip_one_of(&text, gaps);
@@ -113,7 +114,9 @@ bool read_numeral(const char *text, numeral *found)
     found->number = sign * strtod(plain, NULL) / (is_percent ? 100 : 1);
     text += is_percent;
     skip_one_of(&text, currencies);
-    return *text == '\0';
+    if (!is_negative && skip_one_of(&text, minuses))
+        found->number = -found->number;
+    return strcmp(text, is_bracketed ? ")" : "") == 0;
 }
 
 bool is_missing(const char *text)
@@ -128,18 +131,9 @@ bool is_missing(const char *text)
 
 char *fold_case(const char *text)
 {
-    /* A lower-case letter takes at most half as many bytes again as its capital. */
-    char *folded = allocate(2 * strlen(text) + MB_LEN_MAX, 1);
-    for (char *end = folded; *text;) {
-        wchar_t letter;
-        const int length = mbtowc(&letter, text, MB_LEN_MAX);
-        if (length > 0)
-            end += wctomb(end, (wchar_t)towlower((wint_t)letter));
-        else
-            *end++ = *text;
-        text += length > 0 ? length : 1;
-    }
-    return folded;
+    size_t length;
+    return or_exit(
+        u8_casefold((const uint8_t *)text, strlen(text) + 1, NULL, UNINORM_NFKC, NULL, &length));
 }
 
 char *fold_name(const char *name)

@@ -16,7 +16,7 @@ bool read_numeral(const char *text, numeral *found);
 /* An empty cell, "NA", "null", "?" and their like. */
 bool is_missing(const char *text);
 
-/* The text in lower case, for free(). */
+/* The text in lower case and in one Unicode form, for free(). */
 char *fold_case(const char *text);
 
 /* The same with spaces, dots and hyphens as underscores, so that spellings of a name agree. */
