@@ -89,6 +89,11 @@ bl_status bl_solver_diagnose(bl_solver *solver);
 const char *bl_solver_note(const bl_solver *solver, int index);
 const char *bl_solver_warning(const bl_solver *solver, int index);
 
+/* Times one hypergradient of the first task, and describes it for people to read: the tape, the
+ * compiled programs, what was hoisted and fused, and each kernel's time. The text lasts until the
+ * next such call. x, y and all results stay as they are. */
+bl_status bl_solver_profile(bl_solver *solver, const char **text);
+
 typedef enum bl_stat {
     BL_STAT_ITERATIONS = 0,    /* outer steps taken */
     BL_STAT_UPPER = 1,         /* F(x, y_K) */

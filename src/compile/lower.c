@@ -67,8 +67,8 @@ static void lower_nodes(lowering *state)
             *from = state->origins[lowered->operand[0]];
         } else if (lowered->op == &op_scalar) {
             *from = (origin){NO_SOURCE, {IN_CONSTANTS, constant_count * sizeof(double)}};
-            convert_elements(state->graph->real, &compiled->constants[constant_count++], BL_F64,
-                             &lowered->number, 1);
+            store_element(state->graph->real, &compiled->constants[constant_count++], 0,
+                          lowered->number);
         } else if (state->ends_walk[id]) {
             *from = (origin){NO_SOURCE, {IN_GIVEN, (size_t)id}};
             compiled->given[compiled->given_count++] = id;

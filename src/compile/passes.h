@@ -13,4 +13,7 @@ bool fuse_rows(program *compiled);
 /* Gives every other result a place, reusing memory whose last reader has run. */
 bool plan_memory(program *compiled);
 
+/* Joins each run of very small instructions into a group that works on single numbers. */
+bool flatten_small_ops(program *compiled);
+
 #endif

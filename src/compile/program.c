@@ -11,13 +11,19 @@ bl_status program_compile(program *compiled, const bl_graph *graph, value_list o
     if (!graph_usable(graph))
         return fail(failure, graph->failure.status, "%s", graph->failure.message);
     if (!lower_graph(compiled, graph, outputs, given) || !fuse_rows(compiled) ||
-        !plan_memory(compiled))
+        !plan_memory(compiled) || (kernels->tuned && !flatten_small_ops(compiled)))
         return fail_memory(failure);
     return BL_OK;
 }
 
 void program_free(program *compiled)
 {
+    for (const group *next = compiled->groups; next < compiled->groups + compiled->group_count;
+         next++) {
+        free(next->flat.loads);
+        free(next->flat.ops);
+        free(next->flat.stores);
+    }
     free(compiled->instructions);
     free(compiled->groups);
     free(compiled->fields);

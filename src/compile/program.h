@@ -37,11 +37,29 @@ typedef struct instruction {
     int32_t group;
 } instruction;
 
+/* An element that a flat program takes into a register, or puts back. */
+typedef struct scalar_move {
+    place tensor;
+    int32_t element, held_in;
+} scalar_move;
+
+enum {
+    ZERO_REGISTER = 0
+};
+
+typedef struct flat_code {
+    scalar_move *loads, *stores;
+    scalar_op *ops;
+    int32_t load_count, op_count, store_count;
+} flat_code;
+
 /* Instructions that run together, tile by tile. Threads take whole chunks of the rows, and the
  * chunks follow from the shapes alone, so results do not depend on the threads. */
 typedef struct group {
     int32_t first, count;
     int64_t rows, tile_rows, chunks;
+    bool is_flat; /* then it has no tiles, and its registers take the memory of one */
+    flat_code flat;
 } group;
 
 /* A program's outputs lie side by side in one record. */
@@ -85,7 +103,8 @@ typedef struct workspace {
     char *scratch;
     int threads;
     const processes *processes;
-    fault failure; /* of a sum across them */
+    fault failure;   /* of a sum across them */
+    double *seconds; /* if not NULL, each instruction's time is added here */
 } workspace;
 
 size_t program_scratch_bytes(const program *compiled, int threads);

@@ -18,6 +18,47 @@ static const char *locate(const machine *running, place of)
                                  : running->base[of.region] + of.offset;
 }
 
+static double start_clock(const machine *running)
+{
+    return running->space->seconds ? omp_get_wtime() : 0;
+}
+
+static void stop_clock(const machine *running, const instruction *timed, double start)
+{
+    if (!running->space->seconds)
+        return;
+    const double seconds = omp_get_wtime() - start;
+#pragma omp atomic
+    running->space->seconds[timed - running->program->instructions] += seconds;
+}
+
+/* `bytes` is a constant in each caller, so that the copies are single moves. */
+static inline __attribute__((always_inline)) void run_flat(const machine *running,
+                                                           const flat_code *code, size_t bytes)
+{
+    char *registers = running->base[IN_TILE];
+    memset(registers + ZERO_REGISTER * bytes, 0, bytes);
+    for (const scalar_move *load = code->loads, *end = load + code->load_count; load < end; load++)
+        memcpy(registers + (size_t)load->held_in * bytes,
+               locate(running, load->tensor) + (size_t)load->element * bytes, bytes);
+    running->program->kernels->scalars(code->ops, code->op_count, registers);
+    for (const scalar_move *store = code->stores, *end = store + code->store_count; store < end;
+         store++)
+        memcpy(running->base[store->tensor.region] + store->tensor.offset +
+                   (size_t)store->element * bytes,
+               registers + (size_t)store->held_in * bytes, bytes);
+}
+
+static void run_flat_group(const machine *running, const group *flat)
+{
+    const double start = start_clock(running);
+    if (running->program->kernels->real == BL_F32)
+        run_flat(running, &flat->flat, sizeof(float));
+    else
+        run_flat(running, &flat->flat, sizeof(double));
+    stop_clock(running, running->program->instructions + flat->first, start);
+}
+
 static char *partial_sum(const machine *running, const instruction *sum, int64_t chunk)
 {
     return running->base[IN_SCRATCH] + sum->partials + (size_t)chunk * align_up(sum->bytes);
@@ -45,7 +86,9 @@ static void run_chunk(const machine *running, const group *tiled, int64_t chunk)
             else
                 call.out = running->base[next->out.region] + next->out.offset +
                            (size_t)row * next->out_row_bytes;
+            const double start = start_clock(running);
             next->site.op->run(&call);
+            stop_clock(running, next, start);
         }
     }
 }
@@ -95,6 +138,14 @@ static void run_in_threads(const machine *running, const group *tiled, int threa
     }
 }
 
+static void run_alone(const machine *running, const group *tiled)
+{
+    for (int64_t chunk = 0; chunk < tiled->chunks; chunk++)
+        run_chunk(running, tiled, chunk);
+    if (tiled->chunks > 1)
+        finish_sums(running, tiled, 0, 1);
+}
+
 void program_run(const program *compiled, workspace *space, void *record)
 {
     const machine running = {compiled,
@@ -108,14 +159,12 @@ void program_run(const program *compiled, workspace *space, void *record)
     unsigned mode = kernels_enter(compiled->kernels);
     for (const group *next = compiled->groups; next < compiled->groups + compiled->group_count;
          next++) {
-        if (next->chunks > 1 && space->threads > 1) {
+        if (next->is_flat)
+            run_flat_group(&running, next);
+        else if (next->chunks > 1 && space->threads > 1)
             run_in_threads(&running, next, space->threads);
-            continue;
-        }
-        for (int64_t chunk = 0; chunk < next->chunks; chunk++)
-            run_chunk(&running, next, chunk);
-        if (next->chunks > 1)
-            finish_sums(&running, next, 0, 1);
+        else
+            run_alone(&running, next);
     }
     kernels_leave(mode);
     for (int32_t i = 0; i < compiled->field_count; i++) {

@@ -20,6 +20,14 @@ static inline double element_at(bl_dtype type, const void *elements, int64_t ind
     return ((const int32_t *)elements)[index];
 }
 
+static inline void store_element(bl_dtype real, void *elements, int64_t index, double number)
+{
+    if (real == BL_F64)
+        ((double *)elements)[index] = number;
+    else
+        ((float *)elements)[index] = (float)number;
+}
+
 /* `to_type` is BL_F32 or BL_F64. */
 void convert_elements(bl_dtype to_type, void *to, bl_dtype from_type, const void *from,
                       int64_t count);

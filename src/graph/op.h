@@ -70,6 +70,7 @@ struct op_def {
     void (*run)(const op_call *call);
     bool is_view;        /* the result is the operand's memory, and nothing runs */
     bool is_elementwise; /* it computes `function`, and may overwrite an operand */
+    bool only_adds;      /* each element of the result is a sum of operands' elements, or 0 */
     bool is_collective;  /* all processes run these together, and so in one order */
     map_id function;
 };

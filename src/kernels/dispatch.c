@@ -13,14 +13,13 @@ extern const kernel_set kernels_avx2_f32, kernels_avx2_f64;
 extern const kernel_set kernels_avx512_f32, kernels_avx512_f64;
 
 static const struct {
-    const char *name;
     const kernel_set *f32, *f64;
 } levels[] = {
-    [KERNELS_PLAIN] = {"plain", &kernels_plain_f32, &kernels_plain_f64},
-    [KERNELS_BASELINE] = {"baseline", &kernels_baseline_f32, &kernels_baseline_f64},
+    [KERNELS_PLAIN] = {&kernels_plain_f32, &kernels_plain_f64},
+    [KERNELS_BASELINE] = {&kernels_baseline_f32, &kernels_baseline_f64},
 #ifdef __x86_64__
-    [KERNELS_AVX2] = {"avx2", &kernels_avx2_f32, &kernels_avx2_f64},
-    [KERNELS_AVX512] = {"avx512", &kernels_avx512_f32, &kernels_avx512_f64},
+    [KERNELS_AVX2] = {&kernels_avx2_f32, &kernels_avx2_f64},
+    [KERNELS_AVX512] = {&kernels_avx512_f32, &kernels_avx512_f64},
 #endif
 };
 
@@ -39,7 +38,7 @@ static kernel_level best_level(void)
 
 const char *bl_instruction_set(void)
 {
-    return levels[best_level()].name;
+    return levels[best_level()].f32->name;
 }
 
 bl_status kernels_pick(kernel_level level, bl_dtype real, const kernel_set **set, fault *failure)

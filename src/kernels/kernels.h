@@ -56,6 +56,12 @@ typedef struct map_args {
     void *out;
 } map_args;
 
+/* One operation of a flat scalar program, on registers. */
+typedef struct scalar_op {
+    map_id function;
+    int32_t out, in[MAX_OPERANDS];
+} scalar_op;
+
 typedef enum reduce_id {
     REDUCE_SUM,
     REDUCE_MAX
@@ -121,9 +127,11 @@ typedef enum pool_id {
 typedef void rowwise_kernel(int64_t rows, int64_t columns, const void *in, void *out);
 
 typedef struct kernel_set {
+    const char *name;
     bl_dtype real;
     bool tuned;
     void (*map)(const map_args *args);
+    void (*scalars)(const scalar_op *ops, int32_t count, void *registers); /* only if tuned */
     void (*reduce)(const reduce_args *args);
     void (*product)(const product_args *args);
     rowwise_kernel *softmax;

@@ -34,7 +34,7 @@ static void run_minibatch(const op_call *call)
     for (uint64_t i = 0; i < size; i++) {
         uint64_t pass = (before + i) / rows;
         double row = (double)shuffled((before + i) % rows, rows, mix_bits(key + pass));
-        convert_elements(real, (char *)call->out + i * dtype_bytes(real), BL_F64, &row, 1);
+        store_element(real, call->out, (int64_t)i, row);
     }
 }
 

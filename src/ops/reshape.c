@@ -126,6 +126,7 @@ const op_def op_permute = {.name = "permute",
                            .vjp = permute_vjp,
                            .plan = plan_permute,
                            .run = run_elementwise,
+                           .only_adds = true,
                            .function = MAP_COPY};
 
 static bool moves_elements(const node *permuted)

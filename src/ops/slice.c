@@ -51,7 +51,8 @@ static bl_value range_vjp(bl_graph *graph, const vjp_args *args)
                     begin + operand_shape(graph, args)->dim[axis]);
 }
 
-static const op_def op_pad = {.name = "pad", .vjp = range_vjp, .plan = plan_range, .run = run_pad};
+static const op_def op_pad = {
+    .name = "pad", .vjp = range_vjp, .plan = plan_range, .run = run_pad, .only_adds = true};
 
 static void run_slice(const op_call *call)
 {
@@ -70,7 +71,7 @@ static bl_value slice_vjp(bl_graph *graph, const vjp_args *args)
 }
 
 static const op_def op_slice = {
-    .name = "slice", .vjp = slice_vjp, .plan = plan_range, .run = run_slice};
+    .name = "slice", .vjp = slice_vjp, .plan = plan_range, .run = run_slice, .only_adds = true};
 
 bl_value bl_slice(bl_graph *graph, bl_value a, int axis, int64_t begin, int64_t end)
 {
@@ -113,7 +114,7 @@ static void run_concat(const op_call *call)
 }
 
 static const op_def op_concat = {
-    .name = "concat", .vjp = range_vjp, .plan = plan_range, .run = run_concat};
+    .name = "concat", .vjp = range_vjp, .plan = plan_range, .run = run_concat, .only_adds = true};
 
 bl_value bl_concat(bl_graph *graph, bl_value a, bl_value b, int axis)
 {

@@ -74,9 +74,8 @@ bl_value bl_logsumexp(bl_graph *graph, bl_value logits)
 
 static void run_count(const op_call *call)
 {
-    size_t bytes = dtype_bytes(call->kernels->real);
     for (int32_t i = 0; i < call->site->out.dim[0]; i++)
-        convert_elements(call->kernels->real, (char *)call->out + (size_t)i * bytes, BL_I32, &i, 1);
+        store_element(call->kernels->real, call->out, i, i);
 }
 
 static bl_value one_hot(bl_graph *graph, bl_value labels, int64_t classes)

@@ -40,6 +40,12 @@ static bl_status run_task(const batch *run, tape *recording, fault *failure)
                 solver->model.method->name, tape_find_divergence(recording), run->steps);
 }
 
+bl_status run_first_task(bl_solver *solver, bool differentiate)
+{
+    const batch run = {solver, solver->options.steps, differentiate, .count = 1};
+    return run_task(&run, &solver->model.tape, &solver->failure);
+}
+
 static void add_tensors(const tape *recording, const void *(*tensor)(const tape *, int32_t),
                         const variables *list, bool is_first, double *sum)
 {

@@ -142,7 +142,7 @@ bl_status model_build(model *built, const bl_graph *source, const options *setti
     *built = (model){
         .graph = graph_copy(source), .options = *settings, .method = methods[settings->method]};
     built->reads_upper = built->method->reads_upper && !settings->adapt;
-    convert_elements(source->real, &built->first_step, BL_F64, &(double){1}, 1);
+    store_element(source->real, &built->first_step, 0, 1);
     if (!built->graph)
         return fail_memory(failure);
     if (build_graph(built) < 0) {

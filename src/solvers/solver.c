@@ -45,6 +45,7 @@ void bl_solver_destroy(bl_solver *solver)
         return;
     forget_model(solver);
     free(solver->x);
+    free(solver->profile);
     free(solver);
 }
 

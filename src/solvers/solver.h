@@ -70,6 +70,7 @@ struct bl_solver {
     bool is_built;
     choice choice;
     diagnosis diagnosis;
+    char *profile;
 
     int64_t declared_size; /* of x, when it was last laid out */
     int64_t size;          /* of x, and of each vector on the next line */
@@ -167,6 +168,9 @@ int64_t task_count(const bl_solver *solver);
 /* Runs every task on a tape, and adds up F, f and, if any steps are differentiated, the gradient.
  */
 bl_status run_batch(bl_solver *solver, int64_t steps, bool differentiate);
+
+/* Runs the first task on the model's tape, and takes in none of its results. */
+bl_status run_first_task(bl_solver *solver, bool differentiate);
 
 void forget_workers(bl_solver *solver);
 void forget_optimizer(bl_solver *solver);

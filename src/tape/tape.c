@@ -81,7 +81,10 @@ bl_status tape_prepare(tape *made, const options *settings, int64_t steps, int64
 
 static void run(tape *made, stage_id stage, char *record)
 {
-    program_run(&made->stages->programs[stage], &made->space, record);
+    if (made->profiles)
+        profile_run(&made->profiles[stage], &made->space, record);
+    else
+        program_run(&made->stages->programs[stage], &made->space, record);
 }
 
 /* Lets `values` be read from a record of `stage`, from its field `first` on. */
@@ -95,8 +98,7 @@ static void expose(tape *made, const value_array *values, stage_id stage, int32_
 
 static void stand_at(tape *made, const char *state, int64_t k)
 {
-    double number = (double)k;
-    convert_elements(made->stages->graph->real, &made->step_number, BL_F64, &number, 1);
+    store_element(made->stages->graph->real, &made->step_number, 0, (double)k);
     expose(made, &made->stages->loop->state, STEP, 0, state);
 }
 

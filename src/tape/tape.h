@@ -2,6 +2,7 @@
 #ifndef BILEVEL_TAPE_TAPE_H
 #define BILEVEL_TAPE_TAPE_H
 
+#include "compile/profile.h"
 #include "tape/policy.h"
 #include "tape/stages.h"
 
@@ -16,6 +17,7 @@ typedef struct tape {
     char *frames;           /* the frames, then the state at the start of each segment */
     size_t bytes, capacity; /* of those */
     double *reports;
+    program_profile *profiles; /* one for each stage, to time its runs; or NULL */
 } tape;
 
 /* Free the tape even when this fails. */

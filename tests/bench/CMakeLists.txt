@@ -1,8 +1,10 @@
 # build/bilevel-bench, and tests that its workloads give the reference norms.
+find_package(OpenMP REQUIRED COMPONENTS C)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(bilevel-bench ${sources})
 target_compile_options(bilevel-bench PRIVATE ${BILEVEL_WARNINGS})
-target_link_libraries(bilevel-bench PRIVATE bilevel_cli)
+target_link_libraries(bilevel-bench PRIVATE bilevel_cli OpenMP::OpenMP_C)
+set_source_files_properties(peak.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 set_target_properties(bilevel-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 foreach(workload tiny-bda clean-rhg clean-bda clean-mlp-bda fewshot-bda maml)

@@ -58,15 +58,17 @@ static int load_episode(bl_task *task, int64_t iteration, int64_t index, void *u
 
 static bool declare_episodes(problem *into, int64_t tasks, int64_t rows)
 {
-    into->task_pixels = read_pixels(into->mnist, tasks * rows);
+    into->task_pixels = read_pixels(into, tasks * rows);
     into->task_images = bl_data(into->graph, "images", 4, (int64_t[]){rows, SIDE, SIDE, 1});
     into->tasks = tasks;
     into->load_task = load_episode;
     return into->task_pixels;
 }
 
-bool few_shot_heads(problem *into)
+bool few_shot_heads(problem *into, const workload *spec)
 {
+    (void)spec;
+    into->flop = 73e9;
     enum {
         ROWS = 80
     };
@@ -83,8 +85,10 @@ bool few_shot_heads(problem *into)
     return true;
 }
 
-bool few_shot_maml(problem *into)
+bool few_shot_maml(problem *into, const workload *spec)
 {
+    (void)spec;
+    into->flop = 5e9;
     enum {
         ROWS = 30
     };

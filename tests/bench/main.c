@@ -1,51 +1,80 @@
 /* bilevel-bench: times one workload's hypergradient, and prints a JSON line. */
 #include "command.h"
 #include "json_line.h"
+#include "peak.h"
 #include "workloads.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool configure(bl_solver *solver, const workload *chosen, problem *built)
-{
-    return bl_solver_set_tasks(solver, built->load_task, built) == BL_OK &&
-           bl_solver_set_number(solver, "tasks", (double)built->tasks) == BL_OK &&
-           bl_solver_set(solver, "method", chosen->method) == BL_OK &&
-           bl_solver_set(solver, "alpha", "0.5/k") == BL_OK &&
-           bl_solver_set_number(solver, "K", chosen->step_count) == BL_OK &&
-           bl_solver_set_number(solver, "lower-step", chosen->lower_step) == BL_OK &&
-           bl_solver_set_number(solver, "upper-step", chosen->upper_step) == BL_OK;
-}
+/* Flags that are the library's options. */
+static const char *const passed_on[] = {"K", "threads", "kernels", "memory"};
 
-/* The solver holds the hypergradient as doubles when this returns, as the peers hold arrays. */
-static bool time_once(bl_solver *solver, double *seconds)
+static bool configure(bl_solver *solver, const workload *chosen, problem *built,
+                      const arguments *given)
 {
-    double start = seconds_now();
-    bool ok = bl_solver_hypergradient(solver) == BL_OK;
-    *seconds = seconds_now() - start;
+    bool ok = bl_solver_set_tasks(solver, built->load_task, built) == BL_OK &&
+              bl_solver_set_number(solver, "tasks", (double)built->tasks) == BL_OK &&
+              bl_solver_set(solver, "method", chosen->method) == BL_OK &&
+              bl_solver_set(solver, "alpha", "0.5/k") == BL_OK &&
+              bl_solver_set_number(solver, "K", chosen->step_count) == BL_OK &&
+              bl_solver_set_number(solver, "lower-step", chosen->lower_step) == BL_OK &&
+              bl_solver_set_number(solver, "upper-step", chosen->upper_step) == BL_OK;
+    for (size_t i = 0; i < COUNT_OF(passed_on) && ok; i++)
+        ok = !argument(given, passed_on[i]) ||
+             bl_solver_set(solver, passed_on[i], argument(given, passed_on[i])) == BL_OK;
     return ok;
 }
 
-static exit_status measure(const workload *chosen, problem *built, int64_t repeats)
+/* The solver holds the hypergradient as doubles after each run, as the peers hold arrays. */
+static bool time_best(bl_solver *solver, int64_t runs, double *best)
+{
+    bool ok = true;
+    *best = INFINITY;
+    for (int64_t i = 0; ok && i < runs; i++) {
+        const double start = seconds_now();
+        ok = bl_solver_hypergradient(solver) == BL_OK;
+        *best = fmin(*best, seconds_now() - start);
+    }
+    return ok;
+}
+
+static void add_shares(json_t *line, const problem *built, bool is_double, double seconds)
+{
+    const double element_bytes = is_double ? 8 : 4;
+    const double flop_limit = peak_flop_per_second() * 4 / element_bytes;
+    json_object_set_new(line, "peak_flops", json_real(flop_limit));
+    json_object_set_new(line, "flops", json_real(built->flop / seconds));
+    if (built->passes == 0)
+        return;
+    const double bytes = built->elements * element_bytes;
+    json_object_set_new(line, "peak_bandwidth", json_real(peak_bytes_per_second((int64_t)bytes)));
+    json_object_set_new(line, "bandwidth", json_real(bytes * built->passes / seconds));
+}
+
+static exit_status measure(const workload *chosen, problem *built, const arguments *given,
+                           int64_t repeats)
 {
     bl_solver *solver = bl_solver_create(built->graph);
-    double first = NAN; /* includes compiling */
-    double best = INFINITY;
-    bool ok = configure(solver, chosen, built) && time_once(solver, &first);
-    for (int64_t i = 0; ok && i < repeats * chosen->repeat_factor; i++) {
-        double seconds;
-        ok = time_once(solver, &seconds);
-        best = fmin(best, seconds);
-    }
-    if (ok)
-        print_json_line(json_pack("{ss ss sf sf sf}", "workload", chosen->name, "peer", "bilevel",
-                                  "seconds", best, "first", first, "norm",
-                                  bl_solver_stat(solver, BL_STAT_GRADIENT_NORM)));
-    else
+    const char *profile = "";
+    double best;
+    bool ok = configure(solver, chosen, built, given) && bl_solver_hypergradient(solver) == BL_OK;
+    const double first = seconds_now() - built->start - built->data_seconds;
+    ok = ok && time_best(solver, repeats * chosen->repeat_factor, &best) &&
+         (!argument(given, "profile") || bl_solver_profile(solver, &profile) == BL_OK);
+    if (ok) {
+        json_t *line =
+            json_pack("{ss ss sf sf sf}", "workload", chosen->name, "peer", "bilevel", "seconds",
+                      best, "first", first, "norm", bl_solver_stat(solver, BL_STAT_GRADIENT_NORM));
+        if (argument(given, "peak") && built->flop > 0)
+            add_shares(line, built, argument(given, "f64"), best);
+        fputs(profile, stderr);
+        print_json_line(line);
+    } else {
         complain("%s: %s", chosen->name, bl_solver_error(solver));
+    }
     bl_solver_destroy(solver);
-
     return ok ? STATUS_RESULT : STATUS_FAILED;
 }
 
@@ -62,17 +91,17 @@ static const workload *find_workload(const char *name)
 
 static exit_status bench(const arguments *given)
 {
-    const workload *chosen = find_workload(argument(given, "WORKLOAD"));
+    const workload *found = find_workload(argument(given, "WORKLOAD"));
     int64_t repeats = 0;
-    if (!chosen || !argument_count(given, "repeats", 1, 1000000, &repeats))
+    if (!found || !argument_count(given, "repeats", 1, 1000000, &repeats))
         return STATUS_BAD_INPUT;
-    problem built = {
-        .graph = bl_graph_create(argument(given, "f64") ? BL_F64 : BL_F32),
-        .mnist = argument(given, "data"),
-        .tasks = 1,
-    };
+    workload chosen = *found;
+    if (!argument_count(given, "rows", 1, INT32_MAX, &chosen.rows))
+        return STATUS_BAD_INPUT;
+    problem built = {.start = seconds_now(), .mnist = argument(given, "data"), .tasks = 1};
+    built.graph = bl_graph_create(argument(given, "f64") ? BL_F64 : BL_F32);
     exit_status status =
-        chosen->build(&built) ? measure(chosen, &built, repeats) : STATUS_BAD_INPUT;
+        chosen.build(&built, &chosen) ? measure(&chosen, &built, given, repeats) : STATUS_BAD_INPUT;
     bl_graph_destroy(built.graph);
     free(built.task_pixels);
     return status;
@@ -82,6 +111,13 @@ static const flag flags[] = {
     {"data", "DIR", "../shared/data/mnist", .help = "MNIST's folder"},
     {"repeats", "N", "5", .help = "timed runs after the first, of which the best counts"},
     {.name = "f64", .help = "work in double, not float"},
+    {"rows", "N", .help = "another number of rows, for a workload on made-up data"},
+    {"K", "N", .help = "another number of inner steps"},
+    {"threads", "N", .help = "threads to use (default all)"},
+    {"kernels", "NAME", .help = "the highest instruction set, such as avx2"},
+    {"memory", "BYTES", .help = "the most that the tape may take"},
+    {.name = "profile", .help = "show where the time goes"},
+    {.name = "peak", .help = "add the rates reached, and the machine's highest"},
     {0},
 };
 

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     ROWS = 7000,
@@ -14,8 +15,9 @@ enum {
     HIDDEN = 128
 };
 
-static bool counter_example(problem *into)
+static bool counter_example(problem *into, const workload *spec)
 {
+    (void)spec;
     bl_graph *g = into->graph;
     bl_value x = bl_upper(g, "x", bl_scalar(g, 0.3));
     bl_value y = bl_lower(g, "y", bl_full(g, 1, (int64_t[]){2}, 0));
@@ -91,20 +93,23 @@ static bl_value losses_of(bl_graph *g, const layer *layers, int depth, const idx
     return bl_cross_entropy(g, z, labels_from(g, mnist->labels.bytes + first, training));
 }
 
-static bool read_mnist(const char *folder, idx_pair *mnist)
+static bool read_mnist(problem *into, idx_pair *mnist)
 {
+    const char *folder = into->mnist;
+    const double start = seconds_now();
     if (!idx_pair_read(folder, "train", mnist))
         return false;
+    into->data_seconds += seconds_now() - start;
     if (mnist->images.rows / 2 >= ROWS && mnist->images.width == PIXELS)
         return true;
     complain("%s: the workload needs %d training images of %d pixels", folder, 2 * ROWS, PIXELS);
     return false;
 }
 
-double *read_pixels(const char *folder, int64_t rows)
+double *read_pixels(problem *into, int64_t rows)
 {
     idx_pair mnist;
-    double *pixels = read_mnist(folder, &mnist) ? scaled(mnist.images.bytes, rows * PIXELS) : NULL;
+    double *pixels = read_mnist(into, &mnist) ? scaled(mnist.images.bytes, rows * PIXELS) : NULL;
     idx_pair_release(&mnist);
     return pixels;
 }
@@ -113,7 +118,7 @@ static bool hyper_cleaning(problem *into, const layer *layers, int depth)
 {
     bl_graph *g = into->graph;
     idx_pair mnist;
-    bool ok = read_mnist(into->mnist, &mnist);
+    bool ok = read_mnist(into, &mnist);
     if (ok) {
         bl_value x = bl_upper(g, "x", bl_full(g, 1, (int64_t[]){ROWS}, 0));
         bl_value train_losses = losses_of(g, layers, depth, &mnist, true);
@@ -129,14 +134,18 @@ static bool hyper_cleaning(problem *into, const layer *layers, int depth)
     return ok;
 }
 
-static bool linear_cleaning(problem *into)
+static bool linear_cleaning(problem *into, const workload *spec)
 {
+    into->elements = ROWS * PIXELS * (strcmp(spec->method, "bda") == 0 ? 2 : 1);
+    into->passes = 2 * spec->step_count;
+    into->flop = 4 * into->elements * into->passes * DIGITS;
     layer only = layer_from(into->graph, bl_full(into->graph, 2, (int64_t[]){PIXELS, DIGITS}, 0));
     return hyper_cleaning(into, &only, 1);
 }
 
-static bool mlp_cleaning(problem *into)
+static bool mlp_cleaning(problem *into, const workload *spec)
 {
+    into->flop = 16.0 * ROWS * PIXELS * HIDDEN * spec->step_count;
     layer layers[2];
     layers[0] = layer_from(into->graph, wave(into->graph, 2, (int64_t[]){PIXELS, HIDDEN}, 0.05, 0));
     layers[1] = layer_from(into->graph, wave(into->graph, 2, (int64_t[]){HIDDEN, DIGITS}, 0.05, 1));
@@ -144,11 +153,21 @@ static bool mlp_cleaning(problem *into)
 }
 
 const workload workloads[] = {
-    {"tiny-bda", counter_example, "bda", 0.2, 0.7, 16, 100},
-    {"clean-rhg", linear_cleaning, "rhg", 0.3, 0.3, 50, 1},
-    {"clean-bda", linear_cleaning, "bda", 0.3, 0.3, 50, 1},
-    {"clean-mlp-bda", mlp_cleaning, "bda", 0.3, 0.3, 20, 1},
-    {"fewshot-bda", few_shot_heads, "bda", 0.1, 0.1, 5, 1},
-    {"maml", few_shot_maml, "maml", 0.4, 0.4, 1, 1},
+    {"tiny-bda", counter_example, "bda", 0.2, 0.7, 16, 100, 0, 0, 0},
+    {"clean-rhg", linear_cleaning, "rhg", 0.3, 0.3, 50, 1, 0, 0, 0},
+    {"clean-bda", linear_cleaning, "bda", 0.3, 0.3, 50, 1, 0, 0, 0},
+    {"clean-mlp-bda", mlp_cleaning, "bda", 0.3, 0.3, 20, 1, 0, 0, 0},
+    {"fewshot-bda", few_shot_heads, "bda", 0.1, 0.1, 5, 1, 0, 0, 0},
+    {"maml", few_shot_maml, "maml", 0.4, 0.4, 1, 1, 0, 0, 0},
+    {"logistic", logistic_regression, "rhg", 0.3, 0.3, 50, 1, 2000, 2000, 1},
+    {"lasso", lasso, "rhg", 0.1, 0.1, 100, 1, 500, 2000, 1},
+    {"classes-3", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 5000, 256, 3},
+    {"classes-10", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 5000, 256, 10},
+    {"classes-26", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 5000, 256, 26},
+    {"classes-100", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 5000, 256, 100},
+    {"ragged", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 4999, 333, 7},
+    {"narrow", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 50001, 13, 3},
+    {"swapped", swapped_cleaning, "bda", 0.3, 0.3, 20, 1, 5000, 256, 10},
+    {"by-hand", cleaning_by_hand, "bda", 0.3, 0.3, 20, 1, 5000, 256, 10},
     {0},
 };

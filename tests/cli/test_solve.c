@@ -123,6 +123,19 @@ static void the_check_passes_a_smooth_problem_and_warns_at_a_kink(void **state)
     assert_contains(run->err, "differs from finite differences");
 }
 
+static void a_profile_goes_to_standard_error(void **state)
+{
+    (void)state;
+    write_text("a.blp", PROBLEM);
+    const outcome *run = run_bilevel("solve a.blp --method bda --profile --json");
+    assert_contains(run->err, "step, replayed");
+    json_t *lines = parse_lines(run->out);
+    json_t *without = run_for_json("solve a.blp --method bda");
+    assert_true(element(lines, 0, "x", 0) == element(without, 0, "x", 0));
+    json_decref(lines);
+    json_decref(without);
+}
+
 static void a_failed_linear_solve_fails_its_run_alone(void **state)
 {
     (void)state;
@@ -150,6 +163,7 @@ int main(void)
         scratch_test(every_file_is_read_before_any_is_solved),
         scratch_test(the_check_passes_a_smooth_problem_and_warns_at_a_kink),
         scratch_test(a_failed_linear_solve_fails_its_run_alone),
+        scratch_test(a_profile_goes_to_standard_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -92,12 +92,57 @@ TEST(random_graphs_match_plain_with_the_same_bits_in_threads)
     }
 }
 
+/* Elementwise ops, and each kind that only moves or adds elements; all keep the shape [2, 3]. */
+static bl_value random_small_op(bl_graph *g, uint64_t choice, bl_value a, bl_value b)
+{
+    switch (choice % 8) {
+    case 0:
+        return bl_tanh(g, bl_sub(g, a, b));
+    case 1:
+        return bl_mul(g, a, bl_at(g, b, 1));
+    case 2:
+        return bl_sub(g, a, bl_mean_along(g, b, 0));
+    case 3:
+        return bl_reshape(g, bl_sin(g, bl_transpose(g, a)), DIMS(2, 3));
+    case 4:
+        return bl_concat(g, bl_slice(g, b, 1, 2, 3), bl_slice(g, a, 1, 0, 2), 1);
+    case 5:
+        return bl_where(g, bl_less(g, a, b), a, bl_cos(g, b));
+    case 6:
+        return bl_add(g, a, bl_sum(g, b));
+    default: /* not flat, so that runs of flat ops end and begin */
+        return bl_add(g, bl_softmax(g, a), b);
+    }
+}
+
+TEST(flat_programs_match_plain)
+{
+    for (uint64_t trial = 0; trial < 300; trial++) {
+        uint64_t seed = trial;
+        bl_graph *g = bl_graph_create(trial % 2 ? BL_F64 : BL_F32);
+        bl_value pool[12] = {random_data(g, 1, DIMS(2, 3)), random_data(g, 2, DIMS(2, 3))};
+        for (uint64_t i = 2; i < COUNT(pool); i++) {
+            uint64_t bits = random_bits(&seed);
+            pool[i] = random_small_op(g, bits, pool[i - 1], pool[(bits >> 40) % i]);
+        }
+        bl_value total = bl_dot(g, bl_add(g, pool[0], pool[COUNT(pool) - 1]), pool[0]);
+        bl_value gradient = bl_gradient(g, total, pool[0]);
+        double *plain = evaluate(g, gradient, "plain", "1");
+        double *flat = evaluate(g, gradient, "auto", "1");
+        assert_near(relative_error(6, flat, plain), 0, trial % 2 ? 1e-12 : 1e-4);
+        free(plain);
+        free(flat);
+        bl_graph_destroy(g);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_softmax_gradient_is_one_group_that_stores_no_whole_intermediate),
         cmocka_unit_test(a_very_deep_chain_is_differentiated_and_run),
         cmocka_unit_test(random_graphs_match_plain_with_the_same_bits_in_threads),
+        cmocka_unit_test(flat_programs_match_plain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 target_link_options(formula.limits PRIVATE -pthread)
 
 target_compile_definitions(formula.memory
-    PRIVATE SAMPLE="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds/language.blp")
+    PRIVATE SAMPLE="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds/parser/language.blp")
 
 set(manual ${PROJECT_SOURCE_DIR}/docs/problem-files.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})

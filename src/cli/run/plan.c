@@ -67,6 +67,7 @@ bool plan_read(plan *self, const arguments *given)
         .has_checkpoints = argument(given, "out") != NULL,
         .minutes = INFINITY,
         .resume = argument(given, "resume") != NULL,
+        .profile = argument(given, "profile") != NULL,
         .check = argument(given, "check") != NULL,
         .diagnose = strcasecmp(argument(given, "diagnose"), "on") == 0,
         .json = argument(given, "json") != NULL,

@@ -15,7 +15,8 @@
     {.name = "resume", .help = "go on from the checkpoints in --out"},               \
     {"save-every", "S", "30", .help = "seconds between checkpoints"},                \
     {"minutes", "M", .help = "end each run after this long, if its iters last"},     \
-    {.name = "check", .help = "test the hypergradient against finite differences"},  \
+    {.name = "profile", .help = "show where a hypergradient's time goes"}, \
+{.name = "check", .help = "test the hypergradient against finite differences"},  \
     {"diagnose", "WORD", default_diagnose, "test the lower level", "on or off"},     \
     {.name = "json", .help = "print one JSON object for each run, and no table"},    \
     {.name = "quiet", .help = "show no progress"}
@@ -32,6 +33,7 @@ typedef struct plan {
     double save_interval; /* seconds */
     bool resume;
     bool check;
+    bool profile;
     bool diagnose;
     bool json;
     bool quiet;

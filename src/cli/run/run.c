@@ -80,6 +80,15 @@ static void solve(run *self, const plan *settings, bl_solver *solver, const run_
     keeper_end(&watching.keeper, solver, seconds_now() - watching.start);
 }
 
+static bl_status profile(bl_solver *solver)
+{
+    const char *text;
+    const bl_status status = bl_solver_profile(solver, &text);
+    if (status == BL_OK && process_is_first())
+        fprintf(stderr, "%s\n", text);
+    return status;
+}
+
 static bl_status check(run *self, const plan *settings, bl_solver *solver)
 {
     const double expected = settings->dtype == BL_F64 ? 1e-6 : 1e-2;
@@ -136,6 +145,8 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
 {
     run self = begin(request);
     self.status = plan_configure(settings, solver, request->method, request->step_count);
+    if (self.status == BL_OK && settings->profile)
+        self.status = profile(solver);
     if (self.status == BL_OK && settings->check)
         self.status = check(&self, settings, solver);
     if (self.status == BL_OK)

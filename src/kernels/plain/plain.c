@@ -155,6 +155,7 @@ static void pool(pool_id function, const windows *over, const void *from, const 
 }
 
 const kernel_set IN_SET(kernels_) = {
+    .name = KERNEL_NAME,
     .real = REAL_DTYPE,
     .map = map,
     .reduce = reduce,

@@ -2,9 +2,11 @@
 #include "kernels/tuned/tuned.h"
 
 const kernel_set IN_SET(kernels_) = {
+    .name = KERNEL_NAME,
     .real = REAL_DTYPE,
     .tuned = true,
     .map = tuned_map,
+    .scalars = tuned_scalars,
     .reduce = tuned_reduce,
     .product = tuned_product,
     .softmax = tuned_softmax,

@@ -5,6 +5,7 @@
 #include "kernels/real.h"
 
 #define tuned_map IN_SET(map_)
+#define tuned_scalars IN_SET(scalars_)
 #define tuned_reduce IN_SET(reduce_)
 #define tuned_product IN_SET(product_)
 #define tuned_softmax IN_SET(softmax_)
@@ -14,6 +15,7 @@
 #define tuned_pool IN_SET(pool_)
 
 void tuned_map(const map_args *args);
+void tuned_scalars(const scalar_op *ops, int32_t count, void *registers);
 void tuned_reduce(const reduce_args *args);
 void tuned_product(const product_args *args);
 void tuned_softmax(int64_t rows, int64_t columns, const void *in, void *out);

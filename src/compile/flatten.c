@@ -1,0 +1,165 @@
+/* Flat scalar programs. An op on a few elements costs far more to dispatch than to compute, so each
+ * run of such ops becomes one list of operations on single numbers in registers. Ops that only move
+ * elements vanish. */
+#include "compile/passes.h"
+#include "core/memory.h"
+#include "core/reals.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_ELEMENTS = 6, /* beyond these, a vector kernel is faster */
+    RECENT_LOADS = 32  /* looked through for one to share, which keeps flattening linear */
+};
+
+typedef struct result {
+    int32_t registers[MOST_ELEMENTS];
+    int32_t last_reader;
+} result;
+
+typedef struct flattener {
+    program *program;
+    result *results; /* of each instruction */
+
+    int32_t first; /* the run's first instruction */
+    flat_code *code;
+    int32_t register_count;
+} flattener;
+
+static bool is_small(const program *compiled, const group *tested)
+{
+    const op_site *site = &compiled->instructions[tested->first].site;
+    bool small = tested->count == 1 && shape_size(&site->out) <= MOST_ELEMENTS &&
+                 (site->op->is_elementwise || site->op->only_adds);
+    for (int i = 0; i < site->arity; i++)
+        small &= shape_size(&site->in[i]) <= MOST_ELEMENTS;
+    return small;
+}
+
+static int32_t emit(flattener *state, map_id function, int32_t a, int32_t b, int32_t c)
+{
+    const bool is_sum = function == MAP_ADD || function == MAP_SUB;
+    if (function == MAP_COPY || (is_sum && b == ZERO_REGISTER))
+        return a;
+    if (function == MAP_ADD && a == ZERO_REGISTER)
+        return b;
+    flat_code *code = state->code;
+    code->ops[code->op_count++] = (scalar_op){function, state->register_count, {a, b, c}};
+    return state->register_count++;
+}
+
+static int32_t operand_register(flattener *state, const instruction *user, int which,
+                                int64_t element)
+{
+    if (user->source[which] >= state->first)
+        return state->results[user->source[which]].registers[element];
+    flat_code *code = state->code;
+    const scalar_move load = {user->in[which], (int32_t)element, state->register_count};
+    for (int32_t i = (int32_t)larger(code->load_count - RECENT_LOADS, 0); i < code->load_count; i++)
+        if (code->loads[i].tensor.region == load.tensor.region &&
+            code->loads[i].tensor.offset == load.tensor.offset &&
+            code->loads[i].element == load.element)
+            return code->loads[i].held_in;
+    code->loads[code->load_count++] = load;
+    return state->register_count++;
+}
+
+/* The element of an operand that broadcasts to this one of the result. */
+static int64_t broadcast_element(const op_site *site, int which, int64_t element)
+{
+    const shape padded = shape_padded(&site->in[which], site->out.rank);
+    int64_t found = 0;
+    for (int axis = 0; axis < padded.rank; axis++)
+        found = found * padded.dim[axis] +
+                element / shape_span(&site->out, axis + 1, padded.rank) % padded.dim[axis];
+    return found;
+}
+
+static void flatten_elementwise(flattener *state, const instruction *member, int32_t *registers)
+{
+    const op_site *site = &member->site;
+    for (int64_t element = 0; element < shape_size(&site->out); element++) {
+        int32_t in[MAX_OPERANDS] = {ZERO_REGISTER};
+        for (int i = 0; i < site->arity; i++)
+            in[i] = operand_register(state, member, i, broadcast_element(site, i, element));
+        registers[element] = emit(state, site->op->function, in[0], in[1], in[2]);
+    }
+}
+
+/* Runs the op on a single 1 among zeros, to see which elements of its result that one goes into. */
+static void flatten_sum(flattener *state, const instruction *member, int32_t *registers)
+{
+    const op_site *site = &member->site;
+    const kernel_set *kernels = state->program->kernels;
+    for (int which = 0; which < site->arity; which++)
+        for (int64_t element = 0; element < shape_size(&site->in[which]); element++) {
+            double in[MAX_OPERANDS][MOST_ELEMENTS] = {{0}};
+            double out[MOST_ELEMENTS];
+            store_element(kernels->real, in[which], element, 1);
+            site->op->run(&(op_call){site, kernels, site->rows, {in[0], in[1], in[2]}, .out = out});
+            for (int64_t i = 0; i < shape_size(&site->out); i++)
+                if (element_at(kernels->real, out, i) != 0)
+                    registers[i] = emit(state, MAP_ADD, registers[i],
+                                        operand_register(state, member, which, element), 0);
+        }
+}
+
+/* All loads come before all stores, so the memory plan holds as it stands. */
+static bool flatten_run(flattener *state, group *run)
+{
+    flat_code *code = state->code = &run->flat;
+    const int64_t elements = (int64_t)run->count * MOST_ELEMENTS;
+    code->loads = allocate_zeroed(elements * MAX_OPERANDS, sizeof *code->loads);
+    code->ops = allocate_zeroed(elements, sizeof *code->ops);
+    code->stores = allocate_zeroed(elements, sizeof *code->stores);
+    if (!code->loads || !code->ops || !code->stores)
+        return false;
+    state->first = run->first;
+    state->register_count = ZERO_REGISTER + 1;
+    for (int32_t at = run->first; at < run->first + run->count; at++) {
+        const instruction *member = &state->program->instructions[at];
+        result *own = &state->results[at];
+        if (member->site.op->is_elementwise)
+            flatten_elementwise(state, member, own->registers);
+        else
+            flatten_sum(state, member, own->registers);
+        if (member->out.region == IN_RECORD || own->last_reader >= run->first + run->count)
+            for (int32_t i = 0; i < shape_size(&member->site.out); i++)
+                code->stores[code->store_count++] =
+                    (scalar_move){member->out, i, own->registers[i]};
+    }
+    const size_t bytes = align_up((size_t)state->register_count * sizeof(double));
+    if (bytes > state->program->tile_bytes)
+        state->program->tile_bytes = bytes;
+    return true;
+}
+
+static void join_small_groups(program *compiled)
+{
+    int32_t count = 0;
+    for (int32_t i = 0; i < compiled->group_count; i++) {
+        group next = compiled->groups[i];
+        next.is_flat = is_small(compiled, &next);
+        if (next.is_flat && count > 0 && compiled->groups[count - 1].is_flat)
+            compiled->groups[count - 1].count++;
+        else
+            compiled->groups[count++] = next;
+    }
+    compiled->group_count = count;
+}
+
+bool flatten_small_ops(program *compiled)
+{
+    flattener state = {.program = compiled,
+                       .results = allocate_zeroed(compiled->instruction_count, sizeof(result))};
+    bool done = state.results != NULL;
+    for (int32_t at = 0; done && at < compiled->instruction_count; at++)
+        for (int i = 0; i < compiled->instructions[at].site.arity; i++)
+            if (compiled->instructions[at].source[i] != NO_SOURCE)
+                state.results[compiled->instructions[at].source[i]].last_reader = at;
+    join_small_groups(compiled);
+    for (int32_t i = 0; done && i < compiled->group_count; i++)
+        done = !compiled->groups[i].is_flat || flatten_run(&state, &compiled->groups[i]);
+    free(state.results);
+    return done;
+}
