@@ -12,11 +12,13 @@
 
 bl_status bl_set_processes(bl_graph *graph, int index, int count, bl_process_sum sum, void *user)
 {
+    if (!graph)
+        return BL_BAD_ARGUMENT;
     if (index < 0 || index >= count || !sum)
         graph_fail(graph, BL_BAD_ARGUMENT,
                    "processes: needs a function, and an index (%d) from 0 to below the count (%d)",
                    index, count);
-    if (graph && graph->node_count > 0)
+    if (graph->node_count > 0)
         graph_fail(graph, BL_BAD_ARGUMENT, "processes: set them before adding to the graph");
     TRY(bl_graph_status(graph));
     graph->processes = (processes){index, count, sum, user};

@@ -54,8 +54,38 @@ bl_value broadcast_with(bl_graph *graph, bl_value a, bl_value b, const char *cal
     return broadcast_to(graph, a, &common);
 }
 
-/* Broadcasts move from the operands to the result, where the next op takes them off again, so that
- * hardly any is ever run. */
+/* Whether some operands are transposed matrices, and the rest are free to transpose. */
+static bool can_transpose(const bl_graph *graph, const node *result)
+{
+    bool any = false;
+    for (int i = 0; result->shape.rank == 2 && i < result->arity; i++) {
+        const shape padded = shape_padded(&node_at(graph, result->operand[i])->shape, 2);
+        if (is_transposed(graph, operand_of(graph, result, i)))
+            any = true;
+        else if (padded.dim[0] > 1 && padded.dim[1] > 1)
+            return false;
+    }
+    return any;
+}
+
+static bl_value add_transposed(bl_graph *graph, node result)
+{
+    for (int i = 0; i < result.arity; i++) {
+        bl_value operand = operand_of(graph, &result, i);
+        if (bl_rank(graph, operand) == 1)
+            operand = as_column(graph, operand);
+        else
+            operand = bl_transpose(graph, operand);
+        if (!graph_require(graph, operand, result.op->name))
+            return BL_NONE;
+        result.operand[i] = id_of(operand);
+    }
+    result.shape = (shape){2, {result.shape.dim[1], result.shape.dim[0]}};
+    return bl_transpose(graph, graph_add(graph, &result));
+}
+
+/* Broadcasts and transposes move from the operands to the result, where the next op takes them off
+ * again, so that hardly any is ever run. */
 bl_value elementwise(bl_graph *graph, const op_def *op, int arity, const bl_value *operands)
 {
     shape full;
@@ -75,6 +105,8 @@ bl_value elementwise(bl_graph *graph, const op_def *op, int arity, const bl_valu
     if (constant)
         result = (node){.op = &op_scalar,
                         .number = map_scalar(op->function, number[0], number[1], number[2])};
+    if (can_transpose(graph, &result))
+        return broadcast_to(graph, add_transposed(graph, result), &full);
     return broadcast_to(graph, graph_add(graph, &result), &full);
 }
 

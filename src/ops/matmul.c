@@ -4,6 +4,7 @@
 #include "ops/ops.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static bl_value multiply(bl_graph *graph, bl_value a, bl_value b);
 static bl_value contract(bl_graph *graph, bl_value a, bl_value b);
@@ -26,9 +27,13 @@ static bool is_skinny(int64_t n, int64_t other)
     return (n == 1 && other >= 8) || (n < 16 && other >= 64) || (n < 32 && other >= 256);
 }
 
-static bool is_transposed(const bl_graph *graph, bl_value matrix)
+/* A product with few columns is bound by reading its operands, and not by arithmetic. */
+static double product_work(const op_site *site)
 {
-    return bl_rank(graph, matrix) == 2 && graph_find(graph, matrix)->op == &op_permute;
+    const double work_of_reading = 2;
+    const double left = (double)shape_size(&site->in[0]);
+    return fmax(MULTIPLY_ADD_WORK * left * (double)shape_last(&site->out),
+                work_of_reading * (left + (double)shape_size(&site->in[1])));
 }
 
 /* a [..., k] times b [k, n], which is stored transposed if the form says so. */
@@ -38,8 +43,7 @@ static void plan_multiply(op_site *site)
     site->kind = ROWS_MAP;
     site->rows = site->out.dim[0];
     site->split[0] = true;
-    site->work =
-        MULTIPLY_ADD_WORK * (double)shape_size(&site->in[0]) * (double)shape_last(&site->out);
+    site->work = product_work(site);
 }
 
 static void run_multiply(const op_call *call)
@@ -88,7 +92,7 @@ static bl_value multiply(bl_graph *graph, bl_value a, bl_value b)
 static void plan_contract(op_site *site)
 {
     split_all(site, ROWS_SUM);
-    site->work = MULTIPLY_ADD_WORK * (double)shape_size(&site->in[0]) * (double)site->out.dim[1];
+    site->work = product_work(site);
 }
 
 static void run_contract(const op_call *call)
@@ -187,6 +191,10 @@ static bl_value matrices(bl_graph *graph, bl_value a, bl_value b, shape batch)
 {
     if (bl_rank(graph, b) > 2)
         return batched(graph, a, b, batch);
+    if (is_transposed(graph, b) && bl_rank(graph, a) == 2 &&
+        is_skinny(bl_dim(graph, a, 0), bl_dim(graph, b, 1)) &&
+        bl_dim(graph, b, 1) > bl_dim(graph, b, 0))
+        return bl_transpose(graph, multiply(graph, bl_transpose(graph, b), bl_transpose(graph, a)));
     bool is_row = bl_rank(graph, a) == 2 && bl_dim(graph, a, 0) == 1;
     if (is_transposed(graph, a) || (is_row && !is_transposed(graph, b)))
         return contract(graph, bl_transpose(graph, a), b);

@@ -45,6 +45,9 @@ bl_value reshape_to(bl_graph *graph, bl_value a, const shape *to);
 /* Undoes broadcasting: sums `a` down to a shape that broadcasts to its own. */
 bl_value sum_to(bl_graph *graph, bl_value a, const shape *to);
 
+/* Whether `a` is a matrix that is stored the other way round. */
+bool is_transposed(const bl_graph *graph, bl_value a);
+
 /* `a` with a last axis of length 1 added. */
 bl_value as_column(bl_graph *graph, bl_value a);
 

@@ -32,6 +32,14 @@ static bl_value reduce(bl_graph *graph, const op_def *op, bl_value a, int first,
     const node *operand = graph_require(graph, a, op->name);
     if (!operand)
         return BL_NONE;
+    const bool turns = is_transposed(graph, a) && first < end;
+    if (turns) {
+        const int old_first = first;
+        first = 2 - end;
+        end = 2 - old_first;
+        a = operand_of(graph, operand, 0);
+        operand = graph_find(graph, a);
+    }
     node result = {.op = op,
                    .arity = 1,
                    .operand = {id_of(a)},
@@ -39,7 +47,9 @@ static bl_value reduce(bl_graph *graph, const op_def *op, bl_value a, int first,
                    .attribute = {first, end}};
     for (int axis = first; axis < end; axis++)
         result.shape.dim[axis] = 1;
-    return shape_equal(&result.shape, &operand->shape) ? a : graph_add(graph, &result);
+    if (shape_equal(&result.shape, &operand->shape))
+        return a;
+    return turns ? bl_transpose(graph, graph_add(graph, &result)) : graph_add(graph, &result);
 }
 
 static bl_value along(bl_graph *graph, const op_def *op, bl_value a, int axis)

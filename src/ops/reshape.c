@@ -129,6 +129,11 @@ const op_def op_permute = {.name = "permute",
                            .only_adds = true,
                            .function = MAP_COPY};
 
+bool is_transposed(const bl_graph *graph, bl_value a)
+{
+    return bl_rank(graph, a) == 2 && graph_find(graph, a)->op == &op_permute;
+}
+
 static bool moves_elements(const node *permuted)
 {
     int last = -1;

@@ -17,9 +17,9 @@ enum {
     TRIALS = 10
 };
 
-#define DEFINE_LOOPS(name, bytes, attributes)                                          \
+#define DEFINE_LOOPS(name, bytes, ...)                                                 \
     typedef float name##_vector __attribute__((vector_size(bytes), aligned(4)));       \
-    attributes static float name(const float *from, int64_t count)                     \
+    __VA_ARGS__ static float name(const float *from, int64_t count)                    \
     {                                                                                  \
         const name##_vector *next = (const name##_vector *)from;                       \
         name##_vector sum[CHAINS] = {{0}};                                             \

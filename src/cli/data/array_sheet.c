@@ -111,7 +111,8 @@ static const char *measure(array_sheet *self)
 static array_sheet *create(char *path)
 {
     array_sheet *self = allocate(1, sizeof *self);
-    self->base = (sheet){.path = path, .is_array = true, .scan = scan, .release = release};
+    self->base = (sheet){.is_array = true, .scan = scan, .release = release};
+    self->base.path = path;
     return self;
 }
 

@@ -27,11 +27,11 @@ typedef struct reader {
 
 static bool open_sources(reader *self, const dataset_request *request)
 {
-    bool are_open = true;
-    for (int set = 0; set < SET_COUNT && request->sets[set].path && are_open; set++) {
+    bool are_open = source_open(self->sources, request->sets, NULL);
+    self->source_count = 1;
+    for (int set = 1; set < SET_COUNT && request->sets[set].path && are_open; set++) {
         self->source_count++;
-        are_open =
-            source_open(&self->sources[set], &request->sets[set], set ? self->sources : NULL);
+        are_open = source_open(&self->sources[set], &request->sets[set], self->sources);
     }
     return are_open;
 }
