@@ -7,6 +7,7 @@ usage() {
 Usage: ./run.sh demo                   compare the methods on the counter-example and on real data
        ./run.sh test [CMAKE_FLAG...]   run the tests
        ./run.sh bench [WORKLOAD...]    time hypergradients beside PyTorch and JAX
+       ./run.sh growth MNIST           measure how time and memory grow with K and the rows
        ./run.sh table1 MNIST           measure the cells of Table 1 that docs/table1.jsonl lacks
        ./run.sh table2 OMNIGLOT        measure the cells of Table 2 that docs/table2.jsonl lacks
 
@@ -25,7 +26,7 @@ source src/packaging/debian.sh
 build=${BILEVEL_BUILD:-build}
 
 build_all() {
-    install_packages build-essential cmake pkg-config jq libopenblas-openmp-dev libsleef-dev \
+    install_packages build-essential cmake pkg-config jq time libopenblas-openmp-dev libsleef-dev \
         zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev libcsv-dev \
         libunistring-dev libopenmpi-dev openmpi-bin libcmocka-dev
     cmake -B "$build" --log-level=WARNING "$@" >&2
@@ -48,14 +49,9 @@ run_tests() {
     ctest --test-dir "$build" --output-on-failure --no-tests=error
 }
 
-# Prints the peers' JSON lines, or says why there are none.
-time_peers() {
-    local script=${BILEVEL_WORKLOADS:-../shared/peers/workloads.py}
+# Prints the path of a Python that has the peers, or says why there is none.
+find_peers() {
     local peers=${BILEVEL_PEERS:-$build/peers}
-    if [[ ! -f $script ]]; then
-        echo "No peers: $script is not there; set BILEVEL_WORKLOADS." >&2
-        return
-    fi
     if [[ ! -x $peers/bin/python ]]; then
         if ! command -v micromamba >/dev/null; then
             echo "No peers: install micromamba, or set BILEVEL_PEERS." >&2
@@ -64,23 +60,21 @@ time_peers() {
         micromamba create -y -p "$(realpath -m "$peers")" -c conda-forge \
             python=3.11 pytorch-cpu jax 'jaxlib=*=cpu*' numpy >&2
     fi
-    "$peers/bin/python" "$script" "$@"
+    echo "$peers/bin/python"
 }
 
 run_bench() {
-    (($#)) || set -- tiny-bda clean-rhg clean-bda clean-mlp-bda fewshot-bda maml
     build_all
-    local workload lines=$build/bench.jsonl
-    for workload; do
-        "$build/bilevel-bench" "$workload"
-    done >"$lines"
-    time_peers "$@" >>"$lines"
+    local python lines=$build/bench.jsonl
+    python=$(find_peers)
+    PYTHON=$python BILEVEL_WORKLOADS=${BILEVEL_WORKLOADS:-../shared/peers/workloads.py} \
+        tests/bench/compare.sh "$build/bilevel-bench" "$@" >"$lines"
     jq -rsf tests/bench/summary.jq "$lines"
-    echo "The speed-up is over the faster peer. The full figures are in $lines."
+    echo "Each ratio is over the better peer. The full figures are in $lines."
 }
 
-# Usage: run_table table1|table2 DATA_FOLDER
-run_table() {
+# Usage: run_on_data growth|table1|table2 DATA_FOLDER
+run_on_data() {
     if (($# != 2)); then
         echo "$1 needs the folder that holds its data; see docs/results.md." >&2
         exit 2
@@ -88,14 +82,18 @@ run_table() {
     local data
     data=$(cd "$OLDPWD" && realpath "$2")
     build_all
-    "tests/bench/$1.sh" "$build/bilevel" "$data" "docs/$1.jsonl"
+    if [[ $1 == growth ]]; then
+        tests/bench/growth.sh "$build" "$data"
+    else
+        "tests/bench/$1.sh" "$build/bilevel" "$data" "docs/$1.jsonl"
+    fi
 }
 
 case ${1:-} in
 demo) run_demo ;;
 test) run_tests "${@:2}" ;;
 bench) run_bench "${@:2}" ;;
-table1 | table2) run_table "$@" ;;
+growth | table1 | table2) run_on_data "$@" ;;
 -h | --help | help) usage ;;
 *)
     usage >&2

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Runs one workload in float and checks its norm. Usage: check_norm.sh BENCH MNIST WORKLOAD
+# Runs one workload in float and checks its norm. Usage: check_norm.sh BENCH WORKLOAD [MNIST]
 set -euo pipefail
-bench=$1 mnist=$2 workload=$3
+bench=$1 workload=$2 mnist=${3:-.}
 
-if [[ $workload != tiny-* && ! -d $mnist ]]; then
+if [[ ! -d $mnist ]]; then
     echo "skipped: $workload needs MNIST, and $mnist is not there (set BILEVEL_MNIST in CMake)"
     exit 77
 fi

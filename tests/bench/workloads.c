@@ -28,6 +28,19 @@ static bool counter_example(problem *into, const workload *spec)
     return true;
 }
 
+/* A graph of `rows` nodes, to time the compiler: f adds up terms (c y - x)^2, five nodes each. */
+static bool long_sum(problem *into, const workload *spec)
+{
+    bl_graph *g = into->graph;
+    bl_value x = bl_upper(g, "x", bl_scalar(g, 1));
+    bl_value y = bl_lower(g, "y", bl_scalar(g, 0));
+    bl_value f = bl_scalar(g, 0);
+    for (int64_t node = 0; node < spec->rows; node += 5)
+        f = bl_add(g, f, bl_square(g, bl_sub(g, bl_scale(g, sin((double)node), y), x)));
+    bl_set_objectives(g, bl_square(g, y), f);
+    return true;
+}
+
 bl_value wave(bl_graph *g, int rank, const int64_t *dim, double scale, double phase)
 {
     int64_t count = 1;
@@ -169,5 +182,6 @@ const workload workloads[] = {
     {"narrow", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 50001, 13, 3},
     {"swapped", swapped_cleaning, "bda", 0.3, 0.3, 20, 1, 5000, 256, 10},
     {"by-hand", cleaning_by_hand, "bda", 0.3, 0.3, 20, 1, 5000, 256, 10},
+    {"long-sum", long_sum, "rhg", 1e-6, 1e-6, 2, 1, 100000, 0, 0},
     {0},
 };

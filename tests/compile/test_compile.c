@@ -3,25 +3,70 @@
 #include "core/random.h"
 #include "support/support.h"
 
-TEST(a_softmax_gradient_is_one_group_that_stores_no_whole_intermediate)
+static program compile_one(const bl_graph *g, bl_value output)
 {
-    bl_graph *g = bl_graph_create(BL_F32);
-    bl_value weights = bl_data(g, "W", DIMS(300, 10));
-    bl_value logits = bl_matmul(g, bl_data(g, "X", DIMS(50000, 300)), weights);
-    bl_value loss = bl_mean(g, bl_cross_entropy(g, logits, bl_labels(g, "v", DIMS(50000), 10)));
-    bl_value gradient = bl_gradient(g, loss, weights);
     const kernel_set *kernels;
     fault failure;
     program compiled;
     kernels_pick(KERNELS_AUTO, BL_F32, &kernels, &failure);
     assert_int_equal(
-        program_compile(&compiled, g, (value_list){1, &gradient}, NULL, kernels, &failure), BL_OK);
-    int tiled = 0;
-    for (int32_t i = 0; i < compiled.group_count; i++)
-        tiled += compiled.groups[i].rows == 50000;
-    assert_int_equal(tiled, 1);
-    assert_true(compiled.scratch_bytes < sizeof(float) * 50000 * 10);
-    program_free(&compiled);
+        program_compile(&compiled, g, (value_list){1, &output}, NULL, kernels, &failure), BL_OK);
+    return compiled;
+}
+
+TEST(a_softmax_gradient_is_one_group_that_stores_no_whole_intermediate)
+{
+    for (int swapped = 0; swapped < 2; swapped++) {
+        bl_graph *g = bl_graph_create(BL_F32);
+        bl_value weights = bl_data(g, "W", DIMS(300, 10));
+        bl_value features = bl_data(g, "X", DIMS(50000, 300));
+        bl_value columns = bl_matmul(g, bl_transpose(g, weights), bl_transpose(g, features));
+        bl_value logits = swapped
+                              ? bl_transpose(g, bl_add(g, columns, bl_data(g, "b", DIMS(10, 1))))
+                              : bl_matmul(g, features, weights);
+        bl_value loss = bl_mean(g, bl_cross_entropy(g, logits, bl_labels(g, "v", DIMS(50000), 10)));
+        program compiled = compile_one(g, bl_gradient(g, loss, weights));
+        int tiled = 0;
+        for (int32_t i = 0; i < compiled.group_count; i++)
+            tiled += compiled.groups[i].rows == 50000;
+        assert_int_equal(tiled, 1);
+        assert_true(compiled.scratch_bytes < sizeof(float) * 50000 * 10);
+        program_free(&compiled);
+        bl_graph_destroy(g);
+    }
+}
+
+TEST(a_large_matrix_times_a_vector_is_shared_among_threads_and_a_small_one_is_not)
+{
+    for (int64_t rows = 5; rows <= 500; rows *= 100) {
+        bl_graph *g = bl_graph_create(BL_F32);
+        bl_value matrix = bl_data(g, "A", DIMS(rows, 2000));
+        bl_value fitted = bl_matmul(g, matrix, bl_data(g, "w", DIMS(2000)));
+        program compiled = compile_one(g, bl_matmul(g, fitted, matrix));
+        assert_int_equal(compiled.groups[0].chunks > 1, rows == 500);
+        program_free(&compiled);
+        bl_graph_destroy(g);
+    }
+}
+
+static bl_value on_columns(bl_graph *g, bl_value columns)
+{
+    bl_value scores = bl_matmul(g, random_data(g, 2, DIMS(3, 7)), columns);
+    bl_value shifted = bl_sub(g, scores, bl_max_along(g, scores, 0));
+    bl_value scaled = bl_mul(g, bl_exp(g, shifted), random_data(g, 3, DIMS(3, 1)));
+    bl_value totals = bl_reshape(g, bl_sum_along(g, scaled, 1), DIMS(3, 1));
+    return bl_add(g, bl_div(g, scaled, totals), bl_mean(g, shifted));
+}
+
+TEST(moving_a_transpose_outward_changes_no_value)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value columns = bl_transpose(g, random_data(g, 1, DIMS(100, 7)));
+    double *moved = evaluate(g, on_columns(g, columns), "auto", "2");
+    double *held = evaluate(g, on_columns(g, bl_stop_gradient(g, columns)), "plain", "1");
+    assert_near(relative_error(300, moved, held), 0, 1e-13);
+    free(moved);
+    free(held);
     bl_graph_destroy(g);
 }
 
@@ -140,6 +185,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_softmax_gradient_is_one_group_that_stores_no_whole_intermediate),
+        cmocka_unit_test(
+            a_large_matrix_times_a_vector_is_shared_among_threads_and_a_small_one_is_not),
+        cmocka_unit_test(moving_a_transpose_outward_changes_no_value),
         cmocka_unit_test(a_very_deep_chain_is_differentiated_and_run),
         cmocka_unit_test(random_graphs_match_plain_with_the_same_bits_in_threads),
         cmocka_unit_test(flat_programs_match_plain),

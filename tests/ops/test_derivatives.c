@@ -59,6 +59,10 @@ BINARY(join_columns, bl_concat(g, a, b, 1))
 BINARY(left_transposed, bl_matmul(g, bl_transpose(g, a), b))
 BINARY(right_transposed, bl_matmul(g, a, bl_transpose(g, b)))
 BINARY(both_transposed, bl_matmul(g, bl_transpose(g, a), bl_transpose(g, b)))
+BINARY(times_transposed, bl_mul(g, bl_transpose(g, a), bl_sin(g, bl_transpose(g, b))))
+BINARY(vector_times_transposed, bl_mul(g, bl_transpose(g, a), b))
+UNARY(sum_transposed, bl_sum_along(g, bl_sin(g, bl_transpose(g, a)), 0))
+UNARY(max_transposed, bl_max_along(g, bl_transpose(g, a), 1))
 
 #define ONE(build, ...) {#build, build, NULL, __VA_ARGS__, {0}}
 #define TWO(build, ...) {#build, NULL, build, __VA_ARGS__}
@@ -75,6 +79,9 @@ static const op_case cases[] = {
     TWO(bl_mul, {4, {ROWS, 1, 3, 1}}, {3, {2, 1, 5}}), TWO(quotient, MATRIX, {2, {ROWS, 1}}),
     TWO(power, MATRIX, {1, {19}}), TWO(bl_minimum, MATRIX, MATRIX), TWO(bl_maximum, MATRIX, {0}),
     TWO(branch, MATRIX, {1, {19}}), TWO(bl_dot, MATRIX, MATRIX),
+    TWO(times_transposed, MATRIX, MATRIX), TWO(times_transposed, MATRIX, {2, {1, 19}}),
+    TWO(vector_times_transposed, MATRIX, {1, {ROWS}}), ONE(sum_transposed, MATRIX),
+    ONE(max_transposed, MATRIX), TWO(right_transposed, {2, {3, 7}}, {2, {ROWS, 7}}),
     ONE(bl_sum, CUBE), ONE(bl_mean, MATRIX), ONE(sum_first, CUBE), ONE(sum_middle, CUBE),
     ONE(mean_last, CUBE), ONE(max_first, MATRIX), ONE(max_middle, CUBE), ONE(min_last, CUBE),
     ONE(bl_softmax, MATRIX), ONE(bl_softmax, {3, {ROWS, 5, 3}}), ONE(bl_softmax, {1, {ROWS}}),

@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Times workloads in the library and in its peers, each in a process of its own, and prints a JSON
+# line for each run. Without PYTHON there are no peers.
+# Usage: [PYTHON=...] [BILEVEL_WORKLOADS=...] compare.sh BENCH [WORKLOAD...]
+set -euo pipefail
+bench=$1
+shift
+here=$(dirname "$0")
+named=(tiny-bda clean-rhg clean-bda clean-mlp-bda fewshot-bda maml)
+general=(logistic lasso classes-3 classes-10 classes-26 classes-100 ragged narrow swapped by-hand)
+(($#)) || set -- "${named[@]}" "${general[@]}"
+scratch=$(mktemp)
+trap 'rm -f "$scratch"' EXIT
+
+# Adds the variant and the peak memory to a command's line: measure VARIANT COMMAND...
+measure() {
+    local line
+    line=$(/usr/bin/time -f %M -o "$scratch" "${@:2}")
+    jq -c --arg variant "$1" ". + {\$variant, bytes: ($(<"$scratch") * 1024)}" <<<"$line"
+}
+
+compare_named() {
+    measure float "$bench" "$1"
+    if [[ -n ${PYTHON:-} && -f ${BILEVEL_WORKLOADS:-} ]]; then
+        measure float "$PYTHON" "$BILEVEL_WORKLOADS" --peer torch "$1"
+        measure float "$PYTHON" "$BILEVEL_WORKLOADS" --peer jax "$1"
+    else
+        echo "$1 runs without peers: their script is not at BILEVEL_WORKLOADS." >&2
+    fi
+    measure one-thread "$bench" --threads 1 "$1"
+    measure peak "$bench" --peak "$1"
+}
+
+compare_general() {
+    local twin=("${PYTHON:-true}" "$here/general.py" "$1")
+    measure float "$bench" "$1"
+    measure float "${twin[@]}"
+    measure double "$bench" --f64 "$1"
+    measure double "${twin[@]}" --f64
+    [[ $(uname -m) == x86_64 ]] || return 0
+    measure avx2 "$bench" --kernels avx2 "$1"
+    XLA_FLAGS=--xla_cpu_max_isa=AVX2 ONEDNN_MAX_CPU_ISA=AVX2 measure avx2 "${twin[@]}"
+}
+
+for workload; do
+    echo "$workload" >&2
+    if [[ " ${general[*]} " == *" $workload "* ]]; then
+        compare_general "$workload"
+    else
+        compare_named "$workload"
+    fi
+done
