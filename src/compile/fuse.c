@@ -109,6 +109,14 @@ static int compare_slots(const void *a, const void *b)
                                      : left->index - right->index;
 }
 
+static bool is_in_order(const program *compiled, const slot *slots)
+{
+    for (int32_t at = 0; at < compiled->instruction_count; at++)
+        if (slots[at].index != at)
+            return false;
+    return true;
+}
+
 static bool reorder(program *compiled, const slot *slots)
 {
     int32_t count = compiled->instruction_count;
@@ -193,7 +201,8 @@ bool fuse_rows(program *compiled)
         schedule_early(compiled, slots);
         schedule_late(compiled, slots);
         qsort(slots, (size_t)compiled->instruction_count, sizeof *slots, compare_slots);
-        done = reorder(compiled, slots) && form_groups(compiled, slots);
+        done = (is_in_order(compiled, slots) || reorder(compiled, slots)) &&
+               form_groups(compiled, slots);
     }
     free(slots);
     return done;
