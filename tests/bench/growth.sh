@@ -1,35 +1,59 @@
 #!/usr/bin/env bash
-# Measures how time and memory grow. Takes several minutes. Usage: growth.sh BUILD MNIST
+# Measures how time and memory grow. Takes ten minutes. Usage: growth.sh BUILD MNIST
 set -euo pipefail
 bench=$1/bilevel-bench program=$1/bilevel mnist=$2
-
-seconds() {
-    "$bench" --data "$mnist" "$@" | jq .seconds
-}
-
-megabytes() {
-    local kilobytes
-    kilobytes=$(/usr/bin/time -f %M "$program" clean --data "$mnist" --iters 1 --diagnose off \
-        --quiet "$@" 2>&1 >/dev/null | tail -n 1)
-    echo "$kilobytes * 1024 / 1e6"
-}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
 # Usage: show WHAT FORMULA
 show() {
     printf '%-68s %8.2f\n' "$1" "$(jq -n "$2")"
 }
 
+seconds() {
+    "$bench" --data "$mnist" "$@" | jq .seconds
+}
+
+# Prints the seconds and the peak megabytes of `bilevel clean`, as a JSON array.
+cost() {
+    /usr/bin/time -f '[%e, %M * 1024 / 1e6]' -o "$scratch/cost" "$program" clean --quiet "$@" >/dev/null
+    jq -cnf "$scratch/cost"
+}
+
+# A table of 100 features and 5 classes: table ROWS WRONG_SHARE SEED
+table() {
+    awk -v rows="$1" -v wrong="$2" -v seed="$3" 'BEGIN {
+        srand(seed)
+        for (row = 0; row < rows; row++) {
+            class = int(5 * rand())
+            for (i = 0; i < 100; i++)
+                printf "%d,", 1000 * rand() + (i % 5 == class ? 300 : 0)
+            print (rand() < wrong ? (class + 1 + int(4 * rand())) % 5 : class)
+        }
+    }'
+}
+
 usual=$(seconds clean-bda)
 show "clean-bda, time at K = 500 over K = 50" "$(seconds clean-bda -K 500 --repeats 2) / $usual"
-show "classes-10, time at 500,000 rows over 50,000" \
-    "$(seconds classes-10 --rows 500000 --repeats 2) / $(seconds classes-10 --rows 50000)"
-show "classes-10, time at 50,000 rows over 5,000" \
-    "$(seconds classes-10 --rows 50000) / $(seconds classes-10)"
 show "clean-bda, time of a step at K = 10,000 in 64M over K = 50" \
     "$(seconds clean-bda -K 10000 --memory 64M --repeats 1) / 200 / $usual"
-show "clean --method bda -K 10000 --memory 64M, peak MB" \
-    "$(megabytes --method bda -K 10000 --memory 64M)"
-show "clean --method trhg -K 50, peak MB" "$(megabytes --method trhg -K 50)"
-show "clean --method trhg -K 500, peak MB" "$(megabytes --method trhg -K 500)"
+tall=$(seconds classes-10 --rows 50000)
+show "classes-10, time at 50,000 rows over 5,000" "$tall / $(seconds classes-10)"
+show "classes-10, time at 500,000 rows over 50,000" \
+    "$(seconds classes-10 --rows 500000 --repeats 2) / $tall"
 show "long-sum, seconds to build, differentiate, compile and run" \
     "$("$bench" long-sum | jq .first)"
+
+for run in "bda -K 1000 --memory 64M" "trhg -K 50" "trhg -K 500"; do
+    read -ra flags <<<"$run"
+    show "clean on MNIST by $run, peak MB" \
+        "$(cost --data "$mnist" --iters 1 --diagnose off --method "${flags[@]}")[1]"
+done
+
+for rows in 100000 1000000; do
+    table "$rows" 0.2 1 >"$scratch/train.csv"
+    table $((rows / 100)) 0 2 >"$scratch/valid.csv"
+    figures=$(cost --train "$scratch/train.csv" --valid "$scratch/valid.csv")
+    show "clean on a table of $rows rows, seconds" "${figures}[0]"
+    show "clean on a table of $rows rows, peak MB" "${figures}[1]"
+done
