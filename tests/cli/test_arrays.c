@@ -2,10 +2,13 @@
 #include "harness.h"
 
 #include "data/dataset.h"
+#include "files/npy_element.h"
 #include "files/npz.h"
 #include "program.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* The features are [[1, 2], [3, 0], [0, 1]], and the labels [0, 1, 0]. */
 static const uint8_t plain[] = {1, 2, 3, 0, 0, 1};
@@ -98,12 +101,75 @@ static void faults_are_named(void **state)
     assert_refused("clean --train set.npz --valid set.npz", "FILE:NAME");
 }
 
+static void assert_text(npy_array array, const char *expected)
+{
+    const npy_element form = npy_element_of(&array);
+    char *text = npy_text_at(&array, &form, 0);
+    assert_string_equal(text, expected);
+    free(text);
+}
+
+static void text_becomes_utf8_in_any_locale(void **state)
+{
+    (void)state;
+    assert_text((npy_array){"=U4", false, 0, {0}, U"é猫🐈", 16}, "é猫🐈");
+    assert_text((npy_array){"|S2", false, 0, {0}, "\xE9\xE8", 2}, "éè");
+    assert_text((npy_array){">U1", false, 0, {0}, "\0\0\xD8\0", 4}, "?");
+}
+
+enum {
+    LARGE = 3 << 20
+};
+
+static void a_large_member_is_read_whole(void **state)
+{
+    (void)state;
+    uint8_t *bytes = allocate(LARGE, 1);
+    for (int i = 0; i < LARGE; i++)
+        bytes[i] = (uint8_t)(i % 251);
+    save_archive(&(npz_member){"x", {"|u1", false, 1, {LARGE}, bytes, LARGE}}, 1);
+    npz_reader *archive = npz_open("set.npz", 0);
+    npy_array array;
+    assert_true(npz_read(archive, "x", &array));
+    assert_int_equal(array.size, LARGE);
+    assert_memory_equal(array.data, bytes, LARGE);
+    npz_close(archive);
+    free(bytes);
+}
+
+/* Each file is damaged far behind its header, which a reader that went on would report instead. */
+static void a_false_header_ends_the_reading(void **state)
+{
+    (void)state;
+    void *zeros = allocate(LARGE, 1);
+    const int64_t lengths[] = {6, INT64_C(1) << 40};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        const npy_array array = {"|u1", false, 1, {lengths[i]}, zeros, LARGE};
+        struct stat whole;
+        save("x.npy.gz", array);
+        assert_int_equal(stat("x.npy.gz", &whole), 0);
+        assert_int_equal(truncate("x.npy.gz", whole.st_size / 2), 0);
+        assert_refused("clean --train x.npy.gz --valid x.npy.gz", "its shape");
+
+        size_t size;
+        char *packed = npz_encode(&(npz_member){"x", array}, 1, &size);
+        packed[size / 2] = 1;
+        write_bytes("set.npz", packed, size);
+        free(packed);
+        assert_refused("clean --train set.npz --valid set.npz", "its shape");
+    }
+    free(zeros);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(types_and_orders_read_alike),
         scratch_test(labels_come_in_every_usual_form),
         scratch_test(faults_are_named),
+        scratch_test(text_becomes_utf8_in_any_locale),
+        scratch_test(a_large_member_is_read_whole),
+        scratch_test(a_false_header_ends_the_reading),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

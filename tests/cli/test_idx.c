@@ -93,6 +93,17 @@ static void an_interrupted_download_is_named(void **state)
     assert_refused(CLEAN, "damaged or incomplete");
 }
 
+/* zlib fills a large read directly, and may then stop short of the checksum. */
+static void a_large_file_needs_its_checksum_too(void **state)
+{
+    (void)state;
+    struct stat whole;
+    write_images(IMAGES, TRAIN_IMAGES, 2 * SIDE);
+    assert_int_equal(stat(IMAGES, &whole), 0);
+    assert_int_equal(truncate(IMAGES, whole.st_size - 6), 0);
+    assert_refused(CLEAN, "damaged or incomplete");
+}
+
 static void files_that_do_not_match_are_named(void **state)
 {
     (void)state;
@@ -121,6 +132,7 @@ int main(void)
         scratch_test(a_wrong_folder_is_named),
         scratch_test(broken_headers_are_named),
         scratch_test(an_interrupted_download_is_named),
+        scratch_test(a_large_file_needs_its_checksum_too),
         scratch_test(files_that_do_not_match_are_named),
         scratch_test(one_class_is_too_few),
     };

@@ -96,7 +96,17 @@ typedef struct jpeg_case {
     double ink[4];
 } jpeg_case;
 
-static void write_jpeg(const char *path, const jpeg_case *sample, bool progressive)
+/* After the first scan, each holds one coefficient of one channel. */
+static void script_scans(j_compress_ptr jpeg, int count)
+{
+    static jpeg_scan_info scans[1 + 3 * 63] = {{3, {0, 1, 2}, 0, 0, 0, 0}};
+    for (int i = 0; i < count - 1; i++)
+        scans[1 + i] = (jpeg_scan_info){1, {i % 3}, 1 + i / 3, 1 + i / 3, 0, 0};
+    jpeg->scan_info = scans;
+    jpeg->num_scans = count;
+}
+
+static void write_jpeg(const char *path, const jpeg_case *sample, bool progressive, int scans)
 {
     FILE *file = or_exit(fopen(path, "wb"));
     struct jpeg_error_mgr errors;
@@ -113,6 +123,8 @@ static void write_jpeg(const char *path, const jpeg_case *sample, bool progressi
     jpeg.write_Adobe_marker = sample->adobe;
     if (progressive)
         jpeg_simple_progression(&jpeg);
+    if (scans)
+        script_scans(&jpeg, scans);
     jpeg_start_compress(&jpeg, TRUE);
     for (int y = 0; y < HEIGHT; y++) {
         uint8_t row[4 * WIDTH], *end = row;
@@ -140,15 +152,24 @@ static void every_jpeg_colour_type_gives_its_grey(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(jpeg_cases); i++)
         for (int progressive = 0; progressive <= 1; progressive++) {
-            write_jpeg("a.jpg", &jpeg_cases[i], progressive);
+            write_jpeg("a.jpg", &jpeg_cases[i], progressive, 0);
             assert_quarters("a.jpg", jpeg_cases[i].ink, 0.01);
         }
+}
+
+static void a_jpeg_may_have_a_hundred_scans(void **state)
+{
+    (void)state;
+    write_jpeg("a.jpg", &jpeg_cases[1], true, 100);
+    assert_quarters("a.jpg", jpeg_cases[1].ink, 0.01);
+    write_jpeg("data/a.jpg", &jpeg_cases[1], true, 101);
+    assert_refused("fewshot --data data", "too many scans");
 }
 
 static void the_bytes_decide_the_format(void **state)
 {
     (void)state;
-    write_jpeg("misnamed.png", &jpeg_cases[0], false);
+    write_jpeg("misnamed.png", &jpeg_cases[0], false, 0);
     assert_quarters("misnamed.png", jpeg_cases[0].ink, 0.01);
 }
 
@@ -188,6 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(every_png_colour_type_gives_its_grey),
         scratch_test(every_jpeg_colour_type_gives_its_grey),
+        scratch_test(a_jpeg_may_have_a_hundred_scans),
         scratch_test(the_bytes_decide_the_format),
         scratch_test(any_size_is_averaged_by_area),
     };

@@ -13,11 +13,10 @@
 #include <sys/stat.h>
 
 enum {
-    MOST_GIBIBYTES = 16,
     BEST_DEFLATION = 1100
 };
 
-static const size_t most_bytes = (size_t)MOST_GIBIBYTES << 30;
+static const size_t most_bytes = (size_t)16 << 30;
 
 typedef struct array_sheet {
     sheet base;
@@ -126,23 +125,34 @@ static sheet *finish(array_sheet *self, const char *fault)
     return NULL;
 }
 
+/* The header comes first, so that a false one costs neither time nor memory. */
+static const char *read_array(array_sheet *self, gzFile file)
+{
+    size_t size;
+    size_t whole;
+    void *start = gzip_read(file, NPY_START, &size);
+    const char *fault = npy_measure(start, size, &whole);
+    free(start);
+    if (fault)
+        return fault;
+    if (whole > most_bytes)
+        return "its shape is past the limit of 16 GiB";
+    gzrewind(file);
+    self->bytes = gzip_read(file, whole + 1, &size);
+    return npy_decode(self->bytes, size, &self->array);
+}
+
 sheet *npy_sheet_open(const char *path)
 {
-    struct stat info;
-    if (stat(path, &info) == 0 && (size_t)info.st_size > most_bytes) {
-        complain("%s: the file is past the limit of %d GiB", path, MOST_GIBIBYTES);
-        return NULL;
-    }
     gzFile file = gzip_open(path);
     if (!file)
         return NULL;
     array_sheet *self = create(format_text("%s", path));
-    size_t size;
-    self->bytes = gzip_read(file, most_bytes, &size);
+    const char *fault = read_array(self, file);
     const bool is_sound = gzip_is_sound(file);
     gzclose(file);
     if (is_sound)
-        return finish(self, npy_decode(self->bytes, size, &self->array));
+        return finish(self, fault);
     sheet_close(&self->base);
     return NULL;
 }

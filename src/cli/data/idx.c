@@ -18,6 +18,8 @@ static bool is_whole(gzFile file, const char *path, const char *part, size_t got
         return false;
     if (got < size)
         complain("%s: the file ends after %zu of the %zu bytes of its %s", path, got, size, part);
+    else if (got > size)
+        complain("%s: the file is longer than its header says", path);
     return got == size;
 }
 
@@ -71,15 +73,6 @@ static bool read_shape(gzFile file, const char *path, idx_array *array)
     return true;
 }
 
-/* Reading past the elements also makes zlib verify its checksum. */
-static bool is_at_end(gzFile file, const char *path)
-{
-    if (gzgetc(file) == -1)
-        return gzip_is_sound(file);
-    complain("%s: the file is longer than its header says", path);
-    return false;
-}
-
 bool idx_read(const char *path, idx_array *array)
 {
     *array = (idx_array){0};
@@ -90,8 +83,8 @@ bool idx_read(const char *path, idx_array *array)
     if (ok) {
         const size_t size = (size_t)(array->rows * array->width);
         size_t got;
-        array->bytes = gzip_read(file, size, &got);
-        ok = is_whole(file, path, "elements", got, size) && is_at_end(file, path);
+        array->bytes = gzip_read(file, size + 1, &got);
+        ok = is_whole(file, path, "elements", got, size);
     }
     gzclose(file);
     if (!ok) {

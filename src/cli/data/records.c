@@ -149,13 +149,17 @@ static void decode(scanner *self, gzFile source, iconv_t decoder)
     while (!self->has_stopped) {
         waiting += gzfread(raw + waiting, 1, sizeof raw - waiting, source);
         self->fault = gzip_fault(source);
-        if (self->fault || waiting == 0)
+        if (self->fault)
             return;
-        char *in = raw;
+        /* At the end, a decoder gives up the letter that it held back for a possible accent. */
+        const bool is_end = waiting == 0;
+        char *in = is_end ? NULL : raw;
         char *out = text;
         size_t room = sizeof text;
         iconv(decoder, &in, &waiting, &out, &room);
         split(self, text, sizeof text - room);
+        if (is_end)
+            return;
         if (in == raw)
             fail_as_not_text(self);
         memmove(raw, in, waiting);

@@ -16,7 +16,7 @@ char *gzip_fault(gzFile file);
 bool gzip_is_sound(gzFile file);
 
 /* Up to `most` bytes, for free(). Memory follows the bytes that arrive, whatever a header claims.
- */
+ * Ask for a byte more than is due: only a read that passes the end verifies the checksum. */
 void *gzip_read(gzFile file, size_t most, size_t *size);
 
 #endif

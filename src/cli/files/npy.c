@@ -9,6 +9,7 @@
 #include <string.h>
 
 static const unsigned char magic[] = {0x93, 'N', 'U', 'M', 'P', 'Y'};
+static const char wrong_size[] = "its shape does not match its size";
 
 /* After the magic come two bytes of version, and the header's length: in two bytes in version 1,
  * and in four since. */
@@ -112,10 +113,12 @@ static const char *read_header(const char *header, npy_array *array)
     bool overflows = false;
     for (int axis = 0; axis < array->rank; axis++)
         overflows |= __builtin_mul_overflow(size, array->shape[axis], &size);
-    return overflows || size != array->size ? "its shape does not match its size" : NULL;
+    array->size = size;
+    return overflows || size > PTRDIFF_MAX ? wrong_size : NULL;
 }
 
-const char *npy_decode(const void *bytes, size_t size, npy_array *array)
+/* The array as its header claims it to be. */
+static const char *read_start(const void *bytes, size_t size, npy_array *array)
 {
     const unsigned char *file = bytes;
     if (size < LENGTH_AT + 4 || memcmp(file, magic, sizeof magic) != 0)
@@ -129,9 +132,30 @@ const char *npy_decode(const void *bytes, size_t size, npy_array *array)
     if (length > LONGEST_HEADER || length > size - start)
         return "its header is cut short or too long";
 
-    *array = (npy_array){.data = file + start + length, .size = size - start - length};
+    *array = (npy_array){.data = file + start + length};
     char *header = format_text("%.*s", (int)length, (const char *)file + start);
     const char *fault = read_header(header, array);
     free(header);
     return fault;
+}
+
+const char *npy_measure(const void *start, size_t size, size_t *whole)
+{
+    npy_array array;
+    const char *fault = read_start(start, size, &array);
+    *whole = fault ? 0 : (size_t)((const char *)array.data - (const char *)start) + array.size;
+    return fault;
+}
+
+const char *npy_check(const void *start, size_t size, size_t whole)
+{
+    size_t claimed;
+    const char *fault = npy_measure(start, size, &claimed);
+    return fault || claimed == whole ? fault : wrong_size;
+}
+
+const char *npy_decode(const void *bytes, size_t size, npy_array *array)
+{
+    const char *fault = npy_check(bytes, size, size);
+    return fault ? fault : read_start(bytes, size, array);
 }

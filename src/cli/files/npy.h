@@ -15,7 +15,8 @@
 #endif
 
 enum {
-    NPY_MAX_RANK = 8
+    NPY_MAX_RANK = 8,
+    NPY_START = 1 << 17 /* so many bytes hold any header that is read */
 };
 
 /* A view of memory that it does not own, and that need not be aligned. */
@@ -34,6 +35,12 @@ npy_array npy_text(const char *text);
 
 /* The bytes of a whole file, for free(). */
 void *npy_encode(const npy_array *array, size_t *size);
+
+/* The size that a file should have, from its first NPY_START bytes. Fails as npy_decode does. */
+const char *npy_measure(const void *start, size_t size, size_t *whole);
+
+/* The same, for a file whose size is known. */
+const char *npy_check(const void *start, size_t size, size_t whole);
 
 /* Views the array in a file's bytes. Returns NULL, or a static phrase on what is wrong. */
 const char *npy_decode(const void *bytes, size_t size, npy_array *array);

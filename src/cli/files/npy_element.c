@@ -3,10 +3,10 @@
 
 #include "program.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 npy_element npy_element_of(const npy_array *array)
 {
@@ -67,10 +67,11 @@ char *npy_text_at(const npy_array *array, const npy_element *element, int64_t in
 {
     const size_t step = element->kind == 'U' ? 4 : 1;
     const unsigned char *bytes = (const unsigned char *)array->data + (size_t)index * element->size;
-    char *text = allocate(2 * element->size + MB_LEN_MAX, 1);
+    char *text = allocate(2 * element->size + 1, 1);
     char *end = text;
     for (size_t at = 0; at < element->size; at += step) {
-        const int length = wctomb(end, (wchar_t)bits_at(bytes + at, step, element->is_big_endian));
+        const ucs4_t letter = (ucs4_t)bits_at(bytes + at, step, element->is_big_endian);
+        const int length = u8_uctomb((uint8_t *)end, letter, 2 * (ptrdiff_t)step);
         if (length < 0)
             *end = '?';
         end += length < 0 ? 1 : length;

@@ -12,6 +12,10 @@
 #include <unistd.h>
 #include <zip.h>
 
+enum {
+    MOST_AT_ONCE = 1 << 20 /* libzip misplaces the bytes of one read past 4 GiB */
+};
+
 struct npz_reader {
     zip_t *archive;
     size_t most_bytes;
@@ -110,17 +114,43 @@ text_list npz_names(const npz_reader *self)
     return names;
 }
 
-static void unpack(npz_reader *self, const zip_stat_t *entry, const char *name, npy_array *array)
+static bool read_exactly(zip_file_t *file, char *bytes, size_t size)
 {
+    for (zip_int64_t got; size > 0; bytes += got, size -= (size_t)got) {
+        got = zip_fread(file, bytes, size < MOST_AT_ONCE ? size : MOST_AT_ONCE);
+        if (got <= 0)
+            return false;
+    }
+    return true;
+}
+
+/* The header comes first, so that a false one costs neither time nor memory. */
+static const char *read_member(npz_reader *self, zip_file_t *file, size_t size, npy_array *array)
+{
+    static const char damaged[] = "it is damaged";
+    const size_t start = size < NPY_START ? size : NPY_START;
     free(self->bytes);
-    self->bytes = allocate(entry->size, 1);
-    zip_file_t *file = zip_fopen_index(self->archive, entry->index, 0);
+    self->bytes = allocate(start, 1);
+    if (!read_exactly(file, self->bytes, start))
+        return damaged;
+    if (start < size) {
+        const char *fault = npy_check(self->bytes, start, size);
+        if (fault)
+            return fault;
+        self->bytes = or_exit(realloc(self->bytes, size));
+    }
     /* libzip compares the CRC only on a read past the end. */
     char beyond;
-    const bool is_intact = file &&
-                           zip_fread(file, self->bytes, entry->size) == (zip_int64_t)entry->size &&
+    const bool is_intact = read_exactly(file, (char *)self->bytes + start, size - start) &&
                            zip_fread(file, &beyond, 1) == 0;
-    const char *fault = is_intact ? npy_decode(self->bytes, entry->size, array) : "it is damaged";
+    return is_intact ? npy_decode(self->bytes, size, array) : damaged;
+}
+
+static void unpack(npz_reader *self, const zip_stat_t *entry, const char *name, npy_array *array)
+{
+    zip_file_t *file = zip_fopen_index(self->archive, entry->index, 0);
+    const char *fault =
+        file ? read_member(self, file, entry->size, array) : zip_strerror(self->archive);
     if (fault)
         npz_fail(self, format_text("the array \"%s\" is unreadable: %s", name, fault));
     if (file)

@@ -10,9 +10,14 @@
 
 #include <jerror.h>
 
+enum {
+    MAX_SCANS = 100 /* each costs a pass over the picture, however few its bytes; ten are usual */
+};
+
 typedef struct jpeg_reader {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr errors;
+    struct jpeg_progress_mgr progress;
     jmp_buf on_error;
 } jpeg_reader;
 
@@ -29,6 +34,12 @@ static void judge_jpeg_message(j_common_ptr jpeg, int level)
     bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
                     code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
     if (level < 0 && !harmless)
+        abandon_jpeg(jpeg);
+}
+
+static void limit_scans(j_common_ptr jpeg)
+{
+    if (((j_decompress_ptr)jpeg)->input_scan_number > MAX_SCANS)
         abandon_jpeg(jpeg);
 }
 
@@ -62,10 +73,15 @@ static bool run_jpeg_reader(jpeg_reader *reader, const char *name, const uint8_t
     if (setjmp(reader->on_error)) {
         char cause[JMSG_LENGTH_MAX];
         reader->errors.format_message((j_common_ptr)&reader->jpeg, cause);
-        complain("%s is a broken JPEG image: %s", name, cause);
+        if (reader->jpeg.input_scan_number > MAX_SCANS)
+            complain("%s has too many scans: a JPEG image may have %d", name, MAX_SCANS);
+        else
+            complain("%s is a broken JPEG image: %s", name, cause);
         return false;
     }
     jpeg_create_decompress(&reader->jpeg);
+    reader->progress.progress_monitor = limit_scans;
+    reader->jpeg.progress = &reader->progress;
     jpeg_mem_src(&reader->jpeg, bytes, size);
     jpeg_read_header(&reader->jpeg, TRUE);
     if (!picture_set_size(picture, name, reader->jpeg.image_width, reader->jpeg.image_height))
