@@ -28,7 +28,7 @@ build=${BILEVEL_BUILD:-build}
 build_all() {
     install_packages build-essential cmake pkg-config jq time libopenblas-openmp-dev libsleef-dev \
         zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev libcsv-dev \
-        libunistring-dev libopenmpi-dev openmpi-bin libcmocka-dev
+        libunistring-dev libopenmpi-dev openmpi-bin libcmocka-dev locales
     cmake -B "$build" --log-level=WARNING "$@" >&2
     cmake --build "$build" --parallel "$(nproc)" >&2
 }

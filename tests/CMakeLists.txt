@@ -19,10 +19,16 @@ endforeach()
 
 foreach(test formula.memory solvers.memory)
     target_sources(${test} PRIVATE support/allocations/allocations.c)
-    foreach(function malloc calloc realloc aligned_alloc strdup strndup free)
+    foreach(function malloc calloc realloc aligned_alloc strdup strndup open_memstream free)
         target_link_options(${test} PRIVATE LINKER:--wrap=${function})
     endforeach()
 endforeach()
+
+# A locale with a decimal comma.
+add_test(NAME solvers.host.locale COMMAND localedef -i de_DE -f ISO-8859-1 ./comma)
+set_tests_properties(solvers.host.locale PROPERTIES FIXTURES_SETUP comma)
+set_tests_properties(solvers.host PROPERTIES
+    FIXTURES_REQUIRED comma ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(formula)
 add_subdirectory(fuzz)

@@ -63,6 +63,10 @@ bl_value bl_softmax(bl_graph *graph, bl_value logits);
 bl_value bl_logsumexp(bl_graph *graph, bl_value logits);
 bl_value bl_cross_entropy(bl_graph *graph, bl_value logits, bl_value labels);
 
+/* Where along the last axis the first largest element is, as a real number. The mean of
+ * bl_equal(bl_argmax(logits), labels) is a classifier's accuracy. */
+bl_value bl_argmax(bl_graph *graph, bl_value logits);
+
 /* NumPy's `a @ b`: vectors, matrices, and batches of matrices whose leading axes broadcast. */
 bl_value bl_matmul(bl_graph *graph, bl_value a, bl_value b);
 

@@ -123,9 +123,11 @@ static void finish_sums(const machine *running, const group *tiled, int part, in
             add_partial_sums(running, tiled, next, part, parts);
 }
 
-static void run_in_threads(const machine *running, const group *tiled, int threads)
+/* Starts them in the host's floating-point mode, which a new thread would inherit for good. */
+static void run_in_threads(const machine *running, const group *tiled, unsigned host_mode)
 {
-#pragma omp parallel num_threads(threads)
+    kernels_leave(host_mode);
+#pragma omp parallel num_threads(running->space->threads)
     {
         unsigned mode = kernels_enter(running->program->kernels);
         machine own = *running;
@@ -136,6 +138,7 @@ static void run_in_threads(const machine *running, const group *tiled, int threa
         finish_sums(&own, tiled, omp_get_thread_num(), omp_get_num_threads());
         kernels_leave(mode);
     }
+    kernels_enter(running->program->kernels);
 }
 
 static void run_alone(const machine *running, const group *tiled)
@@ -162,7 +165,7 @@ void program_run(const program *compiled, workspace *space, void *record)
         if (next->is_flat)
             run_flat_group(&running, next);
         else if (next->chunks > 1 && space->threads > 1)
-            run_in_threads(&running, next, space->threads);
+            run_in_threads(&running, next, mode);
         else
             run_alone(&running, next);
     }

@@ -1,4 +1,4 @@
-/* Softmax, log-sum-exp and cross-entropy, along the last axis. */
+/* Softmax, log-sum-exp, argmax and cross-entropy, along the last axis. */
 #include "core/reals.h"
 #include "ops/ops.h"
 
@@ -78,11 +78,27 @@ static void run_count(const op_call *call)
         store_element(call->kernels->real, call->out, i, i);
 }
 
+static bl_value all_classes(bl_graph *graph, int64_t classes)
+{
+    static const op_def op = {.name = "count", .run = run_count};
+    return graph_add(graph, &(node){.op = &op, .shape = {1, {classes}}});
+}
+
 static bl_value one_hot(bl_graph *graph, bl_value labels, int64_t classes)
 {
-    static const op_def op_count = {.name = "count", .run = run_count};
-    bl_value all = graph_add(graph, &(node){.op = &op_count, .shape = {1, {classes}}});
-    return bl_equal(graph, as_column(graph, labels), all);
+    return bl_equal(graph, as_column(graph, labels), all_classes(graph, classes));
+}
+
+bl_value bl_argmax(bl_graph *graph, bl_value logits)
+{
+    const node *operand = require_logits(graph, logits, "argmax");
+    if (!operand)
+        return BL_NONE;
+    const int64_t classes = shape_last(&operand->shape);
+    bl_value wins = bl_equal(graph, logits, as_column(graph, bl_max_along(graph, logits, -1)));
+    bl_value places =
+        bl_where(graph, wins, all_classes(graph, classes), bl_scalar(graph, (double)classes));
+    return bl_stop_gradient(graph, bl_min_along(graph, places, -1));
 }
 
 bl_value bl_cross_entropy(bl_graph *graph, bl_value logits, bl_value labels)
@@ -91,9 +107,13 @@ bl_value bl_cross_entropy(bl_graph *graph, bl_value logits, bl_value labels)
     const node *truth = graph_require(graph, labels, "cross_entropy");
     if (!scores || !truth)
         return BL_NONE;
+    if (!truth->label_limit)
+        return graph_fail(graph, BL_BAD_SHAPE,
+                          "cross_entropy: %s is real, not labels; make it with bl_labels",
+                          node_print(graph, truth).text);
     int64_t classes = shape_last(&scores->shape);
     shape rows = shape_without(&scores->shape, scores->shape.rank - 1);
-    if (!shape_equal(&rows, &truth->shape) || !truth->label_limit || truth->label_limit > classes)
+    if (!shape_equal(&rows, &truth->shape) || truth->label_limit > classes)
         return graph_fail(graph, BL_BAD_SHAPE,
                           "cross_entropy: for logits %s, %s must be labels of shape %s with a "
                           "limit of at most %" PRId64,

@@ -143,6 +143,18 @@ static void explain_verdict(const bl_solver *solver, const verdict *test, diagno
             used->name);
 }
 
+static void judge_outer_end(const bl_solver *solver, diagnosis *found)
+{
+    if (solver->iterations == 0 && solver->knows == KNOWS_GRADIENT &&
+        vector_norm(solver->size, solver->gradient) == 0)
+        say(&found->warnings,
+            "The hypergradient is exactly 0 at the starting x, which may lie on a "
+            "plateau or a maximum. Try another start.");
+    if (!solver->model.is_smooth)
+        say(&found->notes, "Bounds on y, or a g, give phi_K kinks. At one, a solve ends as stalled "
+                           "with a hypergradient that is not 0, even at a minimum.");
+}
+
 static bl_status set_goal(bl_solver *solver, spectrum lower, const double *start, lower_goal *goal)
 {
     goal->step = steepness(lower) > 0 ? 1 / steepness(lower) : 1;
@@ -172,8 +184,11 @@ static bl_status examine(bl_solver *solver, diagnosis *found)
     if (fails)
         say(&found->warnings,
             "The lower level fails to descend, so y_K does not solve it. lower-step is %.3g, and "
-            "2/L_f is about %.3g.",
-            solver->schedule[BL_LOWER_STEP], 2 * goal.step);
+            "2/L_f is about %.3g%s.",
+            solver->schedule[BL_LOWER_STEP], 2 * goal.step,
+            solver->schedule[BL_LOWER_STEP] < 2 * goal.step
+                ? ", so f may have a kink, as abs and max do"
+                : "");
     TRY(judge_last_step(solver, &goal, fails, found));
     TRY(test_singleton(solver, &goal, &test));
     TRY(judge_doubling(solver, found));
@@ -189,6 +204,7 @@ bl_status bl_solver_diagnose(bl_solver *solver)
     TRY(reserve_spare(solver));
     const knowledge knew = solver->knows;
     diagnosis found = {.is_made = true};
+    judge_outer_end(solver, &found);
     TRY(examine(solver, &found));
     TRY(solver_learn(solver, knew));
     solver->diagnosis = found;

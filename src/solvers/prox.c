@@ -40,6 +40,13 @@ static bl_value shrink_rows(bl_graph *graph, bl_value point, bl_value threshold)
     return bl_mul(graph, as_column(graph, factor), point);
 }
 
+/* With a step for each element, as in Meta-SGD, the map has no closed form. A row takes its mean.
+ */
+static bl_value step_of_rows(bl_graph *graph, bl_value step)
+{
+    return bl_rank(graph, step) > 0 ? bl_mean_along(graph, step, -1) : step;
+}
+
 static bl_value shrink_all(bl_graph *graph, bl_value point, bl_value weight)
 {
     return bl_div(graph, point, bl_add(graph, bl_scalar(graph, 1), bl_scale(graph, 2, weight)));
@@ -67,7 +74,8 @@ bl_value proximal_map(bl_graph *graph, bl_value y, bl_value point, bl_value step
     if (g.weight[BL_L1] != BL_NONE)
         point = shrink_elements(graph, point, bl_mul(graph, step, g.weight[BL_L1]));
     if (g.weight[BL_GROUP_L2] != BL_NONE)
-        point = shrink_rows(graph, point, bl_mul(graph, step, g.weight[BL_GROUP_L2]));
+        point = shrink_rows(graph, point,
+                            bl_mul(graph, step_of_rows(graph, step), g.weight[BL_GROUP_L2]));
     if (g.weight[BL_SUMSQ] != BL_NONE)
         point = shrink_all(graph, point, bl_mul(graph, step, g.weight[BL_SUMSQ]));
     return point;

@@ -49,6 +49,19 @@ TEST(shapes_and_reductions_follow_numpy)
     bl_graph_destroy(g);
 }
 
+TEST(argmax_finds_the_first_largest_and_has_no_slope)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value scores = bl_data(g, "scores", DIMS(3, 3));
+    bl_bind(g, scores, BL_F64, (const double[]){1, 5, 5, -2, -3, -1, 7, 7, 7}, 9);
+    double *places = evaluate(g, bl_argmax(g, scores), "auto", "1");
+    assert_near(relative_error(3, places, (const double[]){1, 2, 0}), 0, 0);
+    free(places);
+    bl_value slope = bl_gradient(g, bl_sum(g, bl_argmax(g, scores)), scores);
+    assert_near(evaluate_scalar(g, bl_dot(g, slope, slope)), 0, 0);
+    bl_graph_destroy(g);
+}
+
 TEST(image_ops_give_the_values_worked_out_by_hand)
 {
     bl_graph *g = bl_graph_create(BL_F64);
@@ -169,6 +182,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_and_reductions_follow_numpy),
+        cmocka_unit_test(argmax_finds_the_first_largest_and_has_no_slope),
         cmocka_unit_test(image_ops_give_the_values_worked_out_by_hand),
         cmocka_unit_test(functions_match_the_c_library),
         cmocka_unit_test(powers_have_finite_derivatives_at_zero),

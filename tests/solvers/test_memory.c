@@ -68,8 +68,52 @@ static bl_status solve_and_diagnose(void)
 static const char *const runs[][9] = {
     {"method", "bda", "inner", "adam", "lower-step", "0.1/k"},
     {"method", "cg", "warm-start", "on"},
+    {"method", "trhg", "truncate", "2", "tape", "checkpoint", "optimizer", "gd"},
     {"method", "meta-sgd", "lower-step", "0.1", "tasks", "3", "threads", "1"},
 };
+
+static void copy_three(const void *const *operands, void *result, void *user)
+{
+    (void)user;
+    memcpy(result, operands[0], 3 * sizeof(double));
+}
+
+static bl_status check_save_and_restore(void)
+{
+    attempt made;
+    double numbers[256];
+    const char *profile;
+    bl_status status = set_up(&made);
+    if (status == BL_OK)
+        status = bl_solver_check(made.solver, numbers);
+    if (status == BL_OK)
+        status = bl_solver_profile(made.solver, &profile);
+    const int64_t size = status < 0 ? status : bl_solver_part_size(made.solver, BL_PART_PROGRESS);
+    assert_true(size < COUNT(numbers));
+    status =
+        size < 0 ? (bl_status)size : bl_solver_save(made.solver, BL_PART_PROGRESS, numbers, size);
+    if (status == BL_OK)
+        status = bl_solver_restore(made.solver, BL_PART_PROGRESS, numbers, size);
+    tear_down(&made);
+    return status;
+}
+
+static bl_status run_a_function(void)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bl_data(g, "a", DIMS(3));
+    bl_bind(g, a, BL_F64, targets, 3);
+    bl_value images = bl_broadcast(g, a, DIMS(2, 4, 4, 3));
+    bl_value maps = bl_conv2d(g, images, bl_full(g, DIMS(2, 2, 3, 3), 1), 1, 0);
+    bl_value loss = bl_sum(g, bl_softmax(g, bl_max_pool(g, maps, 2, 1)));
+    const bl_value outputs[] = {bl_hessian_product(g, loss, a, a),
+                                bl_custom(g, "copy", copy_three, NULL, NULL, 1, &a, DIMS(3))};
+    bl_function *function = bl_function_create(g, COUNT(outputs), outputs);
+    const bl_status status = function ? bl_function_run(function) : BL_NO_MEMORY;
+    bl_function_destroy(function);
+    bl_graph_destroy(g);
+    return status;
+}
 
 TEST(every_allocation_may_fail)
 {
@@ -77,6 +121,9 @@ TEST(every_allocation_may_fail)
         chosen = runs[i];
         assert_survives(solve_and_diagnose);
     }
+    chosen = runs[0];
+    assert_survives(check_save_and_restore);
+    assert_survives(run_a_function);
 }
 
 static long allocations_for(int steps)

@@ -42,6 +42,12 @@ const char *kernel_level_name(int index)
     return names[index];
 }
 
+uint64_t trial_count(uint64_t usual)
+{
+    const char *text = getenv("BILEVEL_TRIALS");
+    return text ? strtoull(text, NULL, 10) : usual;
+}
+
 double *random_numbers(uint64_t seed, int64_t count, double low, double high)
 {
     double *numbers = calloc((size_t)count, sizeof *numbers);

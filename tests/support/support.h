@@ -37,6 +37,9 @@ void assert_graph_error(bl_graph *graph, bl_status expected, const char *part);
 /* The kernel sets that this processor runs, "plain" first; NULL past the last. */
 const char *kernel_level_name(int index);
 
+/* How many seeded trials to run: BILEVEL_TRIALS if that is set, and otherwise `usual`. */
+uint64_t trial_count(uint64_t usual);
+
 /* Seeded numbers in [low, high). The caller frees them. */
 double *random_numbers(uint64_t seed, int64_t count, double low, double high);
 

@@ -25,6 +25,7 @@ WRAP(calloc, (size_t count, size_t bytes), (count, bytes))
 WRAP(aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes))
 WRAP(strdup, (const char *text), (text))
 WRAP(strndup, (const char *text, size_t bytes), (text, bytes))
+WRAP(open_memstream, (char **text, size_t *bytes), (text, bytes)) /* its text is one block */
 
 void *__real_realloc(void *block, size_t bytes);
 void *__wrap_realloc(void *block, size_t bytes)
