@@ -24,7 +24,7 @@ SIGNATURES: dict[str, list[Any]] = {  # the result, then the arguments
     "solver_error": [TEXT, PTR],
     "solver_set": [INT, PTR, TEXT, TEXT],
     "solver_solve": [INT, PTR, PTR, PTR],
-    "solver_read solver_read_gradient": [INT, PTR, VALUE, REALS, SIZE],
+    "solver_read solver_read_hypergradient": [INT, PTR, VALUE, REALS, SIZE],
 }
 
 
@@ -68,7 +68,7 @@ def main(path: str = "libbilevel.so.0") -> int:
         solver = lib.bl_solver_create(g)
         cleanup.callback(lib.bl_solver_destroy, solver)
         check(lib.bl_solver_set(solver, b"method", b"rhg"))
-        check(lib.bl_solver_read_gradient(solver, x, slope, slope.size))
+        check(lib.bl_solver_read_hypergradient(solver, x, slope, slope.size))
         check(lib.bl_solver_solve(solver, None, None))
         check(lib.bl_solver_read(solver, x, best, best.size))
 

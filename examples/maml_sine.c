@@ -110,7 +110,7 @@ int main(void)
     bl_graph *g = bl_graph_create(BL_F32);
     bl_value F = declare(g, &data);
     bl_solver *solver = bl_solver_create(g);
-    bl_solver_set_tasks(solver, load_wave, &data);
+    bl_solver_set_loader(solver, load_wave, &data);
     for (size_t i = 0; i < sizeof options / sizeof *options; i++)
         bl_solver_set(solver, options[i][0], options[i][1]);
 

@@ -16,7 +16,7 @@ const char *bl_instruction_set(void);
 int bl_default_threads(void);
 
 /* The loaded OpenBLAS: the processor that it chose kernels for, and its threading, which is
- * "openmp", "pthread" or "serial". With "pthread", bits may depend on the number of threads. */
+ * "openmp", "pthread" or "serial". With "pthread", the library uses its own kernels instead. */
 const char *bl_blas_core(void);
 const char *bl_blas_threading(void);
 

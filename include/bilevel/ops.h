@@ -103,6 +103,7 @@ bl_value bl_batch_norm(bl_graph *graph, bl_value a, bl_value batch, bl_value gai
 
 /* Computes an op of your own, on whole arrays of the graph's real type. It must depend on its
  * operands alone, because steps may be run again, and may be called from several threads at once.
+ * Like the tuned kernels, it runs with subnormal numbers flushed to zero.
  */
 typedef void (*bl_custom_run)(const void *const *operands, void *result, void *user);
 

@@ -14,7 +14,7 @@ bl_value bl_upper(bl_graph *graph, const char *name, bl_value start);
 bl_value bl_lower(bl_graph *graph, const char *name, bl_value start);
 
 /* F, the upper objective, and f, the lower one. Each has one element. If they depend on k, it is K
- * for their reported values, and 1 when curvature is sampled. */
+ * everywhere outside the inner steps. */
 bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower);
 
 /* Stand-ins that the inner steps descend in place of F and f, such as their means over a

@@ -43,16 +43,17 @@ typedef int (*bl_callback)(bl_solver *solver, void *user);
  * status that tells why, or a failure. `callback` may be NULL. */
 bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user);
 
-/* Copies any value of the graph, at the current x and its y_K: a variable, or a prediction on test
- * data, say. It runs the inner steps first if it needs them. `count` is the number of elements. */
+/* Copies a value of the graph, at the current x and its y_K: a variable, or a prediction on test
+ * data, say, but nothing that uses a state or a mini-batch. It runs the inner steps first if it
+ * needs them. `count` is the number of elements. */
 bl_status bl_solver_read(bl_solver *solver, bl_value value, double *numbers, int64_t count);
 
 /* Copies one upper variable's part of the hypergradient at the current x, computing it if needed.
  */
-bl_status bl_solver_read_gradient(bl_solver *solver, bl_value upper, double *numbers,
-                                  int64_t count);
+bl_status bl_solver_read_hypergradient(bl_solver *solver, bl_value upper, double *numbers,
+                                       int64_t count);
 
-/* Moves an upper variable, for callers who own the outer loop. */
+/* Moves an upper variable, for callers who own the outer loop. It is not projected onto X. */
 bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbers, int64_t count);
 
 /* A solver's state, as flat arrays of numbers. */
@@ -69,8 +70,9 @@ int64_t bl_solver_part_size(bl_solver *solver, bl_part part);
 bl_status bl_solver_save(bl_solver *solver, bl_part part, double *numbers, int64_t count);
 bl_status bl_solver_restore(bl_solver *solver, bl_part part, const double *numbers, int64_t count);
 
-/* Chooses the automatic steps again at the current x. bl_solver_step does so when x has moved far.
- * In a loop of your own they stay as first chosen until you call this, between line searches. */
+/* Chooses the automatic steps again at the current x. Any run does so after new data, and
+ * bl_solver_step when x has moved far. In a loop of your own they otherwise stay until you call
+ * this, between line searches. */
 bl_status bl_solver_choose_steps(bl_solver *solver);
 
 /* Compares the hypergradient at the current x with central differences, along a few directions, of
@@ -80,7 +82,8 @@ bl_status bl_solver_check(bl_solver *solver, double *error);
 
 /* Tests, locally and numerically, what the result at the current x rests on: whether y_K solves the
  * lower level, whether phi_K has settled, and whether the lower level has one solution. It costs up
- * to a few dozen runs of the inner steps. Its findings last until x, the data or an option change.
+ * to a few dozen runs of the inner steps. Its findings last until x, the graph, or an option that
+ * affects results changes.
  */
 bl_status bl_solver_diagnose(bl_solver *solver);
 
@@ -95,11 +98,11 @@ const char *bl_solver_warning(const bl_solver *solver, int index);
 bl_status bl_solver_profile(bl_solver *solver, const char **text);
 
 typedef enum bl_stat {
-    BL_STAT_ITERATIONS = 0,    /* outer steps taken */
-    BL_STAT_UPPER = 1,         /* F(x, y_K) */
-    BL_STAT_LOWER = 2,         /* f(x, y_K), plus g if there is one */
-    BL_STAT_GRADIENT_NORM = 3, /* the 2-norm of the hypergradient */
-    BL_STAT_LOWER_STEP = 4,    /* s_l, s_u and alpha in step K, as given or as chosen */
+    BL_STAT_ITERATIONS = 0,         /* outer steps taken */
+    BL_STAT_UPPER = 1,              /* F(x, y_K) */
+    BL_STAT_LOWER = 2,              /* f(x, y_K), plus g if there is one */
+    BL_STAT_HYPERGRADIENT_NORM = 3, /* the 2-norm of the hypergradient */
+    BL_STAT_LOWER_STEP = 4,         /* s_l, s_u and alpha in step K, as given or as chosen */
     BL_STAT_UPPER_STEP = 5,
     BL_STAT_ALPHA = 6,
     BL_STAT_TAPE_BYTES = 7, /* the memory that holds one task's recorded steps */

@@ -13,13 +13,13 @@ extern "C" {
 typedef struct bl_task bl_task;
 
 /* Binds the data of task number `index` for the solver's outer step number `iteration`; both count
- * from 0. Data that it leaves alone comes from the graph. It is called from several threads at
- * once, and must give the same data whenever it is asked again. A result other than 0 fails the
- * run. */
+ * from 0. Data that it leaves alone comes from the graph, as does all that the start and bounds of
+ * x use. It is called from several threads at once, and must give the same data whenever it is
+ * asked again. A result other than 0 fails the run. */
 typedef int (*bl_task_loader)(bl_task *task, int64_t iteration, int64_t index, void *user);
 
 /* NULL removes the loader. */
-bl_status bl_solver_set_tasks(bl_solver *solver, bl_task_loader load, void *user);
+bl_status bl_solver_set_loader(bl_solver *solver, bl_task_loader load, void *user);
 
 /* As bl_bind, for this task alone. A failure also fails the run, with its message. */
 bl_status bl_task_bind(bl_task *task, bl_value data, bl_dtype type, const void *elements,

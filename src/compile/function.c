@@ -46,7 +46,7 @@ bl_status bl_function_set(bl_function *function, const char *option, const char 
                     "a function has no option \"%.64s\", only threads and kernels", option);
     option_reach reach;
     TRY(options_set(&function->options, option, text, &reach, &function->failure));
-    if (reach == REACH_PROGRAMS) {
+    if (reach >= REACH_WORKSPACES) {
         evaluator_free(&function->evaluator);
         function->has_run = false;
     }

@@ -1,8 +1,9 @@
 /* Recording failures, and the names of the status codes. */
 #include "core/fault.h"
 
+#include "core/number.h"
+
 #include <stdarg.h>
-#include <stdio.h>
 
 bl_status fail(fault *failure, bl_status status, const char *format, ...)
 {
@@ -10,7 +11,7 @@ bl_status fail(fault *failure, bl_status status, const char *format, ...)
     fault fresh = {.status = status};
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    format_list(fresh.message, sizeof fresh.message, format, arguments);
     va_end(arguments);
     *failure = fresh;
     return status;

@@ -40,3 +40,18 @@ number_text number_print(double number)
     leave_c_locale(host);
     return result;
 }
+
+void format_list(char *text, size_t size, const char *format, va_list arguments)
+{
+    locale_t host = enter_c_locale();
+    (void)vsnprintf(text, size, format, arguments);
+    leave_c_locale(host);
+}
+
+void format_into(char *text, size_t size, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    format_list(text, size, format, arguments);
+    va_end(arguments);
+}

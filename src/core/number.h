@@ -2,7 +2,9 @@
 #ifndef BILEVEL_CORE_NUMBER_H
 #define BILEVEL_CORE_NUMBER_H
 
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct number_text {
     char text[32];
@@ -13,5 +15,11 @@ bool number_read(const char **cursor, double *number);
 
 /* Text that number_read turns back into the same number. */
 number_text number_print(double number);
+
+/* vsnprintf and snprintf. */
+void format_list(char *text, size_t size, const char *format, va_list arguments)
+    __attribute__((format(printf, 3, 0)));
+void format_into(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 #endif

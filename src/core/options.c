@@ -82,11 +82,11 @@ static const option_def table[] = {
      "1e-6 in float"},
     {"seed", WHOLE, REACH_PROGRAMS, AT(seed), 0, 4294967295.0,
      "a whole number from 0 to 4294967295", "0", "the seed of every random choice"},
-    {"threads", WHOLE, REACH_PROGRAMS, AT(threads), 1, 1024,
+    {"threads", WHOLE, REACH_WORKSPACES, AT(threads), 1, 1024,
      "auto, or a whole number from 1 to 1024", "auto", "threads; results do not depend on them"},
-    {"memory", BYTES, REACH_RESULTS, AT(memory), 1, 1e15, "a size such as 512M or 2G", "2G",
+    {"memory", BYTES, REACH_NOTHING, AT(memory), 1, 1e15, "a size such as 512M or 2G", "2G",
      "the budget for the tape"},
-    {"tape", CHOICE, REACH_RESULTS, AT(tape), 0, 0, "auto, keep, recompute, checkpoint", "auto",
+    {"tape", CHOICE, REACH_NOTHING, AT(tape), 0, 0, "auto, keep, recompute, checkpoint", "auto",
      "what the tape stores; auto takes the fastest that fits the budget"},
     {"kernels", CHOICE, REACH_PROGRAMS, AT(kernels), 0, 0, "auto, plain, baseline, avx2, avx512",
      "auto", "the kernel set; plain also turns fusion and threads off"},
@@ -150,7 +150,7 @@ static size_t parse_value(const option_def *option, const char *text, option_val
         return parse_choice(option->values, text, &value->choice) ? sizeof value->choice : 0;
     if (option->type == TEXT) {
         size_t bytes = strlen(text) + 1;
-        if (bytes == 1 || bytes > sizeof value->text)
+        if (bytes == 1)
             return 0;
         memcpy(value->text, text, bytes);
         return bytes;
@@ -171,6 +171,10 @@ bl_status options_set(options *all, const char *name, const char *text, option_r
     for (const option_def *option = table; option < table + OPTION_COUNT; option++) {
         if (strcasecmp(option->name, name) != 0)
             continue;
+        if (strlen(text) >= MAX_OPTION_TEXT)
+            return fail(failure, BL_BAD_OPTION,
+                        "the value of %s is past the limit of %d characters", option->name,
+                        MAX_OPTION_TEXT - 1);
         option_value value = {0};
         size_t bytes = parse_value(option, text, &value);
         if (!bytes)

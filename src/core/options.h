@@ -80,6 +80,7 @@ typedef struct options {
 /* What a change to an option puts out of date; each includes those before it. */
 typedef enum option_reach {
     REACH_NOTHING,
+    REACH_WORKSPACES,
     REACH_OPTIMIZER,
     REACH_RESULTS,
     REACH_PROGRAMS

@@ -2,49 +2,10 @@
 #include "formula/operations.h"
 
 #include "formula/spelling.h"
+#include "kernels/kernels.h"
 
 #include <stdio.h>
 #include <string.h>
-
-static double add(double a, double b)
-{
-    return a + b;
-}
-
-static double subtract(double a, double b)
-{
-    return a - b;
-}
-
-static double multiply(double a, double b)
-{
-    return a * b;
-}
-
-static double divide(double a, double b)
-{
-    return a / b;
-}
-
-static double negate(double a)
-{
-    return -a;
-}
-
-static double relu(double a)
-{
-    return fmax(a, 0);
-}
-
-static double sigmoid(double a)
-{
-    return 1 / (1 + exp(-a));
-}
-
-static double softplus(double a)
-{
-    return relu(a) + log1p(exp(-fabs(a)));
-}
 
 static bl_value flatten(bl_graph *graph, bl_value a)
 {
@@ -79,10 +40,10 @@ static bl_value group_l2(bl_graph *graph, bl_value a)
 typedef struct operation {
     const char *name;
     bl_value (*unary)(bl_graph *graph, bl_value a);
-    double (*fold_unary)(double a);
+
     bl_value (*binary)(bl_graph *graph, bl_value a, bl_value b);
-    double (*fold_binary)(double a, double b);
-    const char *hint; /* for operands that do not fit */
+    map_id fold_unary, fold_binary; /* MAP_COPY where numbers are not folded */
+    const char *hint;               /* for operands that do not fit */
 } operation;
 
 enum {
@@ -90,28 +51,28 @@ enum {
 };
 
 static const operation operations[] = {
-    {"+", .binary = bl_add, .fold_binary = add},
-    {"-", .unary = bl_neg, .fold_unary = negate, .binary = bl_sub, .fold_binary = subtract},
-    {"*", .binary = bl_mul, .fold_binary = multiply,
+    {"+", .binary = bl_add, .fold_binary = MAP_ADD},
+    {"-", .unary = bl_neg, .fold_unary = MAP_NEG, .binary = bl_sub, .fold_binary = MAP_SUB},
+    {"*", .binary = bl_mul, .fold_binary = MAP_MUL,
      .hint = "; * works element by element, and @ multiplies matrices"},
-    {"/", .binary = bl_div, .fold_binary = divide},
-    {"^", .binary = bl_pow, .fold_binary = pow},
+    {"/", .binary = bl_div, .fold_binary = MAP_DIV},
+    {"^", .binary = bl_pow, .fold_binary = MAP_POW},
     {"@", .binary = bl_matmul},
     {"sum", .unary = bl_sum},
     {"mean", .unary = bl_mean},
     {"dot", .binary = bl_dot},
-    {"exp", .unary = bl_exp, .fold_unary = exp},
-    {"log", .unary = bl_log, .fold_unary = log},
-    {"sqrt", .unary = bl_sqrt, .fold_unary = sqrt},
-    {"abs", .unary = bl_abs, .fold_unary = fabs},
-    {"sin", .unary = bl_sin, .fold_unary = sin},
-    {"cos", .unary = bl_cos, .fold_unary = cos},
-    {"tanh", .unary = bl_tanh, .fold_unary = tanh},
-    {"sigmoid", .unary = bl_sigmoid, .fold_unary = sigmoid},
-    {"softplus", .unary = bl_softplus, .fold_unary = softplus},
-    {"relu", .unary = bl_relu, .fold_unary = relu},
-    {"min", .unary = least, .binary = bl_minimum, .fold_binary = fmin},
-    {"max", .unary = greatest, .binary = bl_maximum, .fold_binary = fmax},
+    {"exp", .unary = bl_exp, .fold_unary = MAP_EXP},
+    {"log", .unary = bl_log, .fold_unary = MAP_LOG},
+    {"sqrt", .unary = bl_sqrt, .fold_unary = MAP_SQRT},
+    {"abs", .unary = bl_abs, .fold_unary = MAP_ABS},
+    {"sin", .unary = bl_sin, .fold_unary = MAP_SIN},
+    {"cos", .unary = bl_cos, .fold_unary = MAP_COS},
+    {"tanh", .unary = bl_tanh, .fold_unary = MAP_TANH},
+    {"sigmoid", .unary = bl_sigmoid, .fold_unary = MAP_SIGMOID},
+    {"softplus", .unary = bl_softplus, .fold_unary = MAP_SOFTPLUS},
+    {"relu", .unary = bl_relu, .fold_unary = MAP_RELU},
+    {"min", .unary = least, .binary = bl_minimum, .fold_binary = MAP_MINIMUM},
+    {"max", .unary = greatest, .binary = bl_maximum, .fold_binary = MAP_MAXIMUM},
     {"softmax", .unary = bl_softmax},
     {"logsumexp", .unary = bl_logsumexp},
     {"transpose", .unary = bl_transpose},
@@ -150,9 +111,10 @@ bl_status refuse_function(parser *p, span name)
 static bl_status fold(parser *p, const operation *op, const char *at, const operand *a,
                       const operand *b, double *number)
 {
-    if (isnan(a->number) || isnan(b->number) || (a == b ? !op->fold_unary : !op->fold_binary))
+    const map_id function = a == b ? op->fold_unary : op->fold_binary;
+    if (isnan(a->number) || isnan(b->number) || function == MAP_COPY)
         return BL_OK;
-    *number = a == b ? op->fold_unary(a->number) : op->fold_binary(a->number, b->number);
+    *number = map_scalar(function, a->number, b->number, 0);
     if (isnan(*number) || (isinf(*number) && isfinite(a->number) && isfinite(b->number)))
         return refuse(p->in, at, "this \"%s\" gives %s; check its operands", op->name,
                       isnan(*number) ? "no real number" : "an infinite number");

@@ -2,6 +2,7 @@
 #include "graph/graph.h"
 
 #include "core/memory.h"
+#include "core/number.h"
 #include "core/random.h"
 
 #include <stdarg.h>
@@ -80,7 +81,7 @@ bl_value graph_fail(bl_graph *graph, bl_status status, const char *format, ...)
     if (graph_usable(graph)) {
         va_list arguments;
         va_start(arguments, format);
-        (void)vsnprintf(graph->failure.message, sizeof graph->failure.message, format, arguments);
+        format_list(graph->failure.message, sizeof graph->failure.message, format, arguments);
         va_end(arguments);
         graph->failure.status = status;
     }

@@ -170,9 +170,6 @@ bool graph_axis(bl_graph *graph, const node *of, int *axis, const char *caller);
 /* Returns the node equal to `wanted`, adding it if there is none. */
 bl_value graph_add(bl_graph *graph, const node *wanted);
 
-/* The node whose memory holds this one: itself, unless it is a view. */
-node_id graph_storage(const bl_graph *graph, node_id id);
-
 bl_value graph_add_input(bl_graph *graph, input_role role, const char *name, const shape *of,
                          int32_t label_limit);
 

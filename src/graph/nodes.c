@@ -97,10 +97,3 @@ bl_value graph_add(bl_graph *graph, const node *wanted)
     }
     return value_of(graph, *slot - 1);
 }
-
-node_id graph_storage(const bl_graph *graph, node_id id)
-{
-    while (node_at(graph, id)->op->is_view)
-        id = node_at(graph, id)->operand[0];
-    return id;
-}

@@ -24,7 +24,8 @@ static int blas_vector_bytes(void)
 bool blas_suits(const product_args *args, int vector_bytes)
 {
     return args->m >= LARGE && args->n >= LARGE && args->k >= LARGE && args->m <= INT32_MAX &&
-           args->n <= INT32_MAX && args->k <= INT32_MAX && blas_vector_bytes() >= vector_bytes;
+           args->n <= INT32_MAX && args->k <= INT32_MAX && blas_vector_bytes() >= vector_bytes &&
+           openblas_get_parallel() != OPENBLAS_THREAD;
 }
 
 void blas_product(bl_dtype real, const product_args *args)

@@ -152,5 +152,8 @@ bl_value bl_max_along(bl_graph *graph, bl_value a, int axis)
 
 bl_value bl_min_along(bl_graph *graph, bl_value a, int axis)
 {
+    const node *operand = graph_require(graph, a, "min");
+    if (!operand || !graph_axis(graph, operand, &axis, "min"))
+        return BL_NONE;
     return bl_neg(graph, bl_max_along(graph, bl_neg(graph, a), axis));
 }

@@ -122,12 +122,12 @@ static void plan_permute(op_site *site)
     plan_loops(site, stride);
 }
 
-const op_def op_permute = {.name = "permute",
-                           .vjp = permute_vjp,
-                           .plan = plan_permute,
-                           .run = run_elementwise,
-                           .only_adds = true,
-                           .function = MAP_COPY};
+static const op_def op_permute = {.name = "permute",
+                                  .vjp = permute_vjp,
+                                  .plan = plan_permute,
+                                  .run = run_elementwise,
+                                  .only_adds = true,
+                                  .function = MAP_COPY};
 
 bool is_transposed(const bl_graph *graph, bl_value a)
 {

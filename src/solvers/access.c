@@ -47,6 +47,9 @@ static bl_status find_reader(bl_solver *solver, bl_value value, evaluator **foun
         declared.values.count--;
     variables_feed(&declared, &(*found)->space);
     variables_feed(&solver->model.y, &(*found)->space);
+    if (solver->source->problem.step_number != BL_NONE)
+        workspace_feed(&(*found)->space, solver->source->problem.step_number,
+                       &solver->model.last_step);
     (*found)->space.override = &solver->model.first_task.data;
     return BL_OK;
 }
@@ -83,7 +86,8 @@ static bl_status find_upper(bl_solver *solver, bl_value upper, const double *num
     return BL_OK;
 }
 
-bl_status bl_solver_read_gradient(bl_solver *solver, bl_value upper, double *numbers, int64_t count)
+bl_status bl_solver_read_hypergradient(bl_solver *solver, bl_value upper, double *numbers,
+                                       int64_t count)
 {
     int64_t offset;
     TRY(find_upper(solver, upper, numbers, count, &offset));
@@ -99,7 +103,8 @@ bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbe
     double largest = dtype_largest(solver->source->real);
     int64_t bad = first_outside(BL_F64, numbers, count, -largest, largest);
     if (bad >= 0)
-        return fail(&solver->failure, BL_BAD_DATA, "%s: element %" PRId64 " is not finite",
+        return fail(&solver->failure, BL_BAD_DATA,
+                    "%s: element %" PRId64 " is not finite, or too large for the graph's type",
                     node_print(solver->source, graph_find(solver->source, upper)).text, bad);
     solver_keep_warm(solver);
     vector_copy(count, solver->x + offset, numbers);
@@ -112,7 +117,7 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     if (!solver || (which != BL_STAT_ITERATIONS && solver->knows == KNOWS_NOTHING))
         return NAN;
     const diagnosis *found = &solver->diagnosis;
-    if (which >= BL_STAT_SINGLETON && !found->is_made)
+    if (which >= BL_STAT_SINGLETON && !diagnosis_holds(solver))
         return NAN;
     switch (which) {
     case BL_STAT_ITERATIONS:
@@ -121,7 +126,7 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
         return solver->options.adapt ? NAN : solver->upper;
     case BL_STAT_LOWER:
         return solver->lower;
-    case BL_STAT_GRADIENT_NORM:
+    case BL_STAT_HYPERGRADIENT_NORM:
         return solver->knows == KNOWS_GRADIENT ? vector_norm(solver->size, solver->gradient) : NAN;
     case BL_STAT_LOWER_STEP:
         return solver->schedule[BL_LOWER_STEP];

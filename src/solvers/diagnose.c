@@ -1,12 +1,12 @@
 /* The diagnosis: measures what a result rests on, and puts it into words. */
 #include "core/memory.h"
+#include "core/number.h"
 #include "core/reals.h"
 #include "core/vectors.h"
 #include "solvers/lower.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 __attribute__((format(printf, 2, 3))) static void say(sentences *list, const char *format, ...)
 {
@@ -14,7 +14,7 @@ __attribute__((format(printf, 2, 3))) static void say(sentences *list, const cha
         return;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(list->text[list->count++], sizeof *list->text, format, arguments);
+    format_list(list->text[list->count++], sizeof *list->text, format, arguments);
     va_end(arguments);
 }
 
@@ -26,14 +26,14 @@ static void explain_steps(const bl_solver *solver, diagnosis *found)
     const char *backtracked = "by backtracking, since no curvature showed";
     char why[128];
     if (compiled->is_automatic[LOWER_STEP] && !compiled->has_own_step) {
-        (void)snprintf(why, sizeof why, "as 1/L_f, by Theorem 2, from the sampled L_f = %.3g",
-                       steepness(sampled->lower));
+        format_into(why, sizeof why, "as 1/L_f, by Theorem 2, from the sampled L_f = %.3g",
+                    steepness(sampled->lower));
         say(&found->notes, "lower-step %.3g was chosen %s%s.", setting[LOWER_STEP],
             steepness(sampled->lower) > 0 ? why : backtracked,
             solver->choice.halvings ? ", and halved until the inner steps descended" : "");
     }
     if (compiled->is_automatic[UPPER_STEP]) {
-        (void)snprintf(
+        format_into(
             why, sizeof why,
             "as 2/(L_F + sigma), by Theorem 2, from the sampled L_F = %.3g and sigma = %.3g",
             steepness(sampled->upper), fmax(sampled->upper.lowest, 0));
@@ -213,8 +213,7 @@ bl_status bl_solver_diagnose(bl_solver *solver)
 
 static const char *sentence_at(const bl_solver *solver, const sentences *list, int index)
 {
-    return solver->diagnosis.is_made && index >= 0 && index < list->count ? list->text[index]
-                                                                          : NULL;
+    return diagnosis_holds(solver) && index >= 0 && index < list->count ? list->text[index] : NULL;
 }
 
 const char *bl_solver_note(const bl_solver *solver, int index)

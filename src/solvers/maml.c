@@ -17,4 +17,5 @@ const method method_fomaml = {.name = "fomaml",
                               .step = first_order_step,
                               .replayed = replay_all,
                               .learns_start = true,
+                              .alters_descent = true,
                               .is_approximate = true};

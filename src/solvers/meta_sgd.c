@@ -16,4 +16,5 @@ static bl_value meta_sgd_step(inner_step *at, bl_value y)
     return lower_update_by(at, y, sizes, bl_gradient(graph, at->f, y));
 }
 
-const method method_meta_sgd = {.name = "meta-sgd", .step = meta_sgd_step, .replayed = replay_all};
+const method method_meta_sgd = {
+    .name = "meta-sgd", .step = meta_sgd_step, .replayed = replay_all, .alters_descent = true};

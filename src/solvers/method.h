@@ -26,6 +26,7 @@ typedef struct method {
     /* What the tape differentiates in place of F. */
     bl_value (*surrogate)(inner_step *at, value_list y);
     bool learns_start;   /* y_0 must depend on x */
+    bool alters_descent; /* so it cannot take the user's own step in its place */
     bool is_approximate; /* its hypergradient is the gradient of nothing */
     bool reads_upper;    /* the step uses F, and so s_u and alpha */
 } method;

@@ -2,6 +2,7 @@
 #include "solvers/model.h"
 
 #include "core/reals.h"
+#include "ops/ops.h"
 #include "solvers/prox.h"
 
 #include <bilevel/bilevel.h>
@@ -14,6 +15,20 @@ static const method *const methods[] = {
     [METHOD_REPTILE] = &method_reptile,
 };
 
+/* Only constants: what depends on x may pass through any value in a line search. */
+static void check_constants(bl_graph *graph, const graph_input *y)
+{
+    double low;
+    double high;
+    if (is_uniform(graph, y->low, &low) && is_uniform(graph, y->high, &high) && low > high)
+        graph_fail(graph, BL_BAD_DATA, "\"%.64s\" has the empty bounds [%g, %g]", y->name, low,
+                   high);
+    for (int kind = 0; kind < PENALTY_COUNT; kind++)
+        if (is_uniform(graph, y->nonsmooth.weight[kind], &low) && low < 0)
+            graph_fail(graph, BL_BAD_DATA, "a penalty on \"%.64s\" has the negative weight %g",
+                       y->name, low);
+}
+
 static void describe_lower_level(model *built)
 {
     bl_graph *graph = built->graph;
@@ -21,6 +36,7 @@ static void describe_lower_level(model *built)
     built->is_smooth = true;
     for (int32_t i = 0; i < built->y.values.count; i++) {
         const graph_input y = declaration_of(graph, built->y.values.at[i]);
+        check_constants(graph, &y);
         built->lower = bl_add(graph, built->lower, penalty_term(graph, y.value));
         built->is_smooth &=
             !y.low && !y.high && !y.nonsmooth.prox && built->lower == graph->problem.lower;
@@ -142,7 +158,7 @@ bl_status model_build(model *built, const bl_graph *source, const options *setti
     *built = (model){
         .graph = graph_copy(source), .options = *settings, .method = methods[settings->method]};
     built->reads_upper = built->method->reads_upper && !settings->adapt;
-    store_element(source->real, &built->first_step, 0, 1);
+    store_element(source->real, &built->last_step, 0, (double)settings->steps);
     if (!built->graph)
         return fail_memory(failure);
     if (build_graph(built) < 0) {
@@ -152,16 +168,27 @@ bl_status model_build(model *built, const bl_graph *source, const options *setti
     const kernel_set *kernels;
     TRY(kernels_pick((kernel_level)settings->kernels, source->real, &kernels, failure));
     TRY(stages_compile(&built->stages, built->graph, &built->loop, kernels, failure));
-    TRY(tape_init(&built->tape, &built->stages, options_threads(settings), failure));
+    return model_renew_workspaces(built, failure);
+}
+
+static void free_workspaces(model *built)
+{
+    for (int i = 0; i < PROBE_COUNT; i++)
+        evaluator_free(&built->probes[i]);
+    tape_free(&built->tape);
+}
+
+bl_status model_renew_workspaces(model *built, fault *failure)
+{
+    free_workspaces(built);
+    TRY(tape_init(&built->tape, &built->stages, options_threads(&built->options), failure));
     model_feed(built, &built->tape.space);
     return BL_OK;
 }
 
 void model_free(model *built)
 {
-    for (int i = 0; i < PROBE_COUNT; i++)
-        evaluator_free(&built->probes[i]);
-    tape_free(&built->tape);
+    free_workspaces(built);
     stages_free(&built->stages);
     recurrence_free(&built->loop);
     task_free(&built->first_task);
@@ -197,7 +224,7 @@ void model_feed(const model *built, workspace *space)
     variables_feed(&built->direction, space);
     variables_feed(&built->warm_y, space);
     variables_feed(&built->settings, space);
-    workspace_feed(space, built->loop.step_number, &built->first_step);
+    workspace_feed(space, built->loop.step_number, &built->last_step);
     if (draws_batches(built))
         workspace_feed(space, built->graph->problem.draw_key, built->draw_key);
     space->override = &built->first_task.data;

@@ -52,7 +52,7 @@ typedef struct model {
     double setting[SETTING_COUNT];
     bool is_automatic[CHOSEN_COUNT];
     int64_t declared_size;           /* of x, without what the method adds */
-    double first_step;               /* k for the probes: holds the real 1 of either type */
+    double last_step;                /* k outside the steps: holds K as a real of either type */
     double draw_key[DRAW_KEY_PARTS]; /* holds reals of either type */
     int64_t drawn_for;               /* the iteration in that key */
     bl_task first_task;              /* the data that the probes see */
@@ -76,6 +76,9 @@ typedef enum report_id {
 bl_status model_build(model *built, const bl_graph *source, const options *settings,
                       fault *failure);
 void model_free(model *built);
+
+/* Makes the tape afresh, and the probes when next used, for the threads in the model's options. */
+bl_status model_renew_workspaces(model *built, fault *failure);
 
 void model_set(model *built, setting_id which, double number);
 

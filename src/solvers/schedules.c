@@ -65,13 +65,21 @@ static bl_value chosen(model *built, const inner_step *at, bl_schedule which)
     return setting;
 }
 
+static bl_value declared(bl_graph *graph, bl_schedule which)
+{
+    double constant;
+    if (graph_usable(graph) && is_uniform(graph, graph->problem.schedule[which], &constant))
+        check_schedule_value(which, constant, 1, &graph->failure);
+    return graph->problem.schedule[which];
+}
+
 static bl_value schedule(model *built, const inner_step *at, bl_schedule which)
 {
     bl_graph *graph = built->graph;
     if (which != BL_LOWER_STEP && !built->reads_upper)
         return bl_scalar(graph, which == BL_LOWER_WEIGHT);
     if (schedule_is(&built->options, which, "auto") && graph->problem.schedule[which] != BL_NONE)
-        return graph->problem.schedule[which];
+        return declared(graph, which);
     if (!schedule_is_formula(&built->options, which))
         return chosen(built, at, which);
     bl_value formula = BL_NONE;

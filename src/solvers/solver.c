@@ -54,6 +54,18 @@ const char *bl_solver_error(const bl_solver *solver)
     return solver ? solver->failure.message : "the solver is null";
 }
 
+/* Keeps the solve's progress, which does not depend on the threads. */
+static bl_status change_threads(bl_solver *solver)
+{
+    forget_readers(solver);
+    forget_workers(solver);
+    solver->model.options.threads = solver->options.threads;
+    const bl_status status = model_renew_workspaces(&solver->model, &solver->failure);
+    if (status < 0)
+        forget_model(solver);
+    return status;
+}
+
 bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
 {
     if (!solver)
@@ -64,9 +76,13 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
     for (int which = 0; which < SCHEDULE_COUNT; which++)
         if (strcmp(changed.schedule[which], solver->options.schedule[which]) != 0)
             TRY(check_schedule_text(&changed, (bl_schedule)which, &solver->failure));
-    if (changed.steps != solver->options.steps)
+    if (changed.steps != solver->options.steps) {
         solver->choice.is_made = false;
+        store_element(solver->source->real, &solver->model.last_step, 0, (double)changed.steps);
+    }
     solver->options = changed;
+    if (reach == REACH_WORKSPACES && solver->is_built)
+        return change_threads(solver);
     if (reach >= REACH_OPTIMIZER)
         forget_optimizer(solver);
     if (reach >= REACH_RESULTS)
@@ -126,9 +142,10 @@ static bl_status start_x(bl_solver *solver)
 static bl_status check_combination(bl_solver *solver)
 {
     const method *used = solver->model.method;
-    if (used->implicit && solver->model.has_own_step)
+    if ((used->implicit || used->alters_descent) && solver->model.has_own_step)
         return fail(&solver->failure, BL_BAD_OPTION,
-                    "%s cannot differentiate a step of your own; use rhg, trhg or bda", used->name);
+                    "%s cannot work with a step of your own; use rhg, trhg, bda or maml",
+                    used->name);
     if (solver->options.tasks > 1 && !solver->tasks.load && !solver->options.adapt)
         return fail(&solver->failure, BL_BAD_OPTION,
                     "tasks is above 1, but the problem has no task loader");
@@ -153,7 +170,7 @@ static bl_status build(bl_solver *solver)
     return start_x(solver);
 }
 
-bl_status bl_solver_set_tasks(bl_solver *solver, bl_task_loader load, void *user)
+bl_status bl_solver_set_loader(bl_solver *solver, bl_task_loader load, void *user)
 {
     if (!solver)
         return BL_BAD_ARGUMENT;
@@ -194,10 +211,17 @@ bl_status solver_ready(bl_solver *solver)
     TRY(read_bounds(solver));
     project_onto_x(solver, solver->x);
     solver_moved(solver);
+    solver->choice.is_made = false;
     solver->is_built = true;
     solver->problem_revision = source->problem_revision;
     solver->data_revision = source->data_revision;
     return draw_data(solver);
+}
+
+bool diagnosis_holds(const bl_solver *solver)
+{
+    return solver->diagnosis.is_made && solver->data_revision == solver->source->data_revision &&
+           solver->problem_revision == solver->source->problem_revision;
 }
 
 void solver_moved(bl_solver *solver)

@@ -100,6 +100,9 @@ bl_status solver_learn(bl_solver *solver, knowledge wanted);
 /* Call after changing x, or anything else that the results depend on. */
 void solver_moved(bl_solver *solver);
 
+/* Whether there is a diagnosis, and the graph has not changed since. */
+bool diagnosis_holds(const bl_solver *solver);
+
 /* Before x changes: with a warm start, lets the next run begin where the last one ended. */
 void solver_keep_warm(bl_solver *solver);
 

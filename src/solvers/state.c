@@ -3,6 +3,7 @@
 #include "core/vectors.h"
 #include "solvers/solver.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 /* Progress is these numbers, then the optimiser's memory, then the x that automatic steps were
@@ -100,7 +101,9 @@ static bl_status restore_progress(bl_solver *solver, const double *numbers)
                     "the progress has format version %g; this library reads version %d",
                     numbers[VERSION], PROGRESS_VERSION);
     /* An optimiser's memory opens with its count of steps. */
-    if (!is_count(numbers[ITERATIONS]) || !is_count(numbers[HALVINGS]) ||
+    const int64_t reals = HEAD_SIZE - SETTINGS + sizes.memory + sizes.chosen_at + sizes.warm_y;
+    if (first_outside(BL_F64, numbers + SETTINGS, reals, -DBL_MAX, DBL_MAX) >= 0 ||
+        !is_count(numbers[ITERATIONS]) || !is_count(numbers[HALVINGS]) ||
         numbers[HALVINGS] > 1000 || (sizes.memory > 0 && !is_count(numbers[HEAD_SIZE])))
         return fail(&solver->failure, BL_BAD_DATA, "the progress is damaged");
     solver->iterations = (int64_t)numbers[ITERATIONS];

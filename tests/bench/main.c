@@ -14,7 +14,7 @@ static const char *const passed_on[] = {"K", "threads", "kernels", "memory"};
 static bool configure(bl_solver *solver, const workload *chosen, problem *built,
                       const arguments *given)
 {
-    bool ok = bl_solver_set_tasks(solver, built->load_task, built) == BL_OK &&
+    bool ok = bl_solver_set_loader(solver, built->load_task, built) == BL_OK &&
               bl_solver_set_number(solver, "tasks", (double)built->tasks) == BL_OK &&
               bl_solver_set(solver, "method", chosen->method) == BL_OK &&
               bl_solver_set(solver, "alpha", "0.5/k") == BL_OK &&
@@ -64,9 +64,9 @@ static exit_status measure(const workload *chosen, problem *built, const argumen
     ok = ok && time_best(solver, repeats * chosen->repeat_factor, &best) &&
          (!argument(given, "profile") || bl_solver_profile(solver, &profile) == BL_OK);
     if (ok) {
-        json_t *line =
-            json_pack("{ss ss sf sf sf}", "workload", chosen->name, "peer", "bilevel", "seconds",
-                      best, "first", first, "norm", bl_solver_stat(solver, BL_STAT_GRADIENT_NORM));
+        json_t *line = json_pack("{ss ss sf sf sf}", "workload", chosen->name, "peer", "bilevel",
+                                 "seconds", best, "first", first, "norm",
+                                 bl_solver_stat(solver, BL_STAT_HYPERGRADIENT_NORM));
         if (argument(given, "peak") && built->flop > 0)
             add_shares(line, built, argument(given, "f64"), best);
         fputs(profile, stderr);

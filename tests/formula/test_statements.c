@@ -9,7 +9,7 @@ TEST(the_counter_example_has_its_known_hypergradient)
     bl_solver *solver =
         solver_with(bl_problem_file_graph(file), "K=16 lower-step=0.2 upper-step=0.7 alpha=0.5/k");
     double gradient = NAN;
-    bl_solver_read_gradient(solver, bl_problem_file_value(file, "x"), &gradient, 1);
+    bl_solver_read_hypergradient(solver, bl_problem_file_value(file, "x"), &gradient, 1);
     assert_near(gradient, -0.490839933964003, 1e-14);
     bl_solver_destroy(solver);
     bl_problem_file_destroy(file);

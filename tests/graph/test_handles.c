@@ -126,10 +126,10 @@ static void try_runs(const test_problem *problem, bl_value bad)
 
     bl_solver *solver = solver_with(problem->graph, "K=2");
     BAD(bl_solver_read(solver, bad, numbers, 1));
-    BAD(bl_solver_read_gradient(solver, bad, numbers, 1));
+    BAD(bl_solver_read_hypergradient(solver, bad, numbers, 1));
     BAD(bl_solver_write(solver, bad, numbers, 1));
     assert_status(solver, bl_solver_step(solver), BL_OK);
-    bl_solver_set_tasks(solver, bind_to, &bad);
+    bl_solver_set_loader(solver, bind_to, &bad);
     BAD(bl_solver_hypergradient(solver));
     bl_solver_destroy(solver);
 }
@@ -178,10 +178,10 @@ TEST(a_null_solver_function_task_or_file_is_an_error)
         BAD(runs[i](NULL));
     BAD(bl_solver_set(NULL, "K", "1"));
     BAD(bl_solver_set_number(NULL, "K", 1));
-    BAD(bl_solver_set_tasks(NULL, bind_to, NULL));
+    BAD(bl_solver_set_loader(NULL, bind_to, NULL));
     BAD(bl_solver_solve(NULL, NULL, NULL));
     BAD(bl_solver_read(NULL, 1, numbers, 1));
-    BAD(bl_solver_read_gradient(NULL, 1, numbers, 1));
+    BAD(bl_solver_read_hypergradient(NULL, 1, numbers, 1));
     BAD(bl_solver_write(NULL, 1, numbers, 1));
     BAD(bl_solver_part_size(NULL, BL_PART_X));
     BAD(bl_solver_save(NULL, BL_PART_X, numbers, 1));

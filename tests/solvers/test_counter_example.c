@@ -14,7 +14,8 @@ static void check_hypergradient(const char *options, double expected)
             double gradient = NAN;
             bl_solver_set(solver, "kernels", kernel_level_name(i / 3));
             bl_solver_set(solver, "tape", policies[i % 3]);
-            assert_status(solver, bl_solver_read_gradient(solver, problem.x, &gradient, 1), BL_OK);
+            assert_status(solver, bl_solver_read_hypergradient(solver, problem.x, &gradient, 1),
+                          BL_OK);
             assert_near(gradient, mirrored ? -expected : expected, 1e-12);
         }
         bl_solver_destroy(solver);
@@ -69,7 +70,7 @@ TEST(the_callers_own_alphas_are_used)
     bl_set_schedule(g, BL_ALPHA, bl_at_step(g, bl_constant(g, DIMS(16), alphas)));
     bl_solver *solver = solver_with(g, "K=16 lower-step=0.2 upper-step=0.7");
     double gradient = NAN;
-    assert_status(solver, bl_solver_read_gradient(solver, problem.x, &gradient, 1), BL_OK);
+    assert_status(solver, bl_solver_read_hypergradient(solver, problem.x, &gradient, 1), BL_OK);
     assert_near(gradient, -0.490839933964003, 1e-12);
     set_options(solver, "K=20");
     assert_status(solver, bl_solver_evaluate(solver), BL_OK);

@@ -53,6 +53,25 @@ TEST(the_distance_and_the_change_with_k_are_measured)
     bl_graph_destroy(problem.graph);
 }
 
+TEST(a_plateau_and_kinks_are_pointed_out)
+{
+    for (int has_bounds = 0; has_bounds < 2; has_bounds++) {
+        bl_graph *g = bl_graph_create(BL_F64);
+        bl_value x = bl_upper(g, "x", bl_scalar(g, -1));
+        bl_value y = bl_lower(g, "y", bl_scalar(g, 0));
+        bl_set_objectives(g, bl_square(g, bl_sub(g, y, bl_scalar(g, 1))),
+                          bl_square(g, bl_sub(g, y, x)));
+        bl_set_bounds(g, y, has_bounds ? bl_scalar(g, 0) : BL_NONE, BL_NONE);
+        bl_solver *solver = solver_with(g, "method=rhg K=10");
+        assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_CONVERGED);
+        assert_status(solver, bl_solver_diagnose(solver), BL_OK);
+        assert_int_equal(says(solver, bl_solver_warning, "plateau"), has_bounds);
+        assert_int_equal(says(solver, bl_solver_note, "kinks"), has_bounds);
+        bl_solver_destroy(solver);
+        bl_graph_destroy(g);
+    }
+}
+
 TEST(steps_that_oscillate_without_overflowing_are_warned_of)
 {
     test_problem problem = counter_example(BL_F64, 3, 0);
@@ -243,6 +262,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(on_the_counter_example_rhg_is_warned_and_bda_is_right),
         cmocka_unit_test(the_distance_and_the_change_with_k_are_measured),
+        cmocka_unit_test(a_plateau_and_kinks_are_pointed_out),
         cmocka_unit_test(steps_that_oscillate_without_overflowing_are_warned_of),
         cmocka_unit_test(the_singleton_verdict_is_right_and_the_same_for_every_method),
         cmocka_unit_test(many_solutions_that_f_does_not_tell_apart_are_no_bias),

@@ -127,6 +127,12 @@ TEST(numbers_read_alike_under_a_decimal_comma)
     const double usual = upper_from_text();
     assert_non_null(setlocale(LC_ALL, "comma"));
     assert_near(upper_from_text(), usual, 0);
+    const test_problem problem = counter_example(BL_F64, 0, 0);
+    bl_solver *solver = bl_solver_create(problem.graph);
+    assert_status(solver, bl_solver_set(solver, "alpha", "1.5"), BL_BAD_OPTION);
+    assert_contains(bl_solver_error(solver), "alpha is 1.5");
+    bl_solver_destroy(solver);
+    bl_graph_destroy(problem.graph);
     assert_string_equal(localeconv()->decimal_point, ",");
     assert_true(uselocale((locale_t)0) == LC_GLOBAL_LOCALE); // NOLINT(performance-no-int-to-ptr)
     setlocale(LC_ALL, "C");

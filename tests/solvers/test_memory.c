@@ -35,7 +35,7 @@ static bl_status set_up(attempt *made)
     for (const char *const *option = chosen; *option && status == BL_OK; option += 2) {
         status = bl_solver_set(made->solver, option[0], option[1]);
         if (strcmp(option[0], "tasks") == 0)
-            bl_solver_set_tasks(made->solver, load, &made->data);
+            bl_solver_set_loader(made->solver, load, &made->data);
     }
     return status;
 }

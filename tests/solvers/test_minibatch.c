@@ -36,7 +36,7 @@ static void gradient_with(test_problem problem, const char *options, double grad
     bl_solver *solver =
         solver_with(problem.graph, "K=12 lower-step=0.5 upper-step=0.1 alpha=0.5/k");
     set_options(solver, options);
-    assert_status(solver, bl_solver_read_gradient(solver, problem.x, gradient, ROWS), BL_OK);
+    assert_status(solver, bl_solver_read_hypergradient(solver, problem.x, gradient, ROWS), BL_OK);
     bl_solver_destroy(solver);
 }
 

@@ -80,7 +80,7 @@ static bl_value losses(const process *self, bl_graph *g, bl_value y, uint64_t se
 static void solve(process *self, bl_graph *g, bl_value x, bl_value y, bl_task_loader load)
 {
     bl_solver *solver = solver_with(g, self->options);
-    bl_solver_set_tasks(solver, load, self);
+    bl_solver_set_loader(solver, load, self);
     self->status = bl_solver_solve(solver, NULL, NULL);
     if (self->status >= 0) {
         self->upper = bl_solver_stat(solver, BL_STAT_UPPER);

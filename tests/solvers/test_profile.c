@@ -12,7 +12,7 @@ TEST(a_small_problem_is_flat_and_keeps_its_results)
     assert_contains(text, "rhg, K = 16");
     assert_contains(text, "for 16 frames");
     assert_contains(text, "as a flat program");
-    assert_status(solver, bl_solver_read_gradient(solver, problem.x, &gradient, 1), BL_OK);
+    assert_status(solver, bl_solver_read_hypergradient(solver, problem.x, &gradient, 1), BL_OK);
     assert_near(gradient, -0.388503316444031, 1e-12);
     assert_status(solver, bl_solver_profile(solver, NULL), BL_BAD_ARGUMENT);
     bl_solver_destroy(solver);

@@ -4,17 +4,18 @@
 
 static const struct {
     const char *options;
-    bool is_implicit, is_checkable;
+    uint64_t modules; /* the first so many suit it */
+    bool is_checkable;
 } methods[] = {
-    {"method=rhg", false, true},
-    {"method=bda", false, true},
-    {"method=trhg truncate=2", false, true},
-    {"method=maml", false, true},
-    {"method=meta-sgd lower-step=0.05", false, true},
-    {"method=fomaml", false, false},
-    {"method=reptile", false, false},
-    {"method=cg linear-tol=0 linear-iters=1", true, false},
-    {"method=neumann linear-tol=0 linear-iters=5", true, false},
+    {"method=rhg", MODULE_COUNT, true},
+    {"method=bda", MODULE_COUNT, true},
+    {"method=trhg truncate=2", MODULE_COUNT, true},
+    {"method=maml", MODULE_COUNT, true},
+    {"method=meta-sgd lower-step=0.05", MODULE_COUNT - 1, true},
+    {"method=fomaml", MODULE_COUNT - 1, false},
+    {"method=reptile", MODULE_COUNT, false},
+    {"method=cg linear-tol=0 linear-iters=1", FIXED_POINT_MODULES, false},
+    {"method=neumann linear-tol=0 linear-iters=5", FIXED_POINT_MODULES, false},
 };
 
 typedef struct trial {
@@ -28,9 +29,7 @@ static trial trial_for(uint64_t seed)
 {
     uint64_t random = seed;
     trial made = {.seed = seed, .method = (int)(seed % COUNT(methods))};
-    const uint64_t modules_open =
-        methods[made.method].is_implicit ? FIXED_POINT_MODULES : MODULE_COUNT;
-    made.module = (int)(seed / COUNT(methods) % modules_open);
+    made.module = (int)(seed / COUNT(methods) % methods[made.method].modules);
     made.steps = (double)(1 + random_bits(&random) % 12);
     made.problem = fitting_problem(seed, 5 + (int64_t)(random_bits(&random) % 40));
 
@@ -69,7 +68,7 @@ static void read_gradient(const trial *of, bl_solver *solver, const char *option
 {
     set_options(solver, options);
     expect(bl_solver_hypergradient(solver) == BL_OK, of, bl_solver_error(solver));
-    bl_solver_read_gradient(solver, of->problem.x, gradient, 3);
+    bl_solver_read_hypergradient(solver, of->problem.x, gradient, 3);
 }
 
 /* A kink within the differences' reach spoils them at one x, and a wrong rule at all. */

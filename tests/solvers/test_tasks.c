@@ -43,14 +43,14 @@ static bl_solver *meta_solver(family *of, const char *options)
 {
     bl_solver *solver = solver_with(of->graph, "method=maml K=3 lower-step=0.1");
     set_options(solver, options);
-    bl_solver_set_tasks(solver, load, of);
+    bl_solver_set_loader(solver, load, of);
     return solver;
 }
 
 static void gradient_of(family *of, const char *options, double gradient[SIZE + 1])
 {
     bl_solver *solver = meta_solver(of, options);
-    assert_status(solver, bl_solver_read_gradient(solver, of->x, gradient, SIZE), BL_OK);
+    assert_status(solver, bl_solver_read_hypergradient(solver, of->x, gradient, SIZE), BL_OK);
     gradient[SIZE] = bl_solver_stat(solver, BL_STAT_UPPER);
     bl_solver_destroy(solver);
 }
@@ -100,7 +100,7 @@ TEST(first_order_maml_gives_the_gradient_of_f_at_the_adapted_y)
     bl_solver_read(solver, tasks.y, y, SIZE);
     bl_solver_write(solver, tasks.x, y, SIZE);
     set_options(solver, "lower-step=1e-30");
-    bl_solver_read_gradient(solver, tasks.x, exact, SIZE);
+    bl_solver_read_hypergradient(solver, tasks.x, exact, SIZE);
     assert_near(relative_error(SIZE, first_order, exact), 0, 1e-14);
     bl_solver_destroy(solver);
     bl_graph_destroy(tasks.graph);
@@ -155,7 +155,7 @@ TEST(adapting_needs_no_query_and_takes_the_steps_of_rhg)
     assert_status(solver, bl_solver_step(solver), BL_BAD_OPTION);
 
     bl_bind(tasks.graph, tasks.query, BL_F64, targets, ROWS);
-    bl_solver_set_tasks(solver, NULL, NULL);
+    bl_solver_set_loader(solver, NULL, NULL);
     set_options(solver, "method=rhg tasks=1 adapt=off");
     assert_status(solver, bl_solver_read(solver, tasks.y, descended, SIZE), BL_OK);
     assert_memory_equal(adapted, descended, sizeof adapted);

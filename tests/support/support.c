@@ -148,7 +148,7 @@ double hypergradient_error(bl_solver *solver, const bl_graph *graph, bl_value x)
     double *gradient = point + size;
     double *differences = gradient + size;
     assert_status(solver, bl_solver_read(solver, x, point, size), BL_OK);
-    assert_status(solver, bl_solver_read_gradient(solver, x, gradient, size), BL_OK);
+    assert_status(solver, bl_solver_read_hypergradient(solver, x, gradient, size), BL_OK);
     for (int64_t i = 0; i < size; i++) {
         double centre = point[i];
         point[i] = centre + h;

@@ -11,7 +11,7 @@ static double *gradient_with(test_problem problem, const char *common, const cha
     bl_solver *solver = solver_with(problem.graph, "lower-step=0.5 upper-step=0.5 alpha=0.5/k");
     set_options(solver, common);
     set_options(solver, options);
-    assert_status(solver, bl_solver_read_gradient(solver, problem.x, gradient, size), BL_OK);
+    assert_status(solver, bl_solver_read_hypergradient(solver, problem.x, gradient, size), BL_OK);
     if (bytes)
         *bytes = bl_solver_stat(solver, BL_STAT_TAPE_BYTES);
     bl_solver_destroy(solver);
@@ -107,12 +107,12 @@ TEST(the_direct_term_and_the_path_through_the_start_both_count_unless_truncated)
     bl_set_objectives(g, bl_add(g, y, bl_scale(g, 3, x)), bl_scale(g, 0.5, bl_square(g, y)));
     bl_solver *solver = solver_with(g, "method=rhg K=5 lower-step=0.1");
     double gradient = NAN;
-    bl_solver_read_gradient(solver, x, &gradient, 1);
+    bl_solver_read_hypergradient(solver, x, &gradient, 1);
     assert_near(gradient, 3 + 4 * pow(0.9, 5), 1e-14);
-    bl_solver_read_gradient(solver, unused, &gradient, 1);
+    bl_solver_read_hypergradient(solver, unused, &gradient, 1);
     assert_near(gradient, 0, 0);
     set_options(solver, "method=trhg truncate=4");
-    bl_solver_read_gradient(solver, x, &gradient, 1);
+    bl_solver_read_hypergradient(solver, x, &gradient, 1);
     assert_near(gradient, 3, 0);
     bl_solver_destroy(solver);
     bl_graph_destroy(g);

@@ -160,7 +160,7 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
     shared->current = &self;
 
     bl_solver *solver = or_exit(bl_solver_create(self.network.graph));
-    bl_solver_set_tasks(solver, load_episode, &self);
+    bl_solver_set_loader(solver, load_episode, &self);
     run_request request = {
         .problem = argument(settings->given, "data"),
         .data = shared->data,

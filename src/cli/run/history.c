@@ -35,7 +35,7 @@ bl_status history_record(history *self, bl_solver *solver, double seconds)
     row[HISTORY_ITERATION] = bl_solver_stat(solver, BL_STAT_ITERATIONS);
     row[HISTORY_UPPER] = bl_solver_stat(solver, BL_STAT_UPPER);
     row[HISTORY_LOWER] = bl_solver_stat(solver, BL_STAT_LOWER);
-    row[HISTORY_GRADIENT_NORM] = bl_solver_stat(solver, BL_STAT_GRADIENT_NORM);
+    row[HISTORY_GRADIENT_NORM] = bl_solver_stat(solver, BL_STAT_HYPERGRADIENT_NORM);
     row[HISTORY_SECONDS] = seconds;
 
     bl_status status = BL_OK;

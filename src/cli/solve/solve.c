@@ -18,7 +18,7 @@ static bl_status read_solution(const problem *solved, bl_solver *solver, const s
     if (status == BL_OK)
         status = level_read(&solved->y, solver, bl_solver_read, found->y);
     if (status == BL_OK)
-        status = level_read(&solved->x, solver, bl_solver_read_gradient, found->hypergradient);
+        status = level_read(&solved->x, solver, bl_solver_read_hypergradient, found->hypergradient);
     return status;
 }
 

@@ -76,7 +76,7 @@ table solution_table(const problem *solved, const solution *found, int count)
     add_variables(&rows, &solved->y, false, found, count);
     add_stat(&rows, "F", BL_STAT_UPPER, DIGITS, found, count);
     add_stat(&rows, "f", BL_STAT_LOWER, DIGITS, found, count);
-    add_stat(&rows, "|hypergradient|", BL_STAT_GRADIENT_NORM, 2, found, count);
+    add_stat(&rows, "|hypergradient|", BL_STAT_HYPERGRADIENT_NORM, 2, found, count);
     if (solved->settings.check) {
         table_add_row(&rows, text_cell("check, relative error"));
         for (int i = 0; i < count; i++)
