@@ -6,16 +6,20 @@ usage() {
     cat <<'TEXT'
 Usage: ./run.sh demo                   compare the methods on the counter-example and on real data
        ./run.sh test [CMAKE_FLAG...]   run the tests
-       ./run.sh bench [WORKLOAD...]    time hypergradients beside PyTorch and JAX
+              ./run.sh coverage               measure the library's line coverage in its own tests
+       ./run.sh bench [--data MNIST] [WORKLOAD...]
+                                       time hypergradients beside PyTorch and JAX
        ./run.sh growth MNIST           measure how time and memory grow with K and the rows
        ./run.sh table1 MNIST           measure the cells of Table 1 that docs/table1.jsonl lacks
        ./run.sh table2 OMNIGLOT        measure the cells of Table 2 that docs/table2.jsonl lacks
 
-BILEVEL_BUILD      the build folder (build)
-BILEVEL_FASHION    for the demo: Fashion-MNIST's folder (/usr/share/datasets/fashion-mnist)
-BILEVEL_WORKLOADS  for the benchmark: the peers' script (../shared/peers/workloads.py)
-BILEVEL_PEERS      for the benchmark: a Python environment with PyTorch and JAX (build/peers,
-                   which micromamba creates)
+MNIST is the folder of its four IDX files, and OMNIGLOT that of images_background.zip and
+images_evaluation.zip. The benchmark's default is ../shared/data/mnist.
+
+BILEVEL_BUILD    the build folder (build)
+BILEVEL_FASHION  for the demo: Fashion-MNIST's folder (/usr/share/datasets/fashion-mnist)
+BILEVEL_PEERS    for the benchmark: a Python environment with PyTorch and JAX (build/peers, which
+                 micromamba creates)
 TEXT
 }
 
@@ -28,7 +32,7 @@ build=${BILEVEL_BUILD:-build}
 build_all() {
     install_packages build-essential cmake pkg-config jq time libopenblas-openmp-dev libsleef-dev \
         zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev libcsv-dev \
-        libunistring-dev libopenmpi-dev openmpi-bin libcmocka-dev locales
+        libunistring-dev libopenmpi-dev openmpi-bin libcmocka-dev locales git file python3-numpy
     cmake -B "$build" --log-level=WARNING "$@" >&2
     cmake --build "$build" --parallel "$(nproc)" >&2
 }
@@ -49,38 +53,54 @@ run_tests() {
     ctest --test-dir "$build" --output-on-failure --no-tests=error
 }
 
-# Prints the path of a Python that has the peers, or says why there is none.
-find_peers() {
-    local peers=${BILEVEL_PEERS:-$build/peers}
+run_coverage() {
+    install_packages gcovr
+    build=$build-coverage
+    build_all -DBILEVEL_PROGRAM=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=--coverage
+    OMP_NUM_THREADS=1 ctest --test-dir "$build" --output-on-failure
+    gcovr "$build/src" --filter src/ --fail-under-line 90
+}
+
+# Prints the whole path of a folder that the user named: find_data WHAT FOLDER
+find_data() {
+    local -A contents=(
+        [MNIST]="the four gzipped IDX files of LeCun, Cortes and Burges"
+        [Omniglot]="images_background.zip and images_evaluation.zip from brendenlake/omniglot"
+    )
+    if ! (cd "$OLDPWD" && [[ -d $2 ]] && realpath "$2"); then
+        echo "This needs $1: get ${contents[$1]}, and name their folder." >&2
+        exit 2
+    fi
+}
+
+run_bench() {
+    local mnist=$PWD/../shared/data/mnist peers=${BILEVEL_PEERS:-$build/peers}
+    if [[ ${1:-} == --data ]]; then
+        mnist=${2:-}
+        shift "$(($# > 1 ? 2 : 1))"
+    fi
+    if [[ $# == 0 || $* =~ clean-|fewshot-|maml ]]; then
+        mnist=$(find_data MNIST "$mnist")
+    fi
     if [[ ! -x $peers/bin/python ]]; then
         if ! command -v micromamba >/dev/null; then
-            echo "No peers: install micromamba, or set BILEVEL_PEERS." >&2
-            return
+            echo "This needs PyTorch and JAX: install micromamba, or set BILEVEL_PEERS." >&2
+            exit 2
         fi
         micromamba create -y -p "$(realpath -m "$peers")" -c conda-forge \
             python=3.11 pytorch-cpu jax 'jaxlib=*=cpu*' numpy >&2
     fi
-    echo "$peers/bin/python"
-}
-
-run_bench() {
     build_all
-    local python lines=$build/bench.jsonl
-    python=$(find_peers)
-    PYTHON=$python BILEVEL_WORKLOADS=${BILEVEL_WORKLOADS:-../shared/peers/workloads.py} \
-        tests/bench/compare.sh "$build/bilevel-bench" "$@" >"$lines"
-    jq -rsf tests/bench/summary.jq "$lines"
-    echo "Each ratio is over the better peer. The full figures are in $lines."
+    PYTHON=$peers/bin/python tests/bench/compare.sh "$build/bilevel-bench" "$mnist" "$@" \
+        >"$build/bench.jsonl"
+    jq -rsf tests/bench/summary.jq "$build/bench.jsonl"
+    echo "Each ratio is over the better peer. The full figures are in $build/bench.jsonl."
 }
 
-# Usage: run_on_data growth|table1|table2 DATA_FOLDER
+# Usage: run_on_data SCRIPT WHAT FOLDER
 run_on_data() {
-    if (($# != 2)); then
-        echo "$1 needs the folder that holds its data; see docs/results.md." >&2
-        exit 2
-    fi
     local data
-    data=$(cd "$OLDPWD" && realpath "$2")
+    data=$(find_data "$2" "$3")
     build_all
     if [[ $1 == growth ]]; then
         tests/bench/growth.sh "$build" "$data"
@@ -92,8 +112,10 @@ run_on_data() {
 case ${1:-} in
 demo) run_demo ;;
 test) run_tests "${@:2}" ;;
+coverage) run_coverage ;;
 bench) run_bench "${@:2}" ;;
-growth | table1 | table2) run_on_data "$@" ;;
+growth | table1) run_on_data "$1" MNIST "${2:-}" ;;
+table2) run_on_data "$1" Omniglot "${2:-}" ;;
 -h | --help | help) usage ;;
 *)
     usage >&2

@@ -15,6 +15,7 @@ function(bilevel_objects name)
         ${BILEVEL_WARNINGS} -fno-semantic-interposition -fno-math-errno)
     target_link_libraries(${name} PRIVATE bilevel_internal)
     set_property(GLOBAL APPEND PROPERTY BILEVEL_OBJECTS $<TARGET_OBJECTS:${name}>)
+    set_property(GLOBAL APPEND PROPERTY BILEVEL_OBJECT_TARGETS ${name})
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS
@@ -48,16 +49,32 @@ foreach(set IN LISTS kernel_sets)
 endforeach()
 get_property(objects GLOBAL PROPERTY BILEVEL_OBJECTS)
 
-add_library(bilevel SHARED ${objects})
+if(BILEVEL_STATIC)
+    # One object in which only the API is global, so that no internal name meets one of the user's.
+    get_property(object_targets GLOBAL PROPERTY BILEVEL_OBJECT_TARGETS)
+    add_custom_command(OUTPUT bilevel.o
+        COMMAND ${CMAKE_LINKER} -r -o bilevel.o ${objects}
+        COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=bl_* bilevel.o
+        DEPENDS ${object_targets} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
+    add_library(bilevel STATIC bilevel.o)
+    set(needed ${OpenMP_C_LIBRARIES} ${OPENBLAS_LINK_LIBRARIES} ${SLEEF_LINK_LIBRARIES} -lm)
+    target_link_libraries(bilevel INTERFACE ${needed})
+    list(JOIN needed " " static_libraries)
+else()
+    add_library(bilevel SHARED ${objects})
+    target_link_libraries(bilevel PRIVATE bilevel_internal)
+    target_link_options(bilevel PRIVATE
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()
 add_library(bilevel::bilevel ALIAS bilevel)
 target_include_directories(bilevel INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(bilevel PRIVATE bilevel_internal)
-target_link_options(bilevel PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(bilevel PROPERTIES
+    LINKER_LANGUAGE C
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(BILEVEL_TESTS)

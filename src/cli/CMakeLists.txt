@@ -32,3 +32,4 @@ set_target_properties(bilevel_program PROPERTIES
     OUTPUT_NAME bilevel
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 bilevel_install_program(bilevel_program)
+install(FILES ${PROJECT_SOURCE_DIR}/docs/bilevel.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -10,17 +10,6 @@
 #include <stdint.h>
 
 /* Each choice lists its words in the order of its enum. */
-typedef enum method_id {
-    METHOD_RHG,
-    METHOD_TRHG,
-    METHOD_BDA,
-    METHOD_CG,
-    METHOD_NEUMANN,
-    METHOD_MAML,
-    METHOD_FOMAML,
-    METHOD_META_SGD,
-    METHOD_REPTILE
-} method_id;
 typedef enum inner_id {
     INNER_GD,
     INNER_MOMENTUM,

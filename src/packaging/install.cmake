@@ -5,6 +5,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bilevel)
 install(TARGETS bilevel EXPORT bilevel)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/bilevel TYPE INCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 
 # The library's dependencies are private, so its exported target is the whole package.
 install(EXPORT bilevel NAMESPACE bilevel:: FILE bilevelConfig.cmake DESTINATION ${package_dir})

@@ -25,14 +25,14 @@ typedef struct method {
     bl_status (*implicit)(bl_solver *solver); /* the hypergradient from y_K, in place of a replay */
     /* What the tape differentiates in place of F. */
     bl_value (*surrogate)(inner_step *at, value_list y);
-    bool learns_start;   /* y_0 must depend on x */
-    bool alters_descent; /* so it cannot take the user's own step in its place */
-    bool is_approximate; /* its hypergradient is the gradient of nothing */
-    bool reads_upper;    /* the step uses F, and so s_u and alpha */
+    const struct optimizer *optimizer; /* its own outer step, if it has one */
+    bool learns_start;                 /* y_0 must depend on x */
+    bool alters_descent;               /* so it cannot take the user's own step in its place */
+    bool is_approximate;               /* its hypergradient is the gradient of nothing */
+    bool reads_upper;                  /* the step uses F, and so s_u and alpha */
 } method;
 
-extern const method method_rhg, method_trhg, method_bda, method_cg, method_neumann;
-extern const method method_maml, method_fomaml, method_meta_sgd, method_reptile;
+const method *method_of(const options *settings);
 
 /* y after a step on the lower level alone. */
 bl_value lower_update(inner_step *at, bl_value y);

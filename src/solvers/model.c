@@ -7,14 +7,6 @@
 
 #include <bilevel/bilevel.h>
 
-static const method *const methods[] = {
-    [METHOD_RHG] = &method_rhg,         [METHOD_TRHG] = &method_trhg,
-    [METHOD_BDA] = &method_bda,         [METHOD_CG] = &method_cg,
-    [METHOD_NEUMANN] = &method_neumann, [METHOD_MAML] = &method_maml,
-    [METHOD_FOMAML] = &method_fomaml,   [METHOD_META_SGD] = &method_meta_sgd,
-    [METHOD_REPTILE] = &method_reptile,
-};
-
 /* Only constants: what depends on x may pass through any value in a line search. */
 static void check_constants(bl_graph *graph, const graph_input *y)
 {
@@ -155,8 +147,8 @@ static bl_status build_graph(model *built)
 
 bl_status model_build(model *built, const bl_graph *source, const options *settings, fault *failure)
 {
-    *built = (model){
-        .graph = graph_copy(source), .options = *settings, .method = methods[settings->method]};
+    *built =
+        (model){.graph = graph_copy(source), .options = *settings, .method = method_of(settings)};
     built->reads_upper = built->method->reads_upper && !settings->adapt;
     store_element(source->real, &built->last_step, 0, (double)settings->steps);
     if (!built->graph)

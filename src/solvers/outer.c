@@ -32,8 +32,8 @@ const optimizer *pick_optimizer(const bl_solver *solver)
     if (settings->optimizer != OPTIMIZER_AUTO)
         return optimizers[settings->optimizer];
     const method *used = solver->model.method;
-    if (used == &method_reptile)
-        return &optimizer_reptile;
+    if (used->optimizer)
+        return used->optimizer;
     bool exact = used->replayed(settings) >= settings->steps && !used->is_approximate &&
                  !settings->warm_start && !solver->tasks.load && !draws_batches(&solver->model);
     return exact ? &optimizer_lbfgs : &optimizer_adam;

@@ -1,6 +1,6 @@
 /* Reptile: the start of y moves toward where the steps end. Nothing is recorded or replayed. */
-#include "solvers/method.h"
 #include "solvers/prox.h"
+#include "solvers/solver.h"
 
 #include <bilevel/bilevel.h>
 
@@ -21,5 +21,6 @@ const method method_reptile = {.name = "reptile",
                                .step = lower_update,
                                .replayed = replay_none,
                                .surrogate = distance_from_start,
+                               .optimizer = &optimizer_reptile,
                                .learns_start = true,
                                .is_approximate = true};

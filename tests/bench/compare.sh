@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Times workloads in the library and in its peers, each in a process of its own, and prints a JSON
 # line for each run. Without PYTHON there are no peers.
-# Usage: [PYTHON=...] [BILEVEL_WORKLOADS=...] compare.sh BENCH [WORKLOAD...]
+# Usage: [PYTHON=...] compare.sh BENCH MNIST [WORKLOAD...]
 set -euo pipefail
-bench=$1
-shift
-here=$(dirname "$0")
+bench=("$1" --data "$2")
+in_torch=("${PYTHON:-true}" "$(dirname "$0")/peers/torch_twins.py" --data "$2")
+in_jax=("${PYTHON:-true}" "$(dirname "$0")/peers/jax_twins.py" --data "$2")
+shift 2
 named=(tiny-bda clean-rhg clean-bda clean-mlp-bda fewshot-bda maml)
 general=(logistic lasso classes-3 classes-10 classes-26 classes-100 ragged narrow swapped by-hand)
 (($#)) || set -- "${named[@]}" "${general[@]}"
@@ -20,26 +21,21 @@ measure() {
 }
 
 compare_named() {
-    measure float "$bench" "$1"
-    if [[ -n ${PYTHON:-} && -f ${BILEVEL_WORKLOADS:-} ]]; then
-        measure float "$PYTHON" "$BILEVEL_WORKLOADS" --peer torch "$1"
-        measure float "$PYTHON" "$BILEVEL_WORKLOADS" --peer jax "$1"
-    else
-        echo "$1 runs without peers: their script is not at BILEVEL_WORKLOADS." >&2
-    fi
-    measure one-thread "$bench" --threads 1 "$1"
-    measure peak "$bench" --peak "$1"
+    measure float "${bench[@]}" "$1"
+    measure float "${in_torch[@]}" "$1"
+    measure float "${in_jax[@]}" "$1"
+    measure one-thread "${bench[@]}" --threads 1 "$1"
+    measure peak "${bench[@]}" --peak "$1"
 }
 
 compare_general() {
-    local twin=("${PYTHON:-true}" "$here/general.py" "$1")
-    measure float "$bench" "$1"
-    measure float "${twin[@]}"
-    measure double "$bench" --f64 "$1"
-    measure double "${twin[@]}" --f64
+    measure float "${bench[@]}" "$1"
+    measure float "${in_jax[@]}" "$1"
+    measure double "${bench[@]}" --f64 "$1"
+    measure double "${in_jax[@]}" --f64 "$1"
     [[ $(uname -m) == x86_64 ]] || return 0
-    measure avx2 "$bench" --kernels avx2 "$1"
-    XLA_FLAGS=--xla_cpu_max_isa=AVX2 ONEDNN_MAX_CPU_ISA=AVX2 measure avx2 "${twin[@]}"
+    measure avx2 "${bench[@]}" --kernels avx2 "$1"
+    XLA_FLAGS=--xla_cpu_max_isa=AVX2 ONEDNN_MAX_CPU_ISA=AVX2 measure avx2 "${in_jax[@]}" "$1"
 }
 
 for workload; do

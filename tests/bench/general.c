@@ -1,4 +1,4 @@
-/* Workloads on made-up data, with shapes and spellings that nobody tuned for. general.py has their
+/* Workloads on made-up data, with shapes and spellings that nobody tuned for. peers/jax_general.py has their
  * twins in JAX. */
 #include "program.h"
 #include "workloads.h"

@@ -43,9 +43,7 @@ def flags_of_program(program: str, train: Array, valid: Array) -> Array:
 
 
 def flags_of_baseline(features: Array, labels: Array) -> Array:
-    model = pipeline.make_pipeline(
-        StandardScaler(), linear_model.LogisticRegression(max_iter=1000)
-    )
+    model = pipeline.make_pipeline(StandardScaler(), linear_model.LogisticRegression(max_iter=1000))
     return model.fit(features, labels).predict(features) != labels
 
 
@@ -60,10 +58,7 @@ def scores(program: str, table: str, noise: float, seed: int) -> list[float]:
         flags_of_program(program, np.c_[train, noisy], np.c_[valid, trusted]),
         flags_of_baseline(train, noisy),
     )
-    return [
-        metrics.f1_score(noisy != truth, flags) if noise else flags.mean()
-        for flags in both
-    ]
+    return [metrics.f1_score(noisy != truth, flags) if noise else flags.mean() for flags in both]
 
 
 def main(program: str) -> None:

@@ -1,5 +1,6 @@
 /* The option table. */
 #include "core/options.h"
+#include "solvers/method.h"
 #include "support/support.h"
 
 static bl_status set(options *all, const char *name, const char *text, fault *failure)
@@ -25,7 +26,7 @@ TEST(sizes_and_words_are_read_as_people_type_them)
         assert_int_equal(all.memory, 512 << 20);
     }
     assert_int_equal(set(&all, "method", "RHG", &(fault){0}), BL_OK);
-    assert_int_equal(all.method, METHOD_RHG);
+    assert_string_equal(method_of(&all)->name, "rhg");
     assert_int_equal(set(&all, "K", "1e3", &(fault){0}), BL_OK);
     assert_int_equal(all.steps, 1000);
 }

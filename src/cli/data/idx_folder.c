@@ -61,7 +61,9 @@ static bool is_folder(const char *path)
 {
     struct stat found;
     if (stat(path, &found) != 0) {
-        complain("%s: %s", path, strerror(errno));
+        complain("%s: %s. This needs a folder of IDX files: get MNIST's four, or Debian's "
+                 "dataset-fashion-mnist",
+                 path, strerror(errno));
         return false;
     }
     if (!S_ISDIR(found.st_mode))

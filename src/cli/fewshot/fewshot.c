@@ -5,10 +5,12 @@
 #include "paper.h"
 #include "report/report.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     TEST_QUERIES = 10,
@@ -136,9 +138,13 @@ static bool read_flags(const plan *settings, lesson *shared)
                      settings->methods.items[i]);
             return false;
         }
-    if (!argument(given, "data")) {
-        complain("fewshot needs --data PATH: Omniglot's zip files, or a folder of images for each "
-                 "class");
+    const char *data = argument(given, "data");
+    if (!data || access(data, F_OK) != 0) {
+        if (data)
+            complain("cannot read %s: %s", data, strerror(errno));
+        complain("fewshot needs --data PATH: get Omniglot's images_background.zip and "
+                 "images_evaluation.zip from brendenlake/omniglot, or name a folder of images for "
+                 "each class");
         return false;
     }
     int64_t ways = 0;

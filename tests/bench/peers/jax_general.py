@@ -1,17 +1,12 @@
-"""The twins in JAX of the workloads in general.c. Prints a JSON line, as bilevel-bench does."""
+"""The twins in JAX of the workloads in general.c."""
 
-import argparse
-import json
-import time
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-
-Array = Any
-Problem = tuple[Callable[..., Array], Array, list[Array]]
+from harness import Array
+from jax_named import Problem
 
 
 def both_sets(rows: int, width: int) -> list[Array]:
@@ -20,9 +15,7 @@ def both_sets(rows: int, width: int) -> list[Array]:
 
 
 def unroll(step: Callable[[Array, Array], Array], y: Array, count: int) -> Array:
-    return jax.lax.scan(lambda y, k: (step(y, k), None), y, jnp.arange(1.0, count + 1))[
-        0
-    ]
+    return jax.lax.scan(lambda y, k: (step(y, k), None), y, jnp.arange(1.0, count + 1))[0]
 
 
 def logistic(rows: int, width: int) -> Problem:
@@ -33,9 +26,7 @@ def logistic(rows: int, width: int) -> Problem:
 
     def phi(x: Array, train: Array, valid: Array) -> Array:
         slope = jax.grad(lambda w: loss(w, train) + 0.5 * jnp.exp(x) @ w**2)
-        return loss(
-            unroll(lambda w, _: w - 0.3 * slope(w), jnp.zeros(width), 50), valid
-        )
+        return loss(unroll(lambda w, _: w - 0.3 * slope(w), jnp.zeros(width), 50), valid)
 
     return phi, jnp.full(width, -3.0), both_sets(rows, width)
 
@@ -70,9 +61,7 @@ def by_hand(features: Array, y: Array, hot: Array) -> Array:
     return -(hot * jnp.log(powers / powers.sum(1, keepdims=True))).sum(1)
 
 
-def cleaning(
-    rows: int, width: int, classes: int, losses: Callable[..., Array] = usual
-) -> Problem:
+def cleaning(rows: int, width: int, classes: int, losses: Callable[..., Array] = usual) -> Problem:
     def phi(x: Array, train: Array, valid: Array, hot: Array) -> Array:
         def upper(y: Array) -> Array:
             return losses(valid, y, hot).mean()
@@ -84,9 +73,7 @@ def cleaning(
         def step(y: Array, k: Array) -> Array:
             return jax.tree.map(jnp.subtract, y, jax.grad(blend)(y, 0.5 / k))
 
-        return upper(
-            unroll(step, (jnp.zeros((width, classes)), jnp.zeros(classes)), 20)
-        )
+        return upper(unroll(step, (jnp.zeros((width, classes)), jnp.zeros(classes)), 20))
 
     hot = jax.nn.one_hot(np.arange(rows) % classes, classes)
     return phi, jnp.zeros(rows), [*both_sets(rows, width), hot]
@@ -104,30 +91,3 @@ WORKLOADS: dict[str, Callable[[], Problem]] = {
     "swapped": lambda: cleaning(5000, 256, 10, swapped),
     "by-hand": lambda: cleaning(5000, 256, 10, by_hand),
 }
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("--f64", action="store_true")
-    given = parser.parse_args()
-    jax.config.update("jax_enable_x64", given.f64)
-    phi, x, data = WORKLOADS[given.workload]()
-    hypergradient = jax.jit(jax.grad(phi))
-    times = []
-    for _ in range(6):
-        start = time.perf_counter()
-        result = np.asarray(hypergradient(x, *data))
-        times.append(time.perf_counter() - start)
-    line = {
-        "workload": given.workload,
-        "peer": "jax",
-        "seconds": min(times[1:]),
-        "first": times[0],
-        "norm": np.linalg.norm(result.astype(np.float64)),
-    }
-    print(json.dumps(line))
-
-
-if __name__ == "__main__":
-    main()
