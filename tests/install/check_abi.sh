@@ -22,4 +22,4 @@ if ! grep -q '<function-decl' "$current"; then
     echo "$1 has no debugging information" >&2
     exit 1
 fi
-abidiff --no-added-syms "$baseline" "$current"
+abidiff --no-added-syms --suppressions "$here/private.abignore" "$baseline" "$current"
