@@ -22,15 +22,18 @@ static double upper_beside(bl_solver *solver, double distance, const double *dir
     return recording->reports[REPORT_UPPER];
 }
 
+static double difference(bl_solver *solver, double h, const double *direction)
+{
+    return (upper_beside(solver, h, direction) - upper_beside(solver, -h, direction)) / (2 * h);
+}
+
 /* A long step suffers from curvature and kinks, and a short one from rounding. A wrong slope
  * matches neither, so the nearer counts. */
 static double difference_nearest(bl_solver *solver, double h, const double *direction, double exact)
 {
-    double slopes[2];
-    for (int i = 0; i < 2; i++, h /= 16)
-        slopes[i] =
-            (upper_beside(solver, h, direction) - upper_beside(solver, -h, direction)) / (2 * h);
-    return slopes[fabs(slopes[1] - exact) < fabs(slopes[0] - exact)];
+    const double coarse = difference(solver, h, direction);
+    const double fine = difference(solver, h / 16, direction);
+    return fabs(fine - exact) < fabs(coarse - exact) ? fine : coarse;
 }
 
 static double largest_error(bl_solver *solver, double *direction)
