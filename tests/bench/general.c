@@ -1,5 +1,5 @@
-/* Workloads on made-up data, with shapes and spellings that nobody tuned for. peers/jax_general.py has their
- * twins in JAX. */
+/* Workloads on made-up data, with shapes and spellings that nobody tuned for. peers/jax_general.py
+ * has their twins in JAX. */
 #include "program.h"
 #include "workloads.h"
 
