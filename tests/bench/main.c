@@ -40,9 +40,9 @@ static bool time_best(bl_solver *solver, int64_t runs, double *best)
     return ok;
 }
 
-static void add_shares(json_t *line, const problem *built, bool is_double, double seconds)
+static void add_shares(json_t *line, const problem *built, double seconds)
 {
-    const double element_bytes = is_double ? 8 : 4;
+    const double element_bytes = built->real == BL_F64 ? 8 : 4;
     const double flop_limit = peak_flop_per_second() * 4 / element_bytes;
     json_object_set_new(line, "peak_flops", json_real(flop_limit));
     json_object_set_new(line, "flops", json_real(built->flop / seconds));
@@ -68,7 +68,7 @@ static exit_status measure(const workload *chosen, problem *built, const argumen
                                  "seconds", best, "first", first, "norm",
                                  bl_solver_stat(solver, BL_STAT_HYPERGRADIENT_NORM));
         if (argument(given, "peak") && built->flop > 0)
-            add_shares(line, built, argument(given, "f64"), best);
+            add_shares(line, built, best);
         fputs(profile, stderr);
         print_json_line(line);
     } else {
@@ -99,7 +99,8 @@ static exit_status bench(const arguments *given)
     if (!argument_count(given, "rows", 1, INT32_MAX, &chosen.rows))
         return STATUS_BAD_INPUT;
     problem built = {.start = seconds_now(), .mnist = argument(given, "data"), .tasks = 1};
-    built.graph = bl_graph_create(argument(given, "f64") ? BL_F64 : BL_F32);
+    built.real = argument(given, "f64") ? BL_F64 : BL_F32;
+    built.graph = bl_graph_create(built.real);
     exit_status status =
         chosen.build(&built, &chosen) ? measure(&chosen, &built, given, repeats) : STATUS_BAD_INPUT;
     bl_graph_destroy(built.graph);

@@ -66,20 +66,24 @@ static layer layer_from(bl_graph *g, bl_value start)
     return (layer){weights, bl_lower(g, "bias", bl_full(g, 1, &outputs, 0))};
 }
 
-static double *scaled(const uint8_t *bytes, int64_t count)
+/* In the graph's own type, so that the peak memory holds no wider copy. */
+static void *scaled(bl_dtype real, const uint8_t *bytes, int64_t count)
 {
-    double *numbers = allocate((size_t)count, sizeof *numbers);
+    void *numbers = allocate((size_t)count, real == BL_F32 ? sizeof(float) : sizeof(double));
     for (int64_t i = 0; i < count; i++)
-        numbers[i] = bytes[i] / 255.0;
+        if (real == BL_F32)
+            ((float *)numbers)[i] = (float)(bytes[i] / 255.0);
+        else
+            ((double *)numbers)[i] = bytes[i] / 255.0;
     return numbers;
 }
 
-static bl_value pixels_from(bl_graph *g, const uint8_t *bytes)
+static bl_value pixels_from(const problem *into, const uint8_t *bytes)
 {
     const int64_t count = (int64_t)ROWS * PIXELS;
-    double *numbers = scaled(bytes, count);
-    bl_value pixels = bl_data(g, "pixels", 2, (int64_t[]){ROWS, PIXELS});
-    bl_bind(g, pixels, BL_F64, numbers, count);
+    void *numbers = scaled(into->real, bytes, count);
+    bl_value pixels = bl_data(into->graph, "pixels", 2, (int64_t[]){ROWS, PIXELS});
+    bl_bind(into->graph, pixels, into->real, numbers, count);
     free(numbers);
     return pixels;
 }
@@ -96,11 +100,12 @@ static bl_value labels_from(bl_graph *g, const uint8_t *bytes, bool noisy)
 }
 
 /* The training set is the first ROWS images, and the validation set the next. */
-static bl_value losses_of(bl_graph *g, const layer *layers, int depth, const idx_pair *mnist,
-                          bool training)
+static bl_value losses_of(const problem *into, const layer *layers, int depth,
+                          const idx_pair *mnist, bool training)
 {
+    bl_graph *g = into->graph;
     int64_t first = training ? 0 : ROWS;
-    bl_value z = pixels_from(g, mnist->images.bytes + first * PIXELS);
+    bl_value z = pixels_from(into, mnist->images.bytes + first * PIXELS);
     for (int i = 0; i < depth; i++)
         z = bl_add(g, bl_matmul(g, i ? bl_relu(g, z) : z, layers[i].weights), layers[i].bias);
     return bl_cross_entropy(g, z, labels_from(g, mnist->labels.bytes + first, training));
@@ -122,7 +127,8 @@ static bool read_mnist(problem *into, idx_pair *mnist)
 double *read_pixels(problem *into, int64_t rows)
 {
     idx_pair mnist;
-    double *pixels = read_mnist(into, &mnist) ? scaled(mnist.images.bytes, rows * PIXELS) : NULL;
+    double *pixels =
+        read_mnist(into, &mnist) ? scaled(BL_F64, mnist.images.bytes, rows * PIXELS) : NULL;
     idx_pair_release(&mnist);
     return pixels;
 }
@@ -134,9 +140,9 @@ static bool hyper_cleaning(problem *into, const layer *layers, int depth)
     bool ok = read_mnist(into, &mnist);
     if (ok) {
         bl_value x = bl_upper(g, "x", bl_full(g, 1, (int64_t[]){ROWS}, 0));
-        bl_value train_losses = losses_of(g, layers, depth, &mnist, true);
+        bl_value train_losses = losses_of(into, layers, depth, &mnist, true);
         bl_value f = bl_mean(g, bl_mul(g, bl_sigmoid(g, x), train_losses));
-        bl_value F = bl_mean(g, losses_of(g, layers, depth, &mnist, false));
+        bl_value F = bl_mean(g, losses_of(into, layers, depth, &mnist, false));
         for (const layer *y = layers; y < layers + depth; y++) {
             bl_value size = bl_dot(g, y->weights, y->weights);
             F = bl_add(g, F, bl_scale(g, 1e-4, bl_add(g, size, bl_dot(g, y->bias, y->bias))));

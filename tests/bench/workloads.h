@@ -8,6 +8,7 @@
 
 typedef struct problem {
     bl_graph *graph;
+    bl_dtype real;
     const char *mnist;          /* the folder, for a workload that needs it */
     double start, data_seconds; /* of building; and the part spent reading or making up data */
     /* For the shares of the machine's peak: the arithmetic, and the passes over so many elements.
