@@ -32,6 +32,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 # Their blocks become registers only when the loops are unrolled, whatever the type of build.
 set(flags_baseline -O3 -ffp-contract=fast)
+if(BILEVEL_SANITIZE)
+    list(APPEND flags_baseline -g1) # tracking their variables takes a third of the build
+endif()
 set(flags_avx2 ${flags_baseline} -march=x86-64-v3)
 set(flags_avx512 ${flags_baseline} -march=x86-64-v4)
 foreach(set IN LISTS kernel_sets)
