@@ -26,7 +26,7 @@ typedef struct choice {
 } choice;
 
 enum {
-    MAX_SENTENCES = 8
+    MAX_SENTENCES = 12
 };
 
 typedef struct sentences {

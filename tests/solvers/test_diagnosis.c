@@ -72,6 +72,17 @@ TEST(a_plateau_and_kinks_are_pointed_out)
     }
 }
 
+TEST(the_longest_diagnosis_loses_no_note)
+{
+    test_problem problem = counter_example(BL_F64, 3, 0);
+    bl_set_bounds(problem.graph, problem.y, bl_scalar(problem.graph, -100), BL_NONE);
+    bl_solver *solver = diagnosed(problem.graph, "method=bda");
+    assert_non_null(bl_solver_note(solver, 8));
+    assert_true(says(solver, bl_solver_note, "BDA steers"));
+    bl_solver_destroy(solver);
+    bl_graph_destroy(problem.graph);
+}
+
 TEST(steps_that_oscillate_without_overflowing_are_warned_of)
 {
     test_problem problem = counter_example(BL_F64, 3, 0);
@@ -263,6 +274,7 @@ int main(void)
         cmocka_unit_test(on_the_counter_example_rhg_is_warned_and_bda_is_right),
         cmocka_unit_test(the_distance_and_the_change_with_k_are_measured),
         cmocka_unit_test(a_plateau_and_kinks_are_pointed_out),
+        cmocka_unit_test(the_longest_diagnosis_loses_no_note),
         cmocka_unit_test(steps_that_oscillate_without_overflowing_are_warned_of),
         cmocka_unit_test(the_singleton_verdict_is_right_and_the_same_for_every_method),
         cmocka_unit_test(many_solutions_that_f_does_not_tell_apart_are_no_bias),
