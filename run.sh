@@ -6,7 +6,7 @@ usage() {
     cat <<'TEXT'
 Usage: ./run.sh demo                   compare the methods on the counter-example and on real data
        ./run.sh test [CMAKE_FLAG...]   run the tests
-              ./run.sh coverage               measure the library's line coverage in its own tests
+       ./run.sh coverage               measure the library's line coverage in its own tests
        ./run.sh bench [--data MNIST] [WORKLOAD...]
                                        time hypergradients beside PyTorch and JAX
        ./run.sh growth MNIST           measure how time and memory grow with K and the rows
@@ -91,7 +91,7 @@ run_bench() {
             python=3.11 pytorch-cpu jax 'jaxlib=*=cpu*' numpy >&2
     fi
     build_all
-    PYTHON=$peers/bin/python tests/bench/compare.sh "$build/bilevel-bench" "$mnist" "$@" \
+    tests/bench/compare.sh "$build/bilevel-bench" "$peers/bin/python" "$mnist" "$@" \
         >"$build/bench.jsonl"
     jq -rsf tests/bench/summary.jq "$build/bench.jsonl"
     echo "Each ratio is over the better peer. The full figures are in $build/bench.jsonl."

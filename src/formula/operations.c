@@ -40,7 +40,6 @@ static bl_value group_l2(bl_graph *graph, bl_value a)
 typedef struct operation {
     const char *name;
     bl_value (*unary)(bl_graph *graph, bl_value a);
-
     bl_value (*binary)(bl_graph *graph, bl_value a, bl_value b);
     map_id fold_unary, fold_binary; /* MAP_COPY where numbers are not folded */
     const char *hint;               /* for operands that do not fit */

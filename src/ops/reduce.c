@@ -27,19 +27,11 @@ static void run_reduce(const op_call *call, reduce_id function)
     call->kernels->reduce(&args);
 }
 
-static bl_value reduce(bl_graph *graph, const op_def *op, bl_value a, int first, int end)
+static bl_value reduce_as_stored(bl_graph *graph, const op_def *op, bl_value a, int first, int end)
 {
     const node *operand = graph_require(graph, a, op->name);
     if (!operand)
         return BL_NONE;
-    const bool turns = is_transposed(graph, a) && first < end;
-    if (turns) {
-        const int old_first = first;
-        first = 2 - end;
-        end = 2 - old_first;
-        a = operand_of(graph, operand, 0);
-        operand = graph_find(graph, a);
-    }
     node result = {.op = op,
                    .arity = 1,
                    .operand = {id_of(a)},
@@ -47,9 +39,16 @@ static bl_value reduce(bl_graph *graph, const op_def *op, bl_value a, int first,
                    .attribute = {first, end}};
     for (int axis = first; axis < end; axis++)
         result.shape.dim[axis] = 1;
-    if (shape_equal(&result.shape, &operand->shape))
-        return a;
-    return turns ? bl_transpose(graph, graph_add(graph, &result)) : graph_add(graph, &result);
+    return shape_equal(&result.shape, &operand->shape) ? a : graph_add(graph, &result);
+}
+
+/* A transpose moves to the result, as it does through element-wise ops. */
+static bl_value reduce(bl_graph *graph, const op_def *op, bl_value a, int first, int end)
+{
+    if (!is_transposed(graph, a))
+        return reduce_as_stored(graph, op, a, first, end);
+    return bl_transpose(graph,
+                        reduce_as_stored(graph, op, bl_transpose(graph, a), 2 - end, 2 - first));
 }
 
 static bl_value along(bl_graph *graph, const op_def *op, bl_value a, int axis)

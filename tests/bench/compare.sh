@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Times workloads in the library and in its peers, each in a process of its own, and prints a JSON
-# line for each run. Without PYTHON there are no peers.
-# Usage: [PYTHON=...] compare.sh BENCH MNIST [WORKLOAD...]
+# line for each run.
+# Usage: compare.sh BENCH PYTHON MNIST [WORKLOAD...]
 set -euo pipefail
-bench=("$1" --data "$2")
-in_torch=("${PYTHON:-true}" "$(dirname "$0")/peers/torch_twins.py" --data "$2")
-in_jax=("${PYTHON:-true}" "$(dirname "$0")/peers/jax_twins.py" --data "$2")
-shift 2
+bench=("$1" --data "$3")
+in_torch=("$2" "$(dirname "$0")/peers/torch_twins.py" --data "$3")
+in_jax=("$2" "$(dirname "$0")/peers/jax_twins.py" --data "$3")
+shift 3
 named=(tiny-bda clean-rhg clean-bda clean-mlp-bda fewshot-bda maml)
 general=(logistic lasso classes-3 classes-10 classes-26 classes-100 ragged narrow swapped by-hand)
 (($#)) || set -- "${named[@]}" "${general[@]}"

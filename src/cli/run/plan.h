@@ -15,8 +15,8 @@
     {.name = "resume", .help = "go on from the checkpoints in --out"},               \
     {"save-every", "S", "30", .help = "seconds between checkpoints"},                \
     {"minutes", "M", .help = "end each run after this long, if its iters last"},     \
-    {.name = "profile", .help = "show where a hypergradient's time goes"}, \
-{.name = "check", .help = "test the hypergradient against finite differences"},  \
+    {.name = "profile", .help = "show where a hypergradient's time goes"},           \
+    {.name = "check", .help = "test the hypergradient against finite differences"},  \
     {"diagnose", "WORD", default_diagnose, "test the lower level", "on or off"},     \
     {.name = "json", .help = "print one JSON object for each run, and no table"},    \
     {.name = "quiet", .help = "show no progress"}
