@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
-project(bilevel VERSION 0.1.0 DESCRIPTION "Bi-level optimisation in C" LANGUAGES C)
+file(STRINGS include/bilevel/info.h version REGEX "^#define BL_VERSION_[A-Z]+ [0-9]+$")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+set_property(DIRECTORY PROPERTY CMAKE_CONFIGURE_DEPENDS include/bilevel/info.h)
+project(bilevel VERSION ${version} DESCRIPTION "Bi-level optimisation in C" LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(BILEVEL_PROGRAM "Build the bilevel program" ${top_level})

@@ -17,6 +17,12 @@ bl_value bl_gradient(bl_graph *graph, bl_value objective, bl_value value);
 bl_value bl_hessian_product(bl_graph *graph, bl_value objective, bl_value value,
                             bl_value direction);
 
+/* Products with the Jacobian J of any `output` with respect to `value`: J' times a `cotangent` in
+ * the shape of the output, and J times a `direction` in the shape of the value. An op of your own
+ * needs its second derivative for bl_jvp. */
+bl_value bl_vjp(bl_graph *graph, bl_value output, bl_value value, bl_value cotangent);
+bl_value bl_jvp(bl_graph *graph, bl_value output, bl_value value, bl_value direction);
+
 /* Some values of a graph, compiled to be evaluated together from the data bound at each run. */
 typedef struct bl_function bl_function;
 
@@ -33,6 +39,10 @@ bl_status bl_function_run(bl_function *function);
 
 /* Copies one output of the last run. `count` must be its number of elements. */
 bl_status bl_function_read(bl_function *function, bl_value output, double *numbers, int64_t count);
+
+/* The same, into an array of BL_F32 or BL_F64. */
+bl_status bl_function_read_as(bl_function *function, bl_value output, bl_dtype type, void *elements,
+                              int64_t count);
 
 /* The message of the last failure, valid until the next call on the function. */
 const char *bl_function_error(const bl_function *function);

@@ -6,7 +6,13 @@
 extern "C" {
 #endif
 
-/* Such as "0.1.0". */
+/* The version of these headers. BL_VERSION is one number to compare: 200 for 0.2.0. */
+#define BL_VERSION_MAJOR 0
+#define BL_VERSION_MINOR 2
+#define BL_VERSION_PATCH 0
+#define BL_VERSION (BL_VERSION_MAJOR * 10000 + BL_VERSION_MINOR * 100 + BL_VERSION_PATCH)
+
+/* The version of the library that is loaded, such as "0.2.0". */
 const char *bl_version(void);
 
 /* The best kernel set that this processor runs: "baseline", "avx2" or "avx512". */

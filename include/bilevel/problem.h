@@ -13,6 +13,11 @@ extern "C" {
 bl_value bl_upper(bl_graph *graph, const char *name, bl_value start);
 bl_value bl_lower(bl_graph *graph, const char *name, bl_value start);
 
+/* Random numbers for a start, from the solver's option "seed": uniform between 0 and 1, or standard
+ * normal. Each call gives other numbers, and they stay the same throughout a solve. */
+bl_value bl_random_uniform(bl_graph *graph, int rank, const int64_t *dim);
+bl_value bl_random_normal(bl_graph *graph, int rank, const int64_t *dim);
+
 /* F, the upper objective, and f, the lower one. Each has one element. If they depend on k, it is K
  * everywhere outside the inner steps. */
 bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower);
@@ -23,8 +28,10 @@ bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower);
 bl_status bl_set_estimates(bl_graph *graph, bl_value upper, bl_value lower);
 
 /* `size` row numbers below `rows`, for bl_gather, which are new in each inner step. The steps go
- * through all the rows before any comes again, in an order that follows from the option "seed" and
- * the outer iteration. Equal arguments give the same batch. */
+ * through all the rows before any comes again, in an order that follows from the name of the set,
+ * the option "seed", the outer iteration and the task. So sets with different names are drawn
+ * independently, and equal arguments give the same batch. bl_minibatch draws from the set "". */
+bl_value bl_minibatch_of(bl_graph *graph, const char *set, int64_t rows, int64_t size);
 bl_value bl_minibatch(bl_graph *graph, int64_t rows, int64_t size);
 
 /* Keeps a variable within [low, high], which broadcast to its shape; BL_NONE leaves a side open.

@@ -32,7 +32,11 @@ bl_status bl_solver_evaluate(bl_solver *solver);
 bl_status bl_solver_hypergradient(bl_solver *solver);
 
 /* Takes one outer step; y, F, f and the hypergradient then belong to the new x. Returns BL_OK, or
- * BL_CONVERGED or BL_STALLED without moving. After BL_DIVERGED, x is the last good one. */
+ * BL_CONVERGED or BL_STALLED without moving. After BL_DIVERGED, x is the last good one.
+ *
+ * In a loop that binds new data before each step, a step of gd or adam costs one hypergradient: the
+ * results at the new x are computed only if you ask for them, from the data bound then, and it is
+ * the next step that reports if they diverge. */
 bl_status bl_solver_step(bl_solver *solver);
 
 /* Called by bl_solver_solve at the start and after each step. It may read from the solver.
@@ -53,8 +57,23 @@ bl_status bl_solver_read(bl_solver *solver, bl_value value, double *numbers, int
 bl_status bl_solver_read_hypergradient(bl_solver *solver, bl_value upper, double *numbers,
                                        int64_t count);
 
+/* The two calls above, into an array of BL_F32 or BL_F64. */
+bl_status bl_solver_read_as(bl_solver *solver, bl_value value, bl_dtype type, void *elements,
+                            int64_t count);
+bl_status bl_solver_read_hypergradient_as(bl_solver *solver, bl_value upper, bl_dtype type,
+                                          void *elements, int64_t count);
+
 /* Moves an upper variable, for callers who own the outer loop. It is not projected onto X. */
 bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbers, int64_t count);
+
+/* Makes a lower variable start from these numbers in this solver, in place of its declared start or
+ * a warm one. The first call for a variable compiles again. Like data, it is not saved. */
+bl_status bl_solver_write_start(bl_solver *solver, bl_value lower, const double *numbers,
+                                int64_t count);
+
+/* Makes the solver as new but for its options and its loader: x and y start as declared, and no
+ * step has been taken. */
+bl_status bl_solver_reset(bl_solver *solver);
 
 /* A solver's state, as flat arrays of numbers. */
 typedef enum bl_part {
@@ -70,9 +89,10 @@ int64_t bl_solver_part_size(bl_solver *solver, bl_part part);
 bl_status bl_solver_save(bl_solver *solver, bl_part part, double *numbers, int64_t count);
 bl_status bl_solver_restore(bl_solver *solver, bl_part part, const double *numbers, int64_t count);
 
-/* Chooses the automatic steps again at the current x. Any run does so after new data, and
- * bl_solver_step when x has moved far. In a loop of your own they otherwise stay until you call
- * this, between line searches. */
+/* Chooses the automatic steps again at the current x. bl_solver_step does so when x has moved far.
+ * Any run does after new data, unless x has moved too, as in a training loop, and a quick test
+ * finds the steps still fit. In a loop of your own they otherwise stay until you call this, between
+ * line searches. */
 bl_status bl_solver_choose_steps(bl_solver *solver);
 
 /* Compares the hypergradient at the current x with central differences, along a few directions, of

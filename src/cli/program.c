@@ -1,4 +1,4 @@
-/* Messages, memory and the time. */
+/* Ending the program, memory and the time. */
 #include "program.h"
 
 #include "processes/processes.h"
@@ -8,33 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-static bool holds_complaints;
-static char last_complaint[1024];
-
-void complain(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    if (holds_complaints) {
-        vsnprintf(last_complaint, sizeof last_complaint, format, values);
-    } else {
-        fputs("bilevel: ", stderr);
-        vfprintf(stderr, format, values);
-        fputc('\n', stderr);
-    }
-    va_end(values);
-}
-
-void hold_complaints(void)
-{
-    holds_complaints = true;
-}
-
-const char *held_complaint(void)
-{
-    return last_complaint;
-}
 
 void quit(exit_status status)
 {

@@ -1,24 +1,13 @@
-/* What every part of the program needs: exit statuses, messages, memory and the time. */
+/* What every part of the program needs: messages, a way out, memory and the time. */
 #ifndef CLI_PROGRAM_H
 #define CLI_PROGRAM_H
+
+#include "complaints.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
-typedef enum exit_status {
-    STATUS_RESULT = 0,   /* also with warnings, a stall, or the budget used up */
-    STATUS_FAILED = 1,   /* a run failed or diverged */
-    STATUS_BAD_INPUT = 2 /* bad usage, or data that cannot be used */
-} exit_status;
-
-/* Writes one line to standard error, after the program's name. */
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* From now on a complaint is not written, and only the last one is kept. It is "" until then. */
-void hold_complaints(void);
-const char *held_complaint(void);
 
 /* Ends the program from within a command, and with it the other processes of its job. */
 _Noreturn void quit(exit_status status);

@@ -8,7 +8,7 @@
 
 struct bl_function {
     const bl_graph *graph;
-    options options;
+    engine engine;
     fault failure;
     evaluator evaluator;
     bool has_run;
@@ -24,7 +24,6 @@ bl_function *bl_function_create(const bl_graph *graph, int count, const bl_value
     if (!function)
         return NULL;
     function->graph = graph;
-    function->options = options_default();
     for (; function->count < count; function->count++)
         function->outputs[function->count] = outputs[function->count];
     return function;
@@ -41,12 +40,19 @@ bl_status bl_function_set(bl_function *function, const char *option, const char 
 {
     if (!function)
         return BL_BAD_ARGUMENT;
-    if (option && strcasecmp(option, "threads") != 0 && strcasecmp(option, "kernels") != 0)
+    if (!option || !text)
+        return fail(&function->failure, BL_BAD_ARGUMENT, "an option's name or value is null");
+    static const option_def threads = THREADS_OPTION;
+    static const option_def kernels = KERNELS_OPTION;
+    bool changed;
+    if (strcasecmp(option, threads.name) == 0)
+        TRY(option_read(&threads, text, &function->engine.threads, &changed, &function->failure));
+    else if (strcasecmp(option, kernels.name) == 0)
+        TRY(option_read(&kernels, text, &function->engine.kernels, &changed, &function->failure));
+    else
         return fail(&function->failure, BL_BAD_OPTION,
                     "a function has no option \"%.64s\", only threads and kernels", option);
-    option_reach reach;
-    TRY(options_set(&function->options, option, text, &reach, &function->failure));
-    if (reach >= REACH_WORKSPACES) {
+    if (changed) {
         evaluator_free(&function->evaluator);
         function->has_run = false;
     }
@@ -59,8 +65,8 @@ static bl_status compile_outputs(bl_function *function)
         if (!graph_find(function->graph, function->outputs[i]))
             return fail(&function->failure, BL_BAD_ARGUMENT, "output %d is not from this graph", i);
     return evaluator_init(&function->evaluator, function->graph,
-                          (value_list){function->count, function->outputs}, &function->options,
-                          &function->failure);
+                          (value_list){function->count, function->outputs}, false,
+                          &function->engine, &function->failure);
 }
 
 bl_status bl_function_run(bl_function *function)
@@ -71,26 +77,32 @@ bl_status bl_function_run(bl_function *function)
         function->failure = function->graph->failure;
         return function->failure.status;
     }
-    if (!function->evaluator.record)
+    if (!function->evaluator.graph)
         TRY(compile_outputs(function));
-    TRY(evaluator_run(&function->evaluator, &function->failure));
+    TRY(evaluator_run(&function->evaluator, PHASE_X, &function->failure));
     function->has_run = true;
     return BL_OK;
 }
 
-bl_status bl_function_read(bl_function *function, bl_value output, double *numbers, int64_t count)
+bl_status bl_function_read_as(bl_function *function, bl_value output, bl_dtype type, void *elements,
+                              int64_t count)
 {
     if (!function)
         return BL_BAD_ARGUMENT;
-    TRY(check_array(function->graph, output, numbers, count, &function->failure));
+    TRY(check_array(function->graph, output, type, elements, count, &function->failure));
     if (!function->has_run)
         return fail(&function->failure, BL_BAD_ARGUMENT, "run the function before reading from it");
     for (int i = 0; i < function->count; i++)
         if (function->outputs[i] == output) {
-            evaluator_read(&function->evaluator, i, numbers);
+            evaluator_read(&function->evaluator, i, type, elements);
             return BL_OK;
         }
     return fail(&function->failure, BL_BAD_ARGUMENT, "the value is no output of this function");
+}
+
+bl_status bl_function_read(bl_function *function, bl_value output, double *numbers, int64_t count)
+{
+    return bl_function_read_as(function, output, BL_F64, numbers, count);
 }
 
 const char *bl_function_error(const bl_function *function)

@@ -82,12 +82,13 @@ static void lower_nodes(lowering *state)
 static void place_outputs(lowering *state, value_list outputs)
 {
     program *compiled = state->program;
+    size_t end = 0;
     for (int32_t i = 0; i < outputs.count; i++) {
         node_id id = id_of(outputs.at[i]);
         origin from = state->origins[id];
-        record_field field = {compiled->record_bytes,
-                              bytes_of(state->graph, &node_at(state->graph, id)->shape), true,
-                              from.place};
+        const size_t bytes = bytes_of(state->graph, &node_at(state->graph, id)->shape);
+        /* Small fields share a cache line, or a tape of scalars would be mostly padding. */
+        record_field field = {bytes < ALIGNMENT ? end : align_up(end), bytes, true, from.place};
         if (from.instruction != NO_SOURCE) {
             place *out = &compiled->instructions[from.instruction].out;
             field.is_copy = out->region == IN_RECORD;
@@ -96,8 +97,9 @@ static void place_outputs(lowering *state, value_list outputs)
             field.original = *out;
         }
         compiled->fields[compiled->field_count++] = field;
-        compiled->record_bytes += align_up(field.bytes);
+        end = field.offset + bytes;
     }
+    compiled->record_bytes = align_up(end);
 }
 
 static bool lower_needed(lowering *state, value_list outputs, const bool *given)

@@ -63,7 +63,7 @@ bl_status workspace_bind(workspace *space, const program *compiled, const bl_gra
     for (int32_t i = 0; i < compiled->given_count; i++) {
         const node *leaf = node_at(graph, compiled->given[i]);
         const graph_input *input = input_of(graph, leaf);
-        if (!input || !(input->role & (ROLE_DATA | ROLE_CONSTANT)))
+        if (!input || (input->role != ROLE_DATA && !input->elements))
             continue;
         const data_override *override = space->override;
         const void *elements =

@@ -2,7 +2,7 @@
 #ifndef BILEVEL_COMPILE_PROGRAM_H
 #define BILEVEL_COMPILE_PROGRAM_H
 
-#include "graph/pullback.h"
+#include "graph/values.h"
 
 #include <stddef.h>
 
@@ -115,11 +115,11 @@ void workspace_free(workspace *space);
 /* Supplies the elements of an input. One that the graph gained later is in no program. */
 static inline void workspace_feed(workspace *space, bl_value input, const void *elements)
 {
-    if (id_of(input) < space->node_count)
+    if (input != BL_NONE && id_of(input) < space->node_count)
         space->address[id_of(input)] = elements;
 }
 
-/* Supplies the data and constants that a program reads, and fails on any that is unbound. */
+/* Supplies the inputs whose elements the graph knows, and fails on data that is unbound. */
 bl_status workspace_bind(workspace *space, const program *compiled, const bl_graph *graph,
                          fault *failure);
 

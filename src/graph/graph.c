@@ -44,6 +44,8 @@ void bl_graph_destroy(bl_graph *graph)
         next = op->next;
         free(op);
     }
+    for (int i = 0; i < KEPT_PULLBACKS; i++)
+        free(graph->pullbacks[i]);
     free(graph->inputs);
     free(graph->pages);
     free(graph->slots);

@@ -31,15 +31,26 @@ typedef enum input_role {
     ROLE_CONSTANT = 2,
     ROLE_UPPER = 4,
     ROLE_LOWER = 8,
-    ROLE_STEP = 16,    /* supplied by the tape, anew for each step */
-    ROLE_SETTING = 32, /* supplied by a solver, and fixed during a run */
-    ROLE_STATE = 64    /* carried from step to step beside y */
+    ROLE_STEP = 16,      /* supplied by the tape, anew for each step */
+    ROLE_SETTING = 32,   /* supplied by a solver, and fixed during a run */
+    ROLE_STATE = 64,     /* carried from step to step beside y */
+    ROLE_DIRECTION = 128 /* supplied by a solver: what a derivative is applied to */
 } input_role;
 
 enum {
     ROLES_THAT_VARY = ROLE_LOWER | ROLE_STATE | ROLE_STEP,
     PENALTY_COUNT = BL_GROUP_L2 + 1,
-    DRAW_KEY_PARTS = 4
+    SCHEDULE_COUNT = BL_LOWER_WEIGHT + 1,
+    KEPT_PULLBACKS = 4
+};
+
+/* Random ops read these numbers, each in two parts that a float holds exactly. */
+enum {
+    DRAW_SEED,
+    DRAW_ITERATION,
+    DRAW_TASK,
+    DRAW_KEY_PARTS = 2 * (DRAW_TASK + 1),
+    DRAW_PART_BITS = 24
 };
 
 /* A set other than a box that an upper variable stays in. */
@@ -71,18 +82,22 @@ typedef struct graph_input {
     void *owned;
 
     /* Of a variable. */
+    int64_t offset; /* in x, or in y */
     bl_value start, low, high, next;
     convex_set set;
     nonsmooth nonsmooth;
 } graph_input;
 
-typedef struct problem {
+typedef struct declared_problem {
     bl_value upper, lower;
     bl_value upper_estimate, lower_estimate;
     bl_value step_number;
-    bl_value draw_key; /* the seed and the iteration, in parts that a float holds exactly */
+    bl_value draw_key; /* for mini-batches */
+    bl_value seed;     /* the head of that key, for what is drawn once */
+    int32_t draws;     /* how many such tensors there are */
+    int64_t upper_size, lower_size;
     bl_value schedule[SCHEDULE_COUNT];
-} problem;
+} declared_problem;
 
 /* The head of a block that a graph frees with itself: the definition of a user's op. */
 typedef struct owned_op {
@@ -106,7 +121,8 @@ struct bl_graph {
     int32_t borrowed_inputs;
 
     owned_op *owned_ops;
-    problem problem;
+    struct pullback *pullbacks[KEPT_PULLBACKS]; /* the latest first; each is one block */
+    declared_problem problem;
     processes processes;
     int32_t sums_across; /* how many the user has built */
     uint64_t problem_revision, data_revision;

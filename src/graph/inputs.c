@@ -3,8 +3,6 @@
 #include "core/reals.h"
 #include "graph/graph.h"
 
-#include <bilevel/ops.h>
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -77,11 +75,6 @@ bl_value bl_scalar(bl_graph *graph, double number)
     return graph_add(graph, &(node){.op = &op_scalar, .number = number});
 }
 
-bl_value bl_full(bl_graph *graph, int rank, const int64_t *dim, double number)
-{
-    return bl_broadcast(graph, bl_scalar(graph, number), rank, dim);
-}
-
 bl_value bl_constant(bl_graph *graph, int rank, const int64_t *dim, const double *numbers)
 {
     shape of;
@@ -104,6 +97,15 @@ bl_value bl_data(bl_graph *graph, const char *name, int rank, const int64_t *dim
     if (!graph_shape(graph, rank, dim, name ? name : "data", &of))
         return BL_NONE;
     return graph_add_input(graph, ROLE_DATA, name, &of, 0);
+}
+
+bl_value bl_step_number(bl_graph *graph)
+{
+    if (!graph_usable(graph))
+        return BL_NONE;
+    if (graph->problem.step_number == BL_NONE)
+        graph->problem.step_number = graph_add_input(graph, ROLE_STEP, "k", &(shape){0}, 0);
+    return graph->problem.step_number;
 }
 
 bool graph_label_limit(bl_graph *graph, int64_t limit, const char *caller)

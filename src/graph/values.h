@@ -25,4 +25,11 @@ static inline value_list list_of(const value_array *array)
     return (value_list){array->count, array->at};
 }
 
+/* One more than the highest node id among the values. */
+node_id end_of(value_list values);
+
+/* Marks the roots and all that they depend on, looking past no node that `stop` marks. Both arrays
+ * have an entry for each node; `stop` may be NULL. */
+void graph_mark(const bl_graph *graph, value_list roots, const bool *stop, bool *marked);
+
 #endif

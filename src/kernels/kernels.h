@@ -3,9 +3,10 @@
 #define BILEVEL_KERNELS_KERNELS_H
 
 #include "core/fault.h"
-#include "core/options.h"
 
 #include <bilevel/graph.h>
+
+#include <stdbool.h>
 
 enum {
     MAX_OPERANDS = 3
@@ -140,6 +141,15 @@ typedef struct kernel_set {
     void (*pool)(pool_id function, const windows *over, const void *from, const void *choices,
                  void *to);
 } kernel_set;
+
+/* In the order of the words of the option "kernels". */
+typedef enum kernel_level {
+    KERNELS_AUTO,
+    KERNELS_PLAIN,
+    KERNELS_BASELINE,
+    KERNELS_AVX2,
+    KERNELS_AVX512
+} kernel_level;
 
 /* Fails when the processor cannot run the level. */
 bl_status kernels_pick(kernel_level level, bl_dtype real, const kernel_set **set, fault *failure);

@@ -48,8 +48,15 @@ bl_value sum_to(bl_graph *graph, bl_value a, const shape *to);
 /* Whether `a` is a matrix that is stored the other way round. */
 bool is_transposed(const bl_graph *graph, bl_value a);
 
+/* New zeros that the builder does not fold away, to differentiate by. */
+bl_value opaque_zeros(bl_graph *graph, const shape *of);
+
 /* `a` with a last axis of length 1 added. */
 bl_value as_column(bl_graph *graph, bl_value a);
+
+/* Around a pullback, for values that all processes have alike; see across.c. */
+bl_value share_of_seed(bl_graph *graph, bl_value seed);
+bl_value sum_of_shares(bl_graph *graph, bl_value share);
 
 /* Fills a call's rows of its result with zeros. */
 static inline void clear_result(const op_call *call)

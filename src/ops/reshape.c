@@ -182,3 +182,14 @@ bl_value bl_transpose(bl_graph *graph, bl_value a)
     }
     return bl_permute(graph, a, rank, axes);
 }
+
+bl_value bl_full(bl_graph *graph, int rank, const int64_t *dim, double number)
+{
+    return bl_broadcast(graph, bl_scalar(graph, number), rank, dim);
+}
+
+bl_value opaque_zeros(bl_graph *graph, const shape *of)
+{
+    static const op_def op = {.name = "zeros", .run = clear_result};
+    return graph_add(graph, &(node){.op = &op, .shape = *of, .attribute = {graph->node_count}});
+}

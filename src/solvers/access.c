@@ -1,151 +1,134 @@
-/* Reading a solver's results, and writing its x. */
+/* Reading a solver's results, and writing x and the start of y. */
 #include "core/memory.h"
 #include "core/reals.h"
 #include "core/vectors.h"
+#include "solvers/problem/probe.h"
 #include "solvers/solver.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-void forget_readers(bl_solver *solver)
+bl_status bl_solver_read_as(bl_solver *solver, bl_value value, bl_dtype type, void *elements,
+                            int64_t count)
 {
-    for (int32_t i = 0; i < solver->reader_count; i++)
-        evaluator_free(&solver->readers[i].evaluator);
-    free(solver->readers);
-    solver->readers = NULL;
-    solver->reader_count = solver->reader_capacity = 0;
-}
-
-/* What a method adds to x lives in the solver's copy, under handles that the user's graph reuses.
- */
-static int64_t declared_offset(const bl_solver *solver, bl_value value)
-{
-    int64_t offset = variables_offset(&solver->model.x, value);
-    return offset < solver->declared_size ? offset : -1;
-}
-
-/* Each value's program is kept, so that reading it in every iteration allocates nothing. It is
- * compiled from the user's graph, which may have grown since the solver copied it. */
-static bl_status find_reader(bl_solver *solver, bl_value value, evaluator **found)
-{
-    for (int32_t i = 0; i < solver->reader_count; i++)
-        if (solver->readers[i].value == value) {
-            *found = &solver->readers[i].evaluator;
-            return BL_OK;
-        }
-    reader *readers =
-        grow(solver->readers, &solver->reader_capacity, solver->reader_count + 1, sizeof *readers);
-    if (!readers)
-        return fail_memory(&solver->failure);
-    solver->readers = readers;
-    *found = &readers[solver->reader_count].evaluator;
-    TRY(evaluator_init(*found, solver->source, (value_list){1, &value}, &solver->options,
-                       &solver->failure));
-    readers[solver->reader_count++].value = value;
-    variables declared = solver->model.x;
-    while (declared_offset(solver, declared.values.at[declared.values.count - 1]) < 0)
-        declared.values.count--;
-    variables_feed(&declared, &(*found)->space);
-    variables_feed(&solver->model.y, &(*found)->space);
-    if (solver->source->problem.step_number != BL_NONE)
-        workspace_feed(&(*found)->space, solver->source->problem.step_number,
-                       &solver->model.last_step);
-    (*found)->space.override = &solver->model.first_task.data;
-    return BL_OK;
+    TRY(solver_ready(solver));
+    const bl_graph *graph = solver->asked.graph;
+    TRY(check_array(graph, value, type, elements, count, &solver->failure));
+    const node *wanted = graph_find(graph, value);
+    const graph_input *input = input_of(graph, wanted);
+    if (wanted->roles & ROLE_LOWER)
+        TRY(solver_learn(solver, KNOWS_VALUES));
+    if (input && (input->role & (ROLE_UPPER | ROLE_LOWER))) {
+        const double *all = input->role == ROLE_UPPER ? solver->x : solver->phi.last.y;
+        convert_elements(type, elements, BL_F64, all + input->offset, count);
+        return BL_OK;
+    }
+    if (wanted->roles & ROLE_LOWER)
+        variables_store(&solver->phi.model.y, solver->phi.last.y);
+    return probe_value(&solver->phi.model, value, type, elements);
 }
 
 bl_status bl_solver_read(bl_solver *solver, bl_value value, double *numbers, int64_t count)
 {
-    TRY(solver_ready(solver));
-    TRY(check_array(solver->source, value, numbers, count, &solver->failure));
-    int64_t offset = declared_offset(solver, value);
-    if (offset >= 0) {
-        vector_copy(count, numbers, solver->x + offset);
-        return BL_OK;
-    }
-    if (graph_find(solver->source, value)->roles & ROLE_LOWER) {
-        TRY(solver_learn(solver, KNOWS_VALUES));
-        variables_store(&solver->model.y, solver->y);
-    }
-    evaluator *reading = NULL;
-    TRY(find_reader(solver, value, &reading));
-    TRY(evaluator_run(reading, &solver->failure));
-    evaluator_read(reading, 0, numbers);
-    return BL_OK;
+    return bl_solver_read_as(solver, value, BL_F64, numbers, count);
 }
 
-static bl_status find_upper(bl_solver *solver, bl_value upper, const double *numbers, int64_t count,
-                            int64_t *offset)
+static bl_status find_variable(bl_solver *solver, bl_value variable, input_role role,
+                               int64_t *offset)
 {
+    const bl_graph *graph = solver->asked.graph;
+    const graph_input *input = input_of(graph, graph_find(graph, variable));
+    *offset = input ? input->offset : 0;
+    if (input && input->role == role)
+        return BL_OK;
+    return fail(&solver->failure, BL_BAD_ARGUMENT, "%s is not %s variable",
+                node_print(graph, graph_find(graph, variable)).text,
+                role == ROLE_UPPER ? "an upper" : "a lower");
+}
+
+bl_status bl_solver_read_hypergradient_as(bl_solver *solver, bl_value upper, bl_dtype type,
+                                          void *elements, int64_t count)
+{
+    int64_t offset;
     TRY(solver_ready(solver));
-    TRY(check_array(solver->source, upper, numbers, count, &solver->failure));
-    *offset = declared_offset(solver, upper);
-    if (*offset < 0)
-        return fail(&solver->failure, BL_BAD_ARGUMENT, "%s is not an upper variable",
-                    node_print(solver->source, graph_find(solver->source, upper)).text);
+    TRY(check_array(solver->asked.graph, upper, type, elements, count, &solver->failure));
+    TRY(find_variable(solver, upper, ROLE_UPPER, &offset));
+    TRY(solver_learn(solver, KNOWS_GRADIENT));
+    convert_elements(type, elements, BL_F64, solver->phi.last.gradient + offset, count);
     return BL_OK;
 }
 
 bl_status bl_solver_read_hypergradient(bl_solver *solver, bl_value upper, double *numbers,
                                        int64_t count)
 {
-    int64_t offset;
-    TRY(find_upper(solver, upper, numbers, count, &offset));
-    TRY(solver_learn(solver, KNOWS_GRADIENT));
-    vector_copy(count, numbers, solver->gradient + offset);
+    return bl_solver_read_hypergradient_as(solver, upper, BL_F64, numbers, count);
+}
+
+static bl_status check_written(bl_solver *solver, bl_value variable, input_role role,
+                               const double *numbers, int64_t count, int64_t *offset)
+{
+    const bl_graph *graph = solver->asked.graph;
+    TRY(check_array(graph, variable, BL_F64, numbers, count, &solver->failure));
+    TRY(find_variable(solver, variable, role, offset));
+    const double largest = dtype_largest(graph->real);
+    const int64_t bad = first_outside(BL_F64, numbers, count, -largest, largest);
+    if (bad >= 0)
+        return fail(&solver->failure, BL_BAD_DATA,
+                    "%s: element %" PRId64 " is not finite, or too large for the graph's type",
+                    node_print(graph, graph_find(graph, variable)).text, bad);
     return BL_OK;
 }
 
 bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbers, int64_t count)
 {
     int64_t offset;
-    TRY(find_upper(solver, upper, numbers, count, &offset));
-    double largest = dtype_largest(solver->source->real);
-    int64_t bad = first_outside(BL_F64, numbers, count, -largest, largest);
-    if (bad >= 0)
-        return fail(&solver->failure, BL_BAD_DATA,
-                    "%s: element %" PRId64 " is not finite, or too large for the graph's type",
-                    node_print(solver->source, graph_find(solver->source, upper)).text, bad);
+    TRY(solver_ready(solver));
+    TRY(check_written(solver, upper, ROLE_UPPER, numbers, count, &offset));
     solver_keep_warm(solver);
     vector_copy(count, solver->x + offset, numbers);
-    solver_moved(solver);
+    variables_store_part(&solver->phi.model.x, offset, numbers, count);
+    solver_forget_results(solver);
     return BL_OK;
 }
 
-double bl_solver_stat(const bl_solver *solver, bl_stat which)
+/* NULL when memory runs out. */
+static double *written_start(bl_solver *solver, int32_t input, int64_t count)
 {
-    if (!solver || (which != BL_STAT_ITERATIONS && solver->knows == KNOWS_NOTHING))
-        return NAN;
-    const diagnosis *found = &solver->diagnosis;
-    if (which >= BL_STAT_SINGLETON && !diagnosis_holds(solver))
-        return NAN;
-    switch (which) {
-    case BL_STAT_ITERATIONS:
-        return (double)solver->iterations;
-    case BL_STAT_UPPER:
-        return solver->options.adapt ? NAN : solver->upper;
-    case BL_STAT_LOWER:
-        return solver->lower;
-    case BL_STAT_HYPERGRADIENT_NORM:
-        return solver->knows == KNOWS_GRADIENT ? vector_norm(solver->size, solver->gradient) : NAN;
-    case BL_STAT_LOWER_STEP:
-        return solver->schedule[BL_LOWER_STEP];
-    case BL_STAT_UPPER_STEP:
-        return solver->schedule[BL_UPPER_STEP];
-    case BL_STAT_ALPHA:
-        return solver->schedule[BL_ALPHA];
-    case BL_STAT_TAPE_BYTES:
-        return (double)(solver->workers ? &solver->workers[0].tape : &solver->model.tape)->bytes;
-    case BL_STAT_SINGLETON:
-        return found->singleton;
-    case BL_STAT_RHG_BIASED:
-        return found->rhg_biased;
-    case BL_STAT_LOWER_RESIDUAL:
-        return found->residual;
-    case BL_STAT_LOWER_DISTANCE:
-        return found->distance;
-    case BL_STAT_UPPER_CHANGE:
-        return found->upper_change;
+    request *asked = &solver->asked;
+    if (input >= asked->start_count) {
+        double **starts =
+            realloc(asked->starts, (size_t)asked->graph->input_count * sizeof *starts);
+        if (!starts)
+            return NULL;
+        for (asked->starts = starts; asked->start_count < asked->graph->input_count;)
+            starts[asked->start_count++] = NULL;
     }
-    return NAN;
+    if (!asked->starts[input]) {
+        asked->starts[input] = allocate_zeroed(count, sizeof(double));
+        solver_forget_model(solver);
+    }
+    return asked->starts[input];
+}
+
+bl_status bl_solver_write_start(bl_solver *solver, bl_value lower, const double *numbers,
+                                int64_t count)
+{
+    int64_t offset;
+    if (!solver)
+        return BL_BAD_ARGUMENT;
+    TRY(check_written(solver, lower, ROLE_LOWER, numbers, count, &offset));
+    double *start =
+        written_start(solver, graph_find(solver->asked.graph, lower)->attribute[0], count);
+    if (!start)
+        return fail_memory(&solver->failure);
+    vector_copy(count, start, numbers);
+    if (!solver->is_built)
+        return BL_OK;
+    solver_keep_warm(solver);
+    if (solver->asked.options.warm_start)
+        variables_store_part(&solver->phi.unroll.warm_y, offset, numbers, count);
+    variables_store_part(&solver->phi.model.written, offset, numbers, count);
+    optimizer_renew(&solver->optimizer);
+    solver_forget_results(solver);
+    return BL_OK;
 }

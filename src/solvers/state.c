@@ -22,7 +22,7 @@ enum {
     UPPER_LOWEST,
     UPPER_HIGHEST,
     SETTINGS,
-    HEAD_SIZE = SETTINGS + IS_WARM + 1
+    HEAD_SIZE = SETTINGS + SETTING_COUNT
 };
 
 typedef struct progress_layout {
@@ -31,9 +31,9 @@ typedef struct progress_layout {
 
 static progress_layout layout_of(const bl_solver *solver)
 {
-    return (progress_layout){pick_optimizer(solver)->memory_size(solver->size),
-                             has_automatic_steps(&solver->model) ? solver->size : 0,
-                             solver->model.warm_y.size};
+    return (progress_layout){solver->optimizer.memory_size,
+                             has_automatic_steps(&solver->phi.unroll.schedules) ? solver->size : 0,
+                             solver->phi.unroll.warm_y.size};
 }
 
 int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
@@ -43,6 +43,7 @@ int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
         return solver->size;
     if (part != BL_PART_PROGRESS)
         return fail(&solver->failure, BL_BAD_ARGUMENT, "there is no part number %d", (int)part);
+    TRY(solver_start_optimizer(solver));
     progress_layout sizes = layout_of(solver);
     return HEAD_SIZE + sizes.memory + sizes.chosen_at + sizes.warm_y;
 }
@@ -58,7 +59,7 @@ static bl_status check_part(bl_solver *solver, bl_part part, const double *numbe
         return fail(&solver->failure, BL_BAD_SHAPE,
                     "%s has %" PRId64 " numbers with this problem and these options, not %" PRId64,
                     part == BL_PART_X ? "x" : "the progress", size, count);
-    return part == BL_PART_PROGRESS ? reserve_optimizer(solver) : BL_OK;
+    return BL_OK;
 }
 
 static void save_progress(const bl_solver *solver, double *numbers)
@@ -76,16 +77,16 @@ static void save_progress(const bl_solver *solver, double *numbers)
         made->sampled.upper.highest,
     };
     const progress_layout sizes = layout_of(solver);
-    const variables *warm = &solver->model.warm_y;
+    const variables *warm = &solver->phi.unroll.warm_y;
     vector_copy(SETTINGS, numbers, head);
-    vector_copy(HEAD_SIZE - SETTINGS, numbers + SETTINGS, solver->model.setting);
+    vector_copy(HEAD_SIZE - SETTINGS, numbers + SETTINGS,
+                solver->phi.unroll.schedules.settings.numbers);
     numbers += HEAD_SIZE;
-    vector_copy(sizes.memory, numbers, solver->optimizer_memory);
+    vector_copy(sizes.memory, numbers, solver->optimizer.memory);
     vector_copy(sizes.chosen_at, numbers + sizes.memory,
-                made->is_made ? solver->chosen_at : solver->x);
+                made->is_made ? solver->choice.x : solver->x);
     if (sizes.warm_y)
-        convert_elements(BL_F64, numbers + sizes.memory + sizes.chosen_at, warm->graph->real,
-                         warm->reals, sizes.warm_y);
+        vector_copy(sizes.warm_y, numbers + sizes.memory + sizes.chosen_at, warm->numbers);
 }
 
 static bool is_count(double number)
@@ -113,20 +114,20 @@ static bl_status restore_progress(bl_solver *solver, const double *numbers)
                     {numbers[UPPER_LOWEST], numbers[UPPER_HIGHEST]}},
         .least_lower = numbers[LEAST_LOWER],
         .halvings = (int)numbers[HALVINGS],
+        .x = solver->choice.x,
     };
-    for (int i = SETTINGS; i < HEAD_SIZE; i++)
-        model_set(&solver->model, (setting_id)(i - SETTINGS), numbers[i]);
+    variables_store(&solver->phi.unroll.schedules.settings, numbers + SETTINGS);
     numbers += HEAD_SIZE;
-    vector_copy(sizes.memory, solver->optimizer_memory, numbers);
-    vector_copy(sizes.chosen_at, solver->chosen_at, numbers + sizes.memory);
+    vector_copy(sizes.memory, solver->optimizer.memory, numbers);
+    vector_copy(sizes.chosen_at, solver->choice.x, numbers + sizes.memory);
     if (sizes.warm_y)
-        variables_store(&solver->model.warm_y, numbers + sizes.memory + sizes.chosen_at);
+        variables_store(&solver->phi.unroll.warm_y, numbers + sizes.memory + sizes.chosen_at);
     return BL_OK;
 }
 
 static bl_status restore_x(bl_solver *solver, const double *numbers)
 {
-    double largest = dtype_largest(solver->source->real);
+    double largest = dtype_largest(solver->asked.graph->real);
     int64_t bad = first_outside(BL_F64, numbers, solver->size, -largest, largest);
     if (bad >= 0)
         return fail(&solver->failure, BL_BAD_DATA, "element %" PRId64 " of x is not finite", bad);

@@ -16,12 +16,12 @@ static int64_t segment_steps(tape_policy policy, int64_t replayed, double state,
     return larger(2, llround(sqrt((double)replayed * state / frame)));
 }
 
-bl_status choose_layout(const options *settings, int64_t replayed, double state_bytes,
+bl_status choose_layout(tape_budget budget, int64_t replayed, double state_bytes,
                         double frame_bytes, tape_layout *layout, fault *failure)
 {
     double least = INFINITY;
     for (int policy = TAPE_KEEP; policy <= TAPE_CHECKPOINT; policy++) {
-        if (settings->tape != TAPE_AUTO && settings->tape != policy)
+        if (budget.policy != TAPE_AUTO && budget.policy != policy)
             continue;
         int64_t steps = segment_steps((tape_policy)policy, replayed, state_bytes, frame_bytes);
         *layout = (tape_layout){.replayed = replayed,
@@ -30,12 +30,12 @@ bl_status choose_layout(const options *settings, int64_t replayed, double state_
         layout->frames = larger(2, layout->segment_steps);
         double bytes =
             (double)layout->segments * state_bytes + (double)layout->frames * frame_bytes;
-        if (bytes <= (double)settings->memory || replayed == 0)
+        if (bytes <= (double)budget.bytes || replayed == 0)
             return BL_OK;
         least = fmin(least, bytes);
     }
     return fail(failure, BL_TOO_LARGE,
                 "a tape of %" PRId64 " steps needs %.0fK, but the option memory allows %" PRId64
                 "K",
-                replayed, ceil(least / 1024), settings->memory / 1024);
+                replayed, ceil(least / 1024), budget.bytes / 1024);
 }

@@ -2,6 +2,7 @@
 #include "tape/stages.h"
 
 #include "core/memory.h"
+#include "derive/pullback.h"
 
 #include <bilevel/ops.h>
 
@@ -160,8 +161,8 @@ static bl_status compile_stages(builder *b)
     values_append(b->graph, &b->outputs[PROLOGUE], list_of(&compiled->hoisted));
     TRY(compile_stage(b, PROLOGUE, NULL));
 
-    for (int32_t i = 0; i < loop->state.count; i++)
-        compiled->state_bytes += align_up(compiled->programs[STEP].fields[i].bytes);
+    const record_field *last = &compiled->programs[STEP].fields[loop->state.count - 1];
+    compiled->state_bytes = last->offset + last->bytes;
     return BL_OK;
 }
 

@@ -45,31 +45,31 @@ void tape_free(tape *made)
 }
 
 /* Processes that share rows must all run the same steps, so they plan for their mean frame. */
-static bl_status lay_out(tape *made, const options *settings, int64_t replayed, fault *failure)
+static bl_status lay_out(tape *made, tape_budget budget, int64_t replayed, fault *failure)
 {
     const stages *compiled = made->stages;
     const processes *all = &compiled->graph->processes;
     const size_t frame_bytes = compiled->programs[STEP].record_bytes;
+    const size_t state_bytes = align_up(compiled->state_bytes);
     double planned = (double)frame_bytes;
     if (shares_rows(compiled->graph)) {
         processes_sum(all, &planned, BL_F64, 1, &made->space.failure);
         TRY(workspace_take_failure(&made->space, failure));
         planned /= all->count;
     }
-    TRY(choose_layout(settings, replayed, (double)compiled->state_bytes, planned, &made->layout,
-                      failure));
-    made->bytes = (size_t)made->layout.segments * compiled->state_bytes +
-                  (size_t)made->layout.frames * frame_bytes;
+    TRY(choose_layout(budget, replayed, (double)state_bytes, planned, &made->layout, failure));
+    made->bytes =
+        (size_t)made->layout.segments * state_bytes + (size_t)made->layout.frames * frame_bytes;
     return BL_OK;
 }
 
-bl_status tape_prepare(tape *made, const options *settings, int64_t steps, int64_t replayed,
+bl_status tape_prepare(tape *made, tape_budget budget, int64_t steps, int64_t replayed,
                        fault *failure)
 {
     const stages *compiled = made->stages;
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         TRY(workspace_bind(&made->space, &compiled->programs[stage], compiled->graph, failure));
-    TRY(lay_out(made, settings, smaller(replayed, steps), failure));
+    TRY(lay_out(made, budget, smaller(replayed, steps), failure));
     made->steps = steps;
     if (made->bytes > made->capacity) {
         free(made->frames);
@@ -109,7 +109,7 @@ static char *frame(const tape *made, int64_t index)
 
 static char *checkpoint(const tape *made, int64_t segment)
 {
-    return frame(made, made->layout.frames) + (size_t)segment * made->stages->state_bytes;
+    return frame(made, made->layout.frames) + (size_t)segment * align_up(made->stages->state_bytes);
 }
 
 /* The steps that precede a segment. Only the first segment may be short. */

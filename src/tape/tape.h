@@ -26,7 +26,7 @@ void tape_free(tape *made);
 
 /* Gets ready for runs of `steps` that replay the last `replayed`, which may be 0, and reads the
  * graph's data. It allocates only when it needs more than any time before. */
-bl_status tape_prepare(tape *made, const options *settings, int64_t steps, int64_t replayed,
+bl_status tape_prepare(tape *made, tape_budget budget, int64_t steps, int64_t replayed,
                        fault *failure);
 
 /* Runs the steps. Follow it with tape_report for the reports alone, or with tape_replay for the

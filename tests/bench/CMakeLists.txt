@@ -13,7 +13,7 @@ function(add_norm_test workload)
     set_tests_properties(bench.${workload} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(workload clean-rhg clean-bda clean-mlp-bda fewshot-bda maml)
+foreach(workload clean-rhg clean-bda clean-cg clean-mlp-bda fewshot-bda maml)
     add_norm_test(${workload} ${BILEVEL_MNIST})
 endforeach()
 foreach(workload tiny-bda logistic lasso classes-3 ragged swapped by-hand)

@@ -6,6 +6,7 @@ def reference: {
   "tiny-bda": 0.490839933964,
   "clean-rhg": 0.005455076142,
   "clean-bda": 0.005054175451,
+  "clean-cg": 0.008251954548,
   "clean-mlp-bda": 0.003987049373,
   "fewshot-bda": 6.668907993,
   "maml": 7.583568884,

@@ -133,7 +133,8 @@ double *read_pixels(problem *into, int64_t rows)
     return pixels;
 }
 
-static bool hyper_cleaning(problem *into, const layer *layers, int depth)
+/* `ridge` weighs the squares of y in f, and 1e-4 those in F. */
+static bool hyper_cleaning(problem *into, const layer *layers, int depth, double ridge)
 {
     bl_graph *g = into->graph;
     idx_pair mnist;
@@ -145,7 +146,9 @@ static bool hyper_cleaning(problem *into, const layer *layers, int depth)
         bl_value F = bl_mean(g, losses_of(into, layers, depth, &mnist, false));
         for (const layer *y = layers; y < layers + depth; y++) {
             bl_value size = bl_dot(g, y->weights, y->weights);
-            F = bl_add(g, F, bl_scale(g, 1e-4, bl_add(g, size, bl_dot(g, y->bias, y->bias))));
+            size = bl_add(g, size, bl_dot(g, y->bias, y->bias));
+            F = bl_add(g, F, bl_scale(g, 1e-4, size));
+            f = ridge > 0 ? bl_add(g, f, bl_scale(g, ridge, size)) : f;
         }
         bl_set_objectives(g, F, f);
     }
@@ -159,7 +162,15 @@ static bool linear_cleaning(problem *into, const workload *spec)
     into->passes = 2 * spec->step_count;
     into->flop = 4 * into->elements * into->passes * DIGITS;
     layer only = layer_from(into->graph, bl_full(into->graph, 2, (int64_t[]){PIXELS, DIGITS}, 0));
-    return hyper_cleaning(into, &only, 1);
+    return hyper_cleaning(into, &only, 1, 0);
+}
+
+/* The implicit methods need a lower level with one solution. */
+static bool ridge_cleaning(problem *into, const workload *spec)
+{
+    (void)spec;
+    layer only = layer_from(into->graph, bl_full(into->graph, 2, (int64_t[]){PIXELS, DIGITS}, 0));
+    return hyper_cleaning(into, &only, 1, 1e-4);
 }
 
 static bool mlp_cleaning(problem *into, const workload *spec)
@@ -168,13 +179,14 @@ static bool mlp_cleaning(problem *into, const workload *spec)
     layer layers[2];
     layers[0] = layer_from(into->graph, wave(into->graph, 2, (int64_t[]){PIXELS, HIDDEN}, 0.05, 0));
     layers[1] = layer_from(into->graph, wave(into->graph, 2, (int64_t[]){HIDDEN, DIGITS}, 0.05, 1));
-    return hyper_cleaning(into, layers, 2);
+    return hyper_cleaning(into, layers, 2, 0);
 }
 
 const workload workloads[] = {
     {"tiny-bda", counter_example, "bda", 0.2, 0.7, 16, 100, 0, 0, 0},
     {"clean-rhg", linear_cleaning, "rhg", 0.3, 0.3, 50, 1, 0, 0, 0},
     {"clean-bda", linear_cleaning, "bda", 0.3, 0.3, 50, 1, 0, 0, 0},
+    {"clean-cg", ridge_cleaning, "cg", 0.3, 0.3, 50, 1, 0, 0, 0},
     {"clean-mlp-bda", mlp_cleaning, "bda", 0.3, 0.3, 20, 1, 0, 0, 0},
     {"fewshot-bda", few_shot_heads, "bda", 0.1, 0.1, 5, 1, 0, 0, 0},
     {"maml", few_shot_maml, "maml", 0.4, 0.4, 1, 1, 0, 0, 0},

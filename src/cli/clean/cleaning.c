@@ -4,6 +4,7 @@
 #include "generator.h"
 #include "logits.h"
 #include "processes/processes.h"
+#include "program.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -113,13 +114,13 @@ static sample share_of(const model *y, const char *name, const examples *all, bl
     return rows;
 }
 
-static sample batch_of(const model *y, sample rows, int64_t rows_in_set)
+static sample batch_of(const model *y, const char *set, sample rows, int64_t rows_in_set)
 {
     bl_graph *g = y->graph;
     const int64_t size = (y->spec->batch + process_count() - 1) / process_count();
     if (size >= rows_in_set / process_count())
         return rows;
-    bl_value chosen = bl_minibatch(g, bl_size(g, rows.labels), size);
+    bl_value chosen = bl_minibatch_of(g, set, bl_size(g, rows.labels), size);
     return (sample){bl_gather(g, rows.features, chosen), bl_gather(g, rows.labels, chosen),
                     rows.trust ? bl_gather(g, rows.trust, chosen) : BL_NONE};
 }
@@ -143,8 +144,8 @@ cleaning cleaning_create(const split *sets, const cleaning_spec *spec)
     bl_value f = mean_loss(&y, train);
     bl_set_objectives(g, bl_add(g, mean_loss(&y, valid), penalty_on(&y)), f);
     if (spec->batch) {
-        f = mean_loss(&y, batch_of(&y, train, sets->train.count));
-        bl_value loss = mean_loss(&y, batch_of(&y, valid, sets->valid.count));
+        f = mean_loss(&y, batch_of(&y, "train", train, sets->train.count));
+        bl_value loss = mean_loss(&y, batch_of(&y, "valid", valid, sets->valid.count));
         bl_set_estimates(g, bl_add(g, loss, penalty_on(&y)), f);
     }
 

@@ -2,6 +2,7 @@
 #include "data/numbers.h"
 
 #include "data/column.h"
+#include "data/open_sheet.h"
 #include "program.h"
 
 #include <stdlib.h>

@@ -36,13 +36,7 @@ typedef struct sheet {
     void (*release)(struct sheet *self);
 } sheet;
 
-/* Tells the format by the content. "FILE.npz:NAME" is one array of an archive. Complains and
- * returns NULL on failure. */
-sheet *sheet_open(const char *path, const char *encoding);
 void sheet_close(sheet *self);
-
-/* The arrays of an archive, as paths for sheet_open, the largest first; none for another file. */
-text_list sheet_members(const char *path);
 
 /* The file, line and column of a cell in the row being visited, for free(). */
 char *sheet_place(const sheet *self, int column);

@@ -1,6 +1,7 @@
 /* Finds a set's features and labels, and matches its columns to the training set's. */
 #include "data/source.h"
 
+#include "data/open_sheet.h"
 #include "data/spelling.h"
 #include "program.h"
 

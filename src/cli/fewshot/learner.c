@@ -3,8 +3,6 @@
 
 #include "program.h"
 
-#include <stdlib.h>
-
 bl_status learner_create(learner *self, const learner_settings *settings)
 {
     const char *const options[][2] = {
@@ -19,16 +17,10 @@ bl_status learner_create(learner *self, const learner_settings *settings)
     self->network = network_create(&settings->network);
     self->solver = or_exit(bl_solver_create(self->network.graph));
     bl_status status = bl_solver_set_number(self->solver, "K", (double)settings->network.steps);
+    if (status == BL_OK)
+        status = bl_solver_set_number(self->solver, "seed", (double)settings->network.seed);
     for (size_t i = 0; i < COUNT_OF(options) && status == BL_OK; i++)
         status = bl_solver_set(self->solver, options[i][0], options[i][1]);
-
-    const network *task = &self->network;
-    if (task->batches) {
-        generator source = generator_from(settings->network.seed);
-        int32_t *batches = network_draw_batches(task, &source);
-        bl_bind(task->graph, task->batches, BL_I32, batches, bl_size(task->graph, task->batches));
-        free(batches);
-    }
     return status;
 }
 

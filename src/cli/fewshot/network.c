@@ -1,6 +1,7 @@
 /* One few-shot task as a graph. */
 #include "fewshot/network.h"
 
+#include "generator.h"
 #include "images/images.h"
 #include "processes/processes.h"
 #include "program.h"
@@ -99,9 +100,6 @@ static void declare_data(network *self)
         bl_data(g, "queries", 4, (int64_t[]){spec->query_rows, IMAGE_SIDE, IMAGE_SIDE, 1});
     self->support_labels = bl_labels(g, "support labels", 1, &spec->support_rows, spec->ways);
     self->query_labels = bl_labels(g, "query labels", 1, &spec->query_rows, spec->ways);
-    if (spec->batch_rows)
-        self->batches = bl_labels(g, "batches", 2, (int64_t[]){spec->steps, spec->batch_rows},
-                                  spec->support_rows);
 }
 
 network network_create(const network_spec *spec)
@@ -114,9 +112,10 @@ network network_create(const network_spec *spec)
     const weights all = declare_weights(&self);
     bl_value images = self.support;
     bl_value labels = self.support_labels;
-    if (self.batches) {
-        images = bl_gather(g, images, bl_at_step(g, self.batches));
-        labels = bl_gather(g, labels, bl_at_step(g, self.batches));
+    if (spec->batch_rows) {
+        bl_value batch = bl_minibatch_of(g, "support", spec->support_rows, spec->batch_rows);
+        images = bl_gather(g, images, batch);
+        labels = bl_gather(g, labels, batch);
     }
     /* f is summed over the ways and averaged over the shots, so that one step size suits all. */
     bl_value f = bl_mean(g, bl_cross_entropy(g, logits_of(&self, &all, images, images), labels));
@@ -130,14 +129,4 @@ network network_create(const network_spec *spec)
 void network_destroy(network *self)
 {
     bl_graph_destroy(self->graph);
-}
-
-int32_t *network_draw_batches(const network *self, generator *source)
-{
-    const int64_t rows = self->spec.support_rows;
-    const int64_t count = self->spec.steps * self->spec.batch_rows;
-    int32_t *batches = allocate((size_t)(count + rows), sizeof *batches);
-    for (int64_t filled = 0; filled < count; filled += rows)
-        draw_distinct(source, (int)rows, (int)rows, batches + filled);
-    return batches;
 }

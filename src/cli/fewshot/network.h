@@ -2,8 +2,6 @@
 #ifndef CLI_FEWSHOT_NETWORK_H
 #define CLI_FEWSHOT_NETWORK_H
 
-#include "generator.h"
-
 #include <bilevel/bilevel.h>
 
 #include <stdbool.h>
@@ -15,8 +13,8 @@ typedef struct network_spec {
     int ways;          /* outputs of the head */
     int64_t support_rows, query_rows;
     int64_t batch_rows; /* of the support set in each inner step; 0 for all */
-    int64_t steps;      /* K, for the batches */
-    uint64_t seed;      /* of the starting weights */
+    int64_t steps;      /* K */
+    uint64_t seed;      /* of the starting weights and the batches */
     bool is_shared;     /* the processes share its tasks */
 } network_spec;
 
@@ -24,15 +22,11 @@ typedef struct network {
     network_spec spec;
     bl_graph *graph;
     bl_value support, support_labels, queries, query_labels;
-    bl_value batches; /* [steps, batch_rows] rows of the support set, or BL_NONE */
-    bl_value logits;  /* of the queries */
+    bl_value logits; /* of the queries */
 } network;
 
 /* A fault shows as the graph's error. */
 network network_create(const network_spec *spec);
 void network_destroy(network *self);
-
-/* For `batches`: shuffled passes over the support set. The caller frees them. */
-int32_t *network_draw_batches(const network *self, generator *source);
 
 #endif

@@ -43,11 +43,6 @@ static int load_episode(bl_task *task, int64_t iteration, int64_t index, void *u
     bl_task_bind(task, net->support_labels, BL_I32, drawn.support_labels, spec->support_rows);
     bl_task_bind(task, net->query_labels, BL_I32, drawn.query_labels, spec->query_rows);
     episode_release(&drawn);
-    if (net->batches) {
-        int32_t *batches = network_draw_batches(net, &source);
-        bl_task_bind(task, net->batches, BL_I32, batches, spec->steps * spec->batch_rows);
-        free(batches);
-    }
     return 0;
 }
 
@@ -152,7 +147,6 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
     };
     const learner_settings testing = settings_for(settings, shared->test);
     network_spec spec = settings_for(settings, self.size).network;
-    spec.steps = (int64_t)strtod(settings->step_counts.items[0], NULL);
     spec.ways = self.size.ways;
     spec.is_shared = true;
     self.network = network_create(&spec);

@@ -3,9 +3,12 @@
 #ifndef CLI_PROCESSES_PROCESSES_H
 #define CLI_PROCESSES_PROCESSES_H
 
-#include "program.h"
+#include "complaints.h"
 
 #include <bilevel/bilevel.h>
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* Complains and returns false when a launcher started several processes that cannot talk. */
 bool processes_start(void);

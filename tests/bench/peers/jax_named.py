@@ -60,6 +60,27 @@ def cleaning(steps: int, by_bda: bool, hidden: bool, folder: Path) -> Problem:
     return phi, np.zeros(7000), [harness.classifier_start(hidden), *sets]
 
 
+def implicit_cleaning(folder: Path) -> Problem:
+    """A stand-in for phi whose gradient is the implicit one, by conjugate gradients to 1e-4."""
+
+    def objective(y: Array, weights: Array, pixels: Array, labels: Array) -> Array:
+        losses = cross_entropy((y[0].T @ pixels.T).T + y[1], labels)
+        return (weights * losses).mean() + 1e-4 * sum((part**2).sum() for part in y)
+
+    def phi(x: Array, start: Array, train: Array, valid: Array) -> Array:
+        def f(x: Array, y: Array) -> Array:
+            return objective(y, jax.nn.sigmoid(x), *train)
+
+        held = partial(f, jax.lax.stop_gradient(x))
+        y = unroll(start, 50, held, 0.3)
+        hessian = jax.linearize(jax.grad(held), y)[1]
+        v = jax.scipy.sparse.linalg.cg(hessian, jax.grad(objective)(y, 1, *valid), tol=1e-4)[0]
+        return -jax.jvp(partial(f, x), (y,), (v,))[1]
+
+    sets = zip(*harness.cleaning_sets(folder))
+    return phi, np.zeros(7000), [harness.classifier_start(False), *sets]
+
+
 def embed(weights: list[Array], maps: Array, pools: bool) -> Array:
     layout, window = ("NHWC", "HWIO", "NHWC"), (1, 2, 2, 1)
     for filters, gain, bias in zip(weights[0:12:3], weights[1:12:3], weights[2:12:3]):
@@ -103,6 +124,7 @@ WORKLOADS: dict[str, Callable[[Path], Problem]] = {
     "tiny-bda": tiny,
     "clean-rhg": partial(cleaning, 50, False, False),
     "clean-bda": partial(cleaning, 50, True, False),
+    "clean-cg": implicit_cleaning,
     "clean-mlp-bda": partial(cleaning, 20, True, True),
     "fewshot-bda": few_shot,
     "maml": maml,

@@ -67,6 +67,44 @@ def cleaning(steps: int, by_bda: bool, hidden: bool) -> Problem:
     return lambda: F(unroll(start, steps, f, 0.3, F if by_bda else None, 0.3)), [x]
 
 
+def conjugate_gradients(multiply: Callable[[Array], Array], right: Array) -> Array:
+    """To a relative residual of 1e-4."""
+    solution, residual, direction = torch.zeros_like(right), right, right
+    square = first = right.square().sum()
+    while square > 1e-8 * first:
+        product = multiply(direction)
+        distance = square / (direction * product).sum()
+        solution, residual = solution + distance * direction, residual - distance * product
+        square, before = residual.square().sum(), square
+        direction = residual + square / before * direction
+    return solution
+
+
+def implicit_cleaning() -> Problem:
+    """A stand-in for phi whose gradient is the implicit one. The bias is y's last row."""
+    pixels, labels = harness.cleaning_sets(flags.data)
+    pixels, labels = tensor(pixels), torch.tensor(labels)
+    (x,) = variables([np.zeros(7000)])
+
+    def slope(y: Array, weights: Array, which: int, again: bool = False) -> Array:
+        scores = pixels[which] @ y[:-1] + y[-1]
+        losses = functional.cross_entropy(scores, labels[which], reduction="none")
+        value = (weights * losses).mean() + 1e-4 * y.square().sum()
+        return torch.autograd.grad(value, y, create_graph=again)[0]
+
+    def phi() -> Array:
+        (y,) = variables([np.zeros((785, 10))])
+        for _ in range(50):
+            y = (y - 0.3 * slope(y, x.detach().sigmoid(), 0)).detach().requires_grad_()
+        gradient = slope(y, x.sigmoid(), 0, True)
+        v = conjugate_gradients(
+            lambda v: torch.autograd.grad(gradient, y, v, retain_graph=True)[0], slope(y, 1, 1)
+        )
+        return -(gradient * v).sum()
+
+    return phi, [x]
+
+
 def embed(weights: list[Array], maps: Array, pools: bool) -> Array:
     for filters, gain, bias in zip(weights[0:12:3], weights[1:12:3], weights[2:12:3]):
         maps = functional.conv2d(maps, filters.permute(3, 2, 0, 1), None, 1 if pools else 2, 1)
@@ -114,6 +152,7 @@ WORKLOADS: dict[str, Callable[[], Problem]] = {
     "tiny-bda": tiny,
     "clean-rhg": lambda: cleaning(50, False, False),
     "clean-bda": lambda: cleaning(50, True, False),
+    "clean-cg": implicit_cleaning,
     "clean-mlp-bda": lambda: cleaning(20, True, True),
     "fewshot-bda": few_shot,
     "maml": maml,

@@ -1,0 +1,82 @@
+/* Opens a file as the kind of sheet that it is. */
+#include "data/open_sheet.h"
+
+#include "files/gzip.h"
+#include "files/npz.h"
+#include "program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_file(const char *path)
+{
+    struct stat info;
+    const bool exists = stat(path, &info) == 0;
+    if (!exists)
+        complain("%s: %s", path, strerror(errno));
+    else if (S_ISDIR(info.st_mode))
+        complain("%s is a folder; give a table or a NumPy file", path);
+    else if (!S_ISREG(info.st_mode))
+        complain("%s is a pipe or a device, which cannot be read twice; save it as a file", path);
+    return exists && S_ISREG(info.st_mode);
+}
+
+static sheet *open_only_member(const char *path)
+{
+    npz_reader *archive = npz_open(path, 0);
+    text_list names = npz_names(archive);
+    char *all = text_list_join(&names);
+    sheet *self = NULL;
+    if (npz_fault(archive))
+        complain("%s: %s", path, npz_fault(archive));
+    else if (names.count == 0)
+        complain("%s is a zip archive with no NumPy arrays; unpack it, or save a workbook as CSV",
+                 path);
+    else if (names.count > 1)
+        complain("%s holds the arrays %s; choose one, as in %s:%s", path, all, path,
+                 names.items[0]);
+    else
+        self = npz_sheet_open(path, names.items[0]);
+    free(all);
+    text_list_release(&names);
+    npz_close(archive);
+    return self;
+}
+
+sheet *sheet_open(const char *path, const char *encoding)
+{
+    const char *colon = strrchr(path, ':');
+    if (colon && access(path, F_OK) != 0) {
+        char *archive = format_text("%.*s", (int)(colon - path), path);
+        const bool exists = access(archive, F_OK) == 0;
+        sheet *self = exists ? npz_sheet_open(archive, colon + 1) : NULL;
+        free(archive);
+        if (exists)
+            return self;
+    }
+    gzFile file = is_file(path) ? gzip_open(path) : NULL;
+    if (!file)
+        return NULL;
+    char start[4] = "";
+    gzread(file, start, sizeof start);
+    gzclose(file);
+    if (memcmp(start, "\x93NUM", sizeof start) == 0)
+        return npy_sheet_open(path);
+    return memcmp(start, "PK\3\4", sizeof start) == 0 ? open_only_member(path)
+                                                      : text_sheet_open(path, encoding);
+}
+
+text_list sheet_members(const char *path)
+{
+    npz_reader *archive = npz_open(path, 0);
+    text_list names = npz_names(archive);
+    text_list paths = {0};
+    for (int i = 0; i < names.count; i++)
+        text_list_add(&paths, format_text("%s:%s", path, names.items[i]));
+    text_list_release(&names);
+    npz_close(archive);
+    return paths;
+}

@@ -1,0 +1,80 @@
+/* The public derivatives: gradients, and products with Jacobians and Hessians. */
+#include "derive/pullback.h"
+
+#include <bilevel/autodiff.h>
+
+/* Variables are the same in all processes, and data is each one's own. */
+static bool is_common(const bl_graph *graph, bl_value input)
+{
+    return graph_find(graph, input)->roles != ROLE_DATA;
+}
+
+/* Only inputs are sure to survive the builder's rewriting, so only they can be asked about. */
+static bool can_derive(bl_graph *graph, bl_value output, bl_value input, const char *caller)
+{
+    return graph_require(graph, output, caller) &&
+           graph_require_input(graph, input, ~0U, caller, "data or a variable");
+}
+
+static bool has_shape_of(bl_graph *graph, bl_value vector, bl_value like, const char *caller,
+                         const char *what)
+{
+    const node *given = graph_require(graph, vector, caller);
+    const node *wanted = graph_find(graph, like);
+    if (given && !shape_equal(&given->shape, &wanted->shape))
+        graph_fail(graph, BL_BAD_SHAPE, "%s: the %s %s differs from %s", caller, what,
+                   node_print(graph, given).text, node_print(graph, wanted).text);
+    return graph_usable(graph);
+}
+
+static bl_value pull_to_input(bl_graph *graph, bl_value output, bl_value seed, bl_value input)
+{
+    const bl_value share = pull_to_leaf(graph, output, seed, input);
+    return or_zeros(graph, is_common(graph, input) ? sum_of_shares(graph, share) : share, input);
+}
+
+static bl_value seed_from(bl_graph *graph, bl_value direction, bl_value input)
+{
+    return is_common(graph, input) ? share_of_seed(graph, direction) : direction;
+}
+
+bl_value bl_gradient(bl_graph *graph, bl_value objective, bl_value value)
+{
+    if (!can_derive(graph, objective, value, "gradient"))
+        return BL_NONE;
+    const node *output = graph_find(graph, objective);
+    if (shape_size(&output->shape) != 1)
+        return graph_fail(graph, BL_BAD_SHAPE,
+                          "gradient: the objective must have one element, but is %s; sum it",
+                          node_print(graph, output).text);
+    return bl_vjp(graph, objective, value,
+                  bl_full(graph, output->shape.rank, output->shape.dim, 1));
+}
+
+bl_value bl_hessian_product(bl_graph *graph, bl_value objective, bl_value value, bl_value direction)
+{
+    const bl_value gradient = bl_gradient(graph, objective, value);
+    if (!has_shape_of(graph, direction, value, "hessian_product", "direction"))
+        return BL_NONE;
+    return pull_to_input(graph, gradient, seed_from(graph, direction, value), value);
+}
+
+bl_value bl_vjp(bl_graph *graph, bl_value output, bl_value value, bl_value cotangent)
+{
+    if (!can_derive(graph, output, value, "vjp") ||
+        !has_shape_of(graph, cotangent, output, "vjp", "cotangent"))
+        return BL_NONE;
+    return pull_to_input(graph, output, share_of_seed(graph, cotangent), value);
+}
+
+/* J'u is linear in u, so pulling the direction back through it to u gives J times the direction. */
+bl_value bl_jvp(bl_graph *graph, bl_value output, bl_value value, bl_value direction)
+{
+    if (!can_derive(graph, output, value, "jvp") ||
+        !has_shape_of(graph, direction, value, "jvp", "direction"))
+        return BL_NONE;
+    const bl_value u = opaque_zeros(graph, &graph_find(graph, output)->shape);
+    const bl_value pulled = pull_to_input(graph, output, u, value);
+    return or_zeros(graph, pull_to_leaf(graph, pulled, seed_from(graph, direction, value), u),
+                    output);
+}

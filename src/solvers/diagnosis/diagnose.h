@@ -1,0 +1,29 @@
+/* The diagnosis: what a result rests on. It sees the lower level, and plain facts about a run. */
+#ifndef BILEVEL_SOLVERS_DIAGNOSIS_DIAGNOSE_H
+#define BILEVEL_SOLVERS_DIAGNOSIS_DIAGNOSE_H
+
+#include "core/sentences.h"
+#include "solvers/lower/lower.h"
+
+typedef struct run_facts {
+    const char *method;
+    bool reads_upper, needs_one_solution;
+    int64_t steps;
+    const double *y, *schedule; /* in step K */
+    double upper;
+    bool fails_to_descend;
+    double least_curvature; /* of f, anywhere along the solve */
+    bl_status doubled;      /* how twice the steps ended, and at which F */
+    double doubled_upper;
+} run_facts;
+
+typedef struct diagnosis {
+    bool is_made;
+    double singleton, rhg_biased, residual, distance, upper_change;
+    sentences notes, warnings;
+} diagnosis;
+
+/* Adds to the sentences that `found` holds. */
+bl_status diagnose(lower_level *lower, const run_facts *run, diagnosis *found);
+
+#endif

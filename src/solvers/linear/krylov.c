@@ -1,0 +1,144 @@
+/* The Lanczos iteration, and conjugate gradients. */
+#include "solvers/linear/krylov.h"
+
+#include "core/random.h"
+#include "core/vectors.h"
+
+#include <float.h>
+#include <stdbool.h>
+
+enum {
+    MIN_LANCZOS_STEPS = 8,
+    MAX_LANCZOS_STEPS = 40
+};
+
+typedef struct tridiagonal {
+    int size;
+    double diagonal[MAX_LANCZOS_STEPS];
+    double beside[MAX_LANCZOS_STEPS + 1]; /* entry i joins rows i - 1 and i */
+} tridiagonal;
+
+static int eigenvalues_below(const tridiagonal *matrix, double bound)
+{
+    int count = 0;
+    double pivot = 1;
+    for (int i = 0; i < matrix->size; i++) {
+        pivot = matrix->diagonal[i] - bound - matrix->beside[i] * (matrix->beside[i] / pivot);
+        pivot = pivot == 0 ? DBL_MIN : pivot;
+        count += pivot < 0;
+    }
+    return count;
+}
+
+static double eigenvalue(const tridiagonal *matrix, int index, double radius)
+{
+    double low = -radius;
+    double high = radius;
+    for (int halving = 0; halving < 64; halving++) {
+        double middle = (low + high) / 2;
+        *(eigenvalues_below(matrix, middle) > index ? &high : &low) = middle;
+    }
+    return low;
+}
+
+/* Updates the ends, and tells whether they have stopped moving. */
+static bool have_settled(const tridiagonal *reduced, double radius, spectrum *ends)
+{
+    spectrum before = *ends;
+    *ends = (spectrum){eigenvalue(reduced, 0, 2 * radius),
+                       eigenvalue(reduced, reduced->size - 1, 2 * radius)};
+    return reduced->size >= MIN_LANCZOS_STEPS &&
+           before.lowest - ends->lowest + ends->highest - before.highest <= 2e-3 * radius;
+}
+
+bl_status lanczos(const linear_operator *matrix, uint64_t *random, spectrum *ends)
+{
+    const int64_t size = matrix->space->size;
+    struct {
+        double *previous, *current, *next;
+    } own;
+    TAKE_VECTORS(matrix->space, own);
+    double *previous = own.previous;
+    double *current = own.current;
+    double *next = own.next;
+    vector_fill(size, previous, 0);
+    for (int64_t i = 0; i < size; i++)
+        current[i] = random_signed(random);
+    vector_scale(size, current, 1 / vector_norm(size, current));
+
+    tridiagonal reduced = {0};
+    double radius = 0;
+    *ends = (spectrum){0, 0};
+    for (int i = 0; i < MAX_LANCZOS_STEPS && i < size; i++) {
+        TRY(matrix->apply(matrix->context, current, next));
+        reduced.diagonal[reduced.size++] = vector_dot(size, current, next);
+        vector_move(size, next, next, -reduced.diagonal[i], current);
+        vector_move(size, next, next, -reduced.beside[i], previous);
+        double length = reduced.beside[i + 1] = vector_norm(size, next);
+        if (!isfinite(length)) {
+            *ends = (spectrum){NAN, NAN};
+            return BL_OK;
+        }
+        radius = fmax(radius, fabs(reduced.diagonal[i]) + reduced.beside[i] + length);
+        if (have_settled(&reduced, radius, ends) || length <= 1e-10 * radius)
+            break;
+        vector_scale(size, next, 1 / length);
+        double *spare = previous;
+        previous = current;
+        current = next;
+        next = spare;
+    }
+
+    return BL_OK;
+}
+
+bl_status guess_steepness(const linear_operator *matrix, uint64_t *random, double *guess)
+{
+    const int64_t size = matrix->space->size;
+    struct {
+        double *v, *product;
+    } own;
+    TAKE_VECTORS(matrix->space, own);
+    for (int64_t i = 0; i < size; i++)
+        own.v[i] = random_signed(random);
+    TRY(matrix->apply(matrix->context, own.v, own.product));
+    TRY(matrix->apply(matrix->context, own.product, own.v));
+    *guess = vector_norm(size, own.v) / vector_norm(size, own.product);
+    return BL_OK;
+}
+
+bl_status conjugate_gradients(const linear_operator *matrix, const double *right, double *solution,
+                              linear_solve *solve)
+{
+    const int64_t size = matrix->space->size;
+    const linear_solve limit = *solve;
+    struct {
+        double *residual, *direction, *product;
+    } own;
+    TAKE_VECTORS(matrix->space, own);
+    vector_fill(size, solution, 0);
+    vector_copy(size, own.residual, right);
+    vector_copy(size, own.direction, right);
+    const double first = vector_dot(size, right, right);
+    double square = first;
+    *solve = (linear_solve){.residual = first != 0};
+    for (; !(solve->residual <= limit.residual); solve->iterations++) {
+        if (solve->iterations == limit.iterations) {
+            solve->outcome = SOLVE_UNFINISHED;
+            break;
+        }
+        TRY(matrix->apply(matrix->context, own.direction, own.product));
+        double distance = square / vector_dot(size, own.direction, own.product);
+        if (!(distance > 0 && isfinite(distance))) {
+            solve->outcome = SOLVE_NOT_DEFINITE;
+            break;
+        }
+        vector_move(size, solution, solution, distance, own.direction);
+        vector_move(size, own.residual, own.residual, -distance, own.product);
+        double next = vector_dot(size, own.residual, own.residual);
+        vector_move(size, own.direction, own.residual, next / square, own.direction);
+        square = next;
+        solve->residual = sqrt(square / first);
+    }
+    return BL_OK;
+}

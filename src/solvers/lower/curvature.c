@@ -1,0 +1,40 @@
+/* The curvature of f and F in y, from Hessian-vector products. */
+#include "solvers/lower/curvature.h"
+
+#include "core/random.h"
+#include "core/vectors.h"
+
+/* fmin and fmax skip a point outside the domain, where the ends are NaN. */
+static bl_status widen(const linearised *at, product_rule *hessian, uint64_t *random,
+                       spectrum *ends)
+{
+    const linear_operator matrix = operator_at(at, hessian);
+    spectrum here;
+    TRY(lanczos(&matrix, random, &here));
+    *ends = (spectrum){fmin(ends->lowest, here.lowest), fmax(ends->highest, here.highest)};
+    return BL_OK;
+}
+
+bl_status sample_curvature(lower_level *lower, const double *centre, bool with_upper,
+                           curvatures *sampled)
+{
+    static const double reach[] = {0, 0.25, -0.25}; /* times the size of the centre */
+    const int64_t size = lower->space.size;
+    struct {
+        double *point;
+    } own;
+    TAKE_VECTORS(&lower->space, own);
+    const linearised at = {.lower = lower, .y = own.point};
+    for (size_t sample = 0; sample < sizeof reach / sizeof *reach; sample++) {
+        uint64_t random = (uint64_t)lower->model->options->seed;
+        for (int64_t i = 0; i < size; i++)
+            own.point[i] = random_signed(&random);
+        double distance = reach[sample] * fmax(1, vector_norm(size, centre));
+        vector_move(size, own.point, centre, distance / vector_norm(size, own.point), own.point);
+        TRY(keep_in_bounds(lower, own.point));
+        TRY(widen(&at, lower_hessian, &random, &sampled->lower));
+        if (with_upper)
+            TRY(widen(&at, upper_hessian, &random, &sampled->upper));
+    }
+    return BL_OK;
+}

@@ -1,0 +1,226 @@
+/* Chooses s_l, s_u and alpha by the paper's Theorem 2, from the curvature of f and F in y. */
+#include "solvers/methods/choose.h"
+
+#include "core/number.h"
+#include "core/vectors.h"
+
+enum {
+    MAX_HALVINGS = 30
+};
+
+static bl_status value_at(lower_level *lower, bl_schedule which, const double *y, double *value)
+{
+    return which == BL_LOWER_STEP ? lower_value(lower, y, NULL, value)
+                                  : upper_slope(lower, y, value, NULL);
+}
+
+/* Where no curvature shows: the largest of 1, 1/2, 1/4 ... for which a step from y along the
+ * gradient falls by half of what the slope promises. */
+static bl_status backtrack(lower_level *lower, bl_schedule which, const double *y, double *step)
+{
+    const int64_t size = lower->space.size;
+    struct {
+        double *trial, *gradient;
+    } own;
+    TAKE_VECTORS(&lower->space, own);
+    double before;
+    double after;
+    TRY(which == BL_LOWER_STEP ? plain_step(lower, y, 1, NULL, own.gradient)
+                               : upper_slope(lower, y, NULL, own.gradient));
+    TRY(value_at(lower, which, y, &before));
+    for (int halving = 0; halving <= MAX_HALVINGS; halving++) {
+        *step = ldexp(1, -halving);
+        vector_move(size, own.trial, y, -*step, own.gradient);
+        TRY(value_at(lower, which, own.trial, &after));
+        if (after <= before - 0.5 * *step * vector_dot(size, own.gradient, own.gradient))
+            break;
+    }
+    return BL_OK;
+}
+
+/* Theorem 2's alpha_k is min(c / k, 1), with c = 2 gamma / (1 - beta). */
+static double theorem_scale(const choice *made, double gamma, double upper_step)
+{
+    double sigma = fmax(made->sampled.upper.lowest, 0);
+    double smoothness = steepness(made->sampled.upper);
+    double shrink = sigma > 0 ? 2 * upper_step * sigma * smoothness / (sigma + smoothness) : 0;
+    double beta = sqrt(fmax(0, 1 - shrink));
+    return fmin(2 * gamma / (1 - beta), 1e30);
+}
+
+static bl_status step_from(const choice *made, phi *of, bl_schedule which, double limit,
+                           const double *y)
+{
+    if (!of->unroll.schedules.is_automatic[which])
+        return BL_OK;
+    double step = 1 / limit;
+    if (!(limit > 0 && isfinite(step)))
+        TRY(backtrack(&of->lower, which, y, &step));
+    set_setting(&of->unroll.schedules, (setting_id)which, ldexp(step, -made->halvings));
+    return BL_OK;
+}
+
+/* alpha's rule needs s_u as the step reads it, which a run of one step reports. */
+static bl_status choose_alpha(const choice *made, phi *of)
+{
+    schedules *compiled = &of->unroll.schedules;
+    tape *recording = &of->unroll.tape;
+    if (!compiled->is_automatic[ALPHA_SCALE])
+        return BL_OK;
+    double upper_step = compiled->settings.numbers[UPPER_STEP];
+    if (!compiled->is_automatic[UPPER_STEP]) {
+        TRY(unroll_prepare(&of->unroll, recording, 1, 0, of->model.failure));
+        tape_record(recording);
+        tape_report(recording);
+        TRY(workspace_take_failure(&recording->space, of->model.failure));
+        upper_step = recording->reports[REPORT_SCHEDULE + BL_UPPER_STEP];
+    }
+    double scale = theorem_scale(made, of->model.options->gamma, upper_step);
+    bool fades_in_time = scale <= 0.05 * (double)of->model.options->steps;
+    set_setting(compiled, ALPHA_SCALE,
+                fades_in_time || schedule_is(of->model.options, BL_ALPHA, "theorem") ? scale : 0.5);
+    return BL_OK;
+}
+
+static bl_status apply_rule(const choice *made, phi *of, const double *start)
+{
+    const curvatures *sampled = &made->sampled;
+    TRY(step_from(made, of, BL_LOWER_STEP, steepness(sampled->lower), start));
+    TRY(step_from(made, of, BL_UPPER_STEP,
+                  (steepness(sampled->upper) + fmax(sampled->upper.lowest, 0)) / 2, start));
+    return choose_alpha(made, of);
+}
+
+/* Runs the inner steps, halving the automatic ones for as long as they fail. */
+static bl_status try_steps(choice *made, phi *of, const double *start)
+{
+    const bool can_halve = of->unroll.schedules.is_automatic[LOWER_STEP] && !of->model.has_own_step;
+    for (;; made->halvings++) {
+        TRY(apply_rule(made, of, start));
+        bl_status status = phi_run(of, of->model.options->steps, KNOWS_VALUES);
+        bool fails = status == BL_DIVERGED;
+        if (status == BL_OK && can_halve)
+            status = fails_to_descend(of, &fails);
+        if (!fails || !can_halve || made->halvings == MAX_HALVINGS)
+            return status;
+    }
+}
+
+bl_status choose_steps(choice *made, phi *of)
+{
+    lower_level *lower = &of->lower;
+    made->is_carried_over = false;
+    made->is_made = !has_automatic_steps(&of->unroll.schedules);
+    if (made->is_made)
+        return BL_OK;
+    struct {
+        double *start;
+    } own;
+    TAKE_VECTORS(&lower->space, own);
+    const bool with_upper = of->unroll.schedules.reads_upper;
+    made->sampled = NONE_SAMPLED;
+    made->halvings = 0;
+    TRY(lower_start(lower, own.start));
+    TRY(sample_curvature(lower, own.start, with_upper, &made->sampled));
+    TRY(try_steps(made, of, own.start));
+    TRY(sample_curvature(lower, of->last.y, with_upper, &made->sampled));
+    made->halvings = 0;
+    TRY(try_steps(made, of, own.start));
+    made->least_lower = fmin(made->least_lower, made->sampled.lower.lowest);
+    vector_copy(of->model.x.size, made->x, of->model.x.numbers);
+    made->is_made = true;
+    return BL_OK;
+}
+
+/* Far is more than half an element's size, or more than 1 for a small one. */
+bool has_left_choice(const choice *made, const phi *of, bool however_near)
+{
+    if (!made->is_made || !has_automatic_steps(&of->unroll.schedules))
+        return false;
+    const variables *x = &of->model.x;
+    for (int64_t i = 0; i < x->size; i++)
+        if (fabs(x->numbers[i] - made->x[i]) > (however_near ? 0 : fmax(1, fabs(made->x[i]) / 2)))
+            return true;
+    return false;
+}
+
+bl_status choose_again(choice *made, phi *of, bool *changed)
+{
+    schedules *compiled = &of->unroll.schedules;
+    choice earlier = *made;
+    double before[CHOSEN_COUNT];
+    vector_copy(CHOSEN_COUNT, before, compiled->settings.numbers);
+    TRY(choose_steps(made, of));
+    *changed = false;
+    for (int i = 0; i < CHOSEN_COUNT; i++)
+        *changed |=
+            compiled->is_automatic[i] && fabs(log(compiled->settings.numbers[i] / before[i])) > 0.1;
+    if (*changed)
+        return BL_OK;
+    /* So small a change is not worth a new phi_K. */
+    earlier.least_lower = made->least_lower;
+    earlier.is_carried_over = false;
+    *made = earlier;
+    variables_store_part(&compiled->settings, 0, before, CHOSEN_COUNT);
+    return BL_OK;
+}
+
+/* The guess is low, so it may fall further below the sampled steepness than rise above it. */
+static bl_status test_fit(const linearised *at, product_rule *hessian, spectrum sampled, bool *fits)
+{
+    const linear_operator matrix = operator_at(at, hessian);
+    uint64_t random = (uint64_t)at->lower->model->options->seed;
+    double guess;
+    TRY(guess_steepness(&matrix, &random, &guess));
+    *fits &= !(guess > 1.5 * steepness(sampled) || guess < steepness(sampled) / 16);
+    return BL_OK;
+}
+
+bl_status carry_over(choice *made, phi *of)
+{
+    bool fits = has_left_choice(made, of, true);
+    made->is_made = false;
+    if (!fits)
+        return BL_OK;
+    struct {
+        double *start;
+    } own;
+    TAKE_VECTORS(&of->lower.space, own);
+    const linearised at = {.lower = &of->lower, .y = own.start};
+    TRY(lower_start(&of->lower, own.start));
+    TRY(keep_in_bounds(&of->lower, own.start));
+    TRY(test_fit(&at, lower_hessian, made->sampled.lower, &fits));
+    if (of->unroll.schedules.reads_upper)
+        TRY(test_fit(&at, upper_hessian, made->sampled.upper, &fits));
+    made->is_made = made->is_carried_over = fits;
+    return BL_OK;
+}
+
+void explain_choice(const choice *made, const phi *of, sentences *notes)
+{
+    const schedules *compiled = &of->unroll.schedules;
+    const curvatures *sampled = &made->sampled;
+    const double *setting = compiled->settings.numbers;
+    const char *backtracked = "by backtracking, since no curvature showed";
+    char why[128];
+    if (compiled->is_automatic[LOWER_STEP] && !of->model.has_own_step) {
+        format_into(why, sizeof why, "as 1/L_f, by Theorem 2, from the sampled L_f = %.3g",
+                    steepness(sampled->lower));
+        say(notes, "lower-step %.3g was chosen %s%s.", setting[LOWER_STEP],
+            steepness(sampled->lower) > 0 ? why : backtracked,
+            made->halvings ? ", and halved until the inner steps descended" : "");
+    }
+    if (compiled->is_automatic[UPPER_STEP]) {
+        format_into(
+            why, sizeof why,
+            "as 2/(L_F + sigma), by Theorem 2, from the sampled L_F = %.3g and sigma = %.3g",
+            steepness(sampled->upper), fmax(sampled->upper.lowest, 0));
+        say(notes, "upper-step %.3g was chosen %s.", setting[UPPER_STEP],
+            steepness(sampled->upper) > 0 ? why : backtracked);
+    }
+    if (compiled->is_automatic[ALPHA_SCALE] && setting[ALPHA_SCALE] == 0.5)
+        say(notes,
+            "alpha is 0.5/k, because Theorem 2's schedule would still be above 0.05 at step K.");
+    else if (compiled->is_automatic[ALPHA_SCALE])
+        say(notes, "alpha is min(%.3g/k, 1), Theorem 2's schedule.", setting[ALPHA_SCALE]);
+}

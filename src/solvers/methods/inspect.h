@@ -1,0 +1,13 @@
+/* Two looks at the tape: whether its gradient is right, and where its time goes. */
+#ifndef BILEVEL_SOLVERS_METHODS_INSPECT_H
+#define BILEVEL_SOLVERS_METHODS_INSPECT_H
+
+#include "solvers/methods/phi.h"
+
+/* The relative error of the latest run's gradient, against central differences. */
+bl_status check_gradient(phi *of, double *error);
+
+/* Times one hypergradient of the first task. The text is for free(). */
+bl_status profile_tape(unroll *built, char **text);
+
+#endif

@@ -1,0 +1,26 @@
+/* Looks things up in the list of methods. */
+#include "solvers/methods/list.h"
+
+#define DECLARE(word, rules) extern const method rules;
+METHODS(DECLARE)
+
+#define NAME(word, rules) {word, &(rules)},
+static const named_method methods[] = {METHODS(NAME)};
+
+const named_method *method_of(const options *settings)
+{
+    return &methods[settings->method];
+}
+
+const option_def *methods_option(int index)
+{
+    const option_def *all[MAX_OWN_OPTIONS] = {0};
+    for (size_t row = 0; row < sizeof methods / sizeof *methods; row++)
+        for (const option_def *const *own = methods[row].rules->options; own && *own; own++) {
+            int at = 0;
+            while (at < MAX_OWN_OPTIONS - 1 && all[at] && all[at] != *own)
+                at++;
+            all[at] = *own;
+        }
+    return index < MAX_OWN_OPTIONS ? all[index] : NULL;
+}

@@ -1,0 +1,23 @@
+/* The methods: for each, its word in the option "method" and its rules. */
+#ifndef BILEVEL_SOLVERS_METHODS_LIST_H
+#define BILEVEL_SOLVERS_METHODS_LIST_H
+
+#include "solvers/methods/method.h"
+
+#define METHODS(ROW)                 \
+    ROW("rhg", method_rhg)           \
+    ROW("trhg", method_trhg)         \
+    ROW("bda", method_bda)           \
+    ROW("cg", method_cg)             \
+    ROW("neumann", method_neumann)   \
+    ROW("maml", method_maml)         \
+    ROW("fomaml", method_fomaml)     \
+    ROW("meta-sgd", method_meta_sgd) \
+    ROW("reptile", method_reptile)
+
+const named_method *method_of(const options *settings);
+
+/* The options that methods define, each once, by index from 0; NULL past the last. */
+const option_def *methods_option(int index);
+
+#endif

@@ -1,0 +1,125 @@
+/* phi_K and its gradient, from the tape. */
+#include "solvers/methods/phi.h"
+
+#include "core/memory.h"
+#include "core/vectors.h"
+#include "solvers/lower/curvature.h"
+#include "solvers/lower/descent.h"
+
+#include <stdlib.h>
+
+bl_status phi_build(phi *built, const request *asked, const named_method *used, fault *failure)
+{
+    model *problem = &built->model;
+    if (model_open(problem, asked, failure) < 0 ||
+        unroll_build(&built->unroll, problem, used) < 0) {
+        if (problem->graph && !graph_usable(problem->graph))
+            *failure = problem->graph->failure;
+        return failure->status;
+    }
+    built->lower = lower_of(problem);
+    built->last.y = allocate_zeroed(problem->y.size, sizeof(double));
+    built->last.gradient = allocate_zeroed(problem->x.size, sizeof(double));
+    return built->last.y && built->last.gradient ? BL_OK : fail_memory(failure);
+}
+
+void phi_free(phi *built)
+{
+    free(built->last.y);
+    free(built->last.gradient);
+    space_free(&built->lower.space);
+    unroll_free(&built->unroll);
+    model_free(&built->model);
+    *built = (phi){0};
+}
+
+/* Adds the likely cause to the message of inner steps that diverged. */
+static bl_status explain_divergence(phi *of)
+{
+    const double step = of->last.schedule[BL_LOWER_STEP];
+    curvatures sampled = NONE_SAMPLED;
+    TRY(lower_start(&of->lower, of->last.y));
+    TRY(sample_curvature(&of->lower, of->last.y, false, &sampled));
+    double limit = 2 / steepness(sampled.lower);
+    if (step > limit)
+        return fail(of->model.failure, BL_DIVERGED, "%s: lower-step %g is above 2/L_f, about %.2g",
+                    of->model.failure->message, step, limit);
+    return fail(of->model.failure, BL_DIVERGED,
+                "%s: y is not finite. A step may be too large, f unbounded below, or y outside a "
+                "function's domain",
+                of->model.failure->message);
+}
+
+static bl_status implicit_gradient(phi *of)
+{
+    const linearised at = {&of->lower, of->last.y, of->last.schedule[BL_LOWER_STEP]};
+    const bl_status status = of->unroll.method->implicit(&at, of->last.gradient);
+    if (status != BL_LINEAR_SOLVE_FAILED)
+        return status;
+    return fail(of->model.failure, status, "%s: %s", of->unroll.name, of->model.failure->message);
+}
+
+bl_status phi_run(phi *of, int64_t steps, knowledge wanted)
+{
+    const method *used = of->unroll.method;
+    model_refresh(&of->model);
+    if (wanted == KNOWS_GRADIENT && of->model.options->adapt)
+        return fail(of->model.failure, BL_BAD_OPTION,
+                    "there is no hypergradient while adapt is on");
+    bl_status status =
+        run_batch(&of->unroll, steps, wanted == KNOWS_GRADIENT && !used->implicit, &of->last);
+    if (status < 0 && status != BL_DIVERGED)
+        return status;
+    for (int which = 0; which < (of->unroll.schedules.reads_upper ? SCHEDULE_COUNT : 1); which++)
+        if (schedule_is_formula(of->model.options, (bl_schedule)which))
+            TRY(check_schedule_value((bl_schedule)which, of->last.schedule[which], steps,
+                                     of->model.failure));
+    if (status == BL_DIVERGED)
+        return explain_divergence(of);
+    if (!isfinite(of->last.upper))
+        return fail(of->model.failure, BL_DIVERGED, "%s diverged: F is %g after the inner steps",
+                    of->unroll.name, of->last.upper);
+    if (wanted < KNOWS_GRADIENT)
+        return BL_OK;
+    if (used->implicit)
+        TRY(implicit_gradient(of));
+    if (!isfinite(vector_norm(of->model.x.size, of->last.gradient)))
+        return fail(of->model.failure, BL_DIVERGED, "%s diverged: the hypergradient is not finite",
+                    of->unroll.name);
+    return BL_OK;
+}
+
+bl_status fails_to_descend(phi *of, bool *fails)
+{
+    lower_level *lower = &of->lower;
+    const double *schedule = of->last.schedule;
+    struct {
+        double *start, *slope;
+    } own;
+    TAKE_VECTORS(&lower->space, own);
+    double first;
+    double last;
+    double one_more;
+    step_taken taken;
+    TRY(lower_start(lower, own.start));
+    TRY(keep_in_bounds(lower, own.start));
+    TRY(lower_value(lower, own.start, &first, NULL));
+    TRY(lower_value(lower, of->last.y, &last, NULL));
+    TRY(take_step(lower, of->last.y, schedule[BL_LOWER_STEP], &taken));
+    TRY(lower_value(lower, taken.next, &one_more, NULL));
+    double noise = sqrt(of->lower.epsilon) * (fabs(first) + fabs(last));
+    bool is_plain = of->model.options->inner == INNER_GD && !of->model.has_own_step;
+    *fails = is_plain && !(one_more <= last + noise);
+    if (*fails || last <= first + noise)
+        return BL_OK;
+
+    /* BDA may end above its start, by as much as its step on F holds y back. */
+    *fails = !of->unroll.schedules.reads_upper;
+    if (*fails)
+        return BL_OK;
+    TRY(upper_slope(lower, of->last.y, NULL, own.slope));
+    double pull =
+        schedule[BL_ALPHA] * schedule[BL_UPPER_STEP] * vector_norm(lower->space.size, own.slope);
+    *fails = !(schedule[BL_LOWER_WEIGHT] * schedule[BL_LOWER_STEP] * taken.residual <= 4 * pull);
+    return BL_OK;
+}

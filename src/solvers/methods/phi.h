@@ -1,0 +1,31 @@
+/* phi, the function of x that a method makes of a problem. */
+#ifndef BILEVEL_SOLVERS_METHODS_PHI_H
+#define BILEVEL_SOLVERS_METHODS_PHI_H
+
+#include "solvers/methods/batch.h"
+
+/* How much is known at an x; each includes those before it. */
+typedef enum knowledge {
+    KNOWS_NOTHING,
+    KNOWS_VALUES,
+    KNOWS_GRADIENT
+} knowledge;
+
+typedef struct phi {
+    model model;
+    lower_level lower;
+    unroll unroll;
+    outcome last; /* of the latest run */
+} phi;
+
+/* Free it even when this fails. */
+bl_status phi_build(phi *built, const request *asked, const named_method *used, fault *failure);
+void phi_free(phi *built);
+
+/* Runs the inner steps at the model's x, with the schedules as they are set. */
+bl_status phi_run(phi *of, int64_t steps, knowledge wanted);
+
+/* Whether the latest y_K is worse for the lower level than it should be. */
+bl_status fails_to_descend(phi *of, bool *fails);
+
+#endif

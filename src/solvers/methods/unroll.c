@@ -1,0 +1,150 @@
+/* Turns a problem and a method into a recurrence, and compiles it for the tape. */
+#include "solvers/methods/unroll.h"
+
+#include "solvers/problem/probe.h"
+#include "solvers/problem/prox.h"
+
+#include <bilevel/ops.h>
+
+#include <stdlib.h>
+
+static bl_value start_of(const unroll *built, int32_t index)
+{
+    const model *problem = built->model;
+    if (!problem->options->warm_start)
+        return problem->y_start.at[index];
+    return bl_where(problem->graph, built->schedules.settings.values.at[IS_WARM],
+                    built->warm_y.values.at[index], problem->y_start.at[index]);
+}
+
+static void carry_users_states(inner_step *at)
+{
+    for (int32_t i = 0; i < at->graph->borrowed_inputs; i++) {
+        const graph_input *state = &at->graph->inputs[i];
+        if (state->role != ROLE_STATE)
+            continue;
+        if (state->next == BL_NONE)
+            graph_fail(at->graph, BL_BAD_ARGUMENT,
+                       "the state \"%.64s\" has no step; call bl_set_step", state->name);
+        carry(at, state->value, state->start, state->next);
+    }
+}
+
+/* y is the head of the state; what a step carries beside it comes after. */
+static void build_recurrence(unroll *built)
+{
+    model *of = built->model;
+    bl_graph *graph = of->graph;
+    recurrence *loop = &built->loop;
+    const declared_problem declared = graph->problem;
+    inner_step at = {
+        .graph = graph,
+        .model = of,
+        .F = declared.upper_estimate ? declared.upper_estimate : declared.upper,
+        .f = declared.lower_estimate ? declared.lower_estimate : declared.lower,
+        .loop = loop,
+    };
+    bl_value (*step)(inner_step *, bl_value) =
+        built->method->reads_upper && !built->schedules.reads_upper ? lower_update
+                                                                    : built->method->step;
+    build_schedules(&built->schedules, &at);
+    for (int32_t i = 0; i < of->y.values.count; i++)
+        carry(&at, of->y.values.at[i], start_of(built, i), BL_NONE);
+    carry_users_states(&at);
+    for (int32_t i = 0; i < of->y.values.count && graph_usable(graph); i++) {
+        bl_value y = of->y.values.at[i];
+        bl_value next = within_bounds(graph, y, step(&at, y));
+        loop->next.at[i] = next; /* only now, since the step may have moved the list */
+    }
+    loop->step_number = bl_step_number(graph);
+    model_close(of);
+    bl_value upper = declared.upper;
+    if (of->options->adapt) {
+        loop->objective = upper = bl_scalar(graph, 0);
+    } else {
+        const method *used = built->method;
+        loop->objective = used->surrogate ? used->surrogate(&at) : upper;
+        values_append(graph, &loop->parameters, list_of(&of->x.values));
+    }
+    values_push(graph, &loop->reports, upper);
+    values_push(graph, &loop->reports, of->lower);
+    values_append(graph, &loop->reports, (value_list){SCHEDULE_COUNT, at.schedule});
+}
+
+static bl_status check_combination(const unroll *built, fault *failure)
+{
+    const model *of = built->model;
+    const method *used = built->method;
+    bool start_uses_x = false;
+    for (int32_t i = 0; i < of->y_start.count; i++)
+        start_uses_x |= (graph_find(of->graph, of->y_start.at[i])->roles & ROLE_UPPER) != 0;
+    if (used->learns_start && !start_uses_x)
+        return fail(failure, BL_BAD_OPTION, "%s learns the start of y, so that must depend on x",
+                    built->name);
+    if ((used->implicit || used->alters_descent) && of->has_own_step)
+        return fail(failure, BL_BAD_OPTION,
+                    "%s cannot work with a step of your own; use rhg, trhg, bda or maml",
+                    built->name);
+    if (of->options->tasks > 1 && !of->asked->tasks.load && !of->options->adapt)
+        return fail(failure, BL_BAD_OPTION, "tasks is above 1, but the problem has no task loader");
+    if (task_count(of) > 1 && (used->implicit || of->options->warm_start))
+        return fail(failure, BL_BAD_OPTION, "%s works on one task, not on a batch",
+                    used->implicit ? built->name : "a warm start");
+    if (task_count(of) > 1 && shares_rows(of->graph))
+        return fail(
+            failure, BL_BAD_OPTION,
+            "processes share either tasks or rows, so a batch of tasks cannot sum across them");
+    return BL_OK;
+}
+
+bl_status unroll_build(unroll *built, model *problem, const named_method *used)
+{
+    bl_graph *graph = problem->graph;
+    const options *settings = problem->options;
+    const kernel_set *kernels;
+    *built = (unroll){.model = problem, .name = used->name, .method = used->rules};
+    built->schedules.reads_upper = used->rules->reads_upper && !settings->adapt;
+    TRY(check_combination(built, &graph->failure));
+    TRY(variables_scalars(&built->schedules.settings, graph, SETTING_COUNT, "setting"));
+    if (settings->warm_start)
+        TRY(variables_like(&built->warm_y, graph, list_of(&problem->y.values), ROLE_SETTING,
+                           "warm start"));
+    build_recurrence(built);
+    TRY(bl_graph_status(graph));
+    TRY(kernels_pick((kernel_level)settings->engine.kernels, graph->real, &kernels,
+                     &graph->failure));
+    TRY(stages_compile(&built->stages, graph, &built->loop, kernels, problem->failure));
+    return unroll_renew_tapes(built);
+}
+
+void forget_workers(unroll *built)
+{
+    for (int i = 0; i < built->worker_count; i++) {
+        tape_free(&built->workers[i].tape);
+        task_free(&built->workers[i].task);
+    }
+    free(built->workers);
+    built->workers = NULL;
+    built->worker_count = 0;
+}
+
+bl_status unroll_renew_tapes(unroll *built)
+{
+    const model *of = built->model;
+    forget_workers(built);
+    tape_free(&built->tape);
+    TRY(tape_init(&built->tape, &built->stages, engine_threads(&of->options->engine), of->failure));
+    model_feed(of, &built->tape.space);
+    return BL_OK;
+}
+
+void unroll_free(unroll *built)
+{
+    forget_workers(built);
+    tape_free(&built->tape);
+    stages_free(&built->stages);
+    recurrence_free(&built->loop);
+    variables_free(&built->schedules.settings);
+    variables_free(&built->warm_y);
+    *built = (unroll){0};
+}

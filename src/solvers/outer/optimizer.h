@@ -1,0 +1,59 @@
+/* An outer optimiser, and all that it sees of a problem: a function on a set. */
+#ifndef BILEVEL_SOLVERS_OUTER_OPTIMIZER_H
+#define BILEVEL_SOLVERS_OUTER_OPTIMIZER_H
+
+#include "solvers/outer/sets.h"
+
+#define ADAM_SQUARE_DECAY 0.999
+#define ADAM_EPSILON 1e-8
+
+/* A function, with the point that it stands at. */
+typedef struct objective {
+    const feasible_set *set;
+    double *x;
+    const double *value, *gradient;
+    double epsilon;                       /* of the arithmetic that computes them */
+    bl_status (*evaluate)(void *context); /* brings them up to date with x */
+    void *context;
+} objective;
+
+/* Where a step stands in its solve. */
+typedef struct pace {
+    double rate; /* NaN for the optimiser's own */
+    int64_t taken, planned;
+    int64_t terms; /* that the function is the sum of */
+} pace;
+
+typedef struct optimizer_rules {
+    /* In doubles, which start as zeros and are saved with the progress. The first is a count. */
+    int64_t (*memory_size)(int64_t size);
+    /* Finds the function evaluated, and moves x. */
+    bl_status (*step)(const objective *function, const pace *now, double *memory);
+    /* It evaluates the function, last at the new x, and so needs it to stay the same. */
+    bool searches;
+} optimizer_rules;
+
+typedef struct optimizer {
+    const optimizer_rules *rules;
+    int64_t memory_size;
+    double *memory; /* NULL until it is started */
+} optimizer;
+
+/* Does nothing to one that has been started. */
+bl_status optimizer_start(optimizer *made, const optimizer_rules *rules, int64_t size,
+                          fault *failure);
+void optimizer_free(optimizer *made);
+
+/* For when the function has become another. */
+void optimizer_renew(optimizer *made);
+
+/* x = from + distance * direction, projected. */
+void move_to(const objective *function, const double *from, double distance,
+             const double *direction);
+
+static inline double rate_or(const pace *now, double automatic)
+{
+    return now->rate > 0 ? now->rate : automatic;
+}
+
+#endif

@@ -1,0 +1,135 @@
+/* Copies and checks a declared problem, and keeps its inputs up to date. */
+#include "solvers/problem/model.h"
+
+#include "ops/ops.h"
+#include "solvers/problem/probe.h"
+#include "solvers/problem/prox.h"
+
+/* Only constants: what depends on x may pass through any value in a line search. */
+static void check_constants(bl_graph *graph, const graph_input *y)
+{
+    double low;
+    double high;
+    if (is_uniform(graph, y->low, &low) && is_uniform(graph, y->high, &high) && low > high)
+        graph_fail(graph, BL_BAD_DATA, "\"%.64s\" has the empty bounds [%g, %g]", y->name, low,
+                   high);
+    for (int kind = 0; kind < PENALTY_COUNT; kind++)
+        if (is_uniform(graph, y->nonsmooth.weight[kind], &low) && low < 0)
+            graph_fail(graph, BL_BAD_DATA, "a penalty on \"%.64s\" has the negative weight %g",
+                       y->name, low);
+}
+
+static void describe_lower_level(model *built)
+{
+    bl_graph *graph = built->graph;
+    built->lower = graph->problem.lower;
+    built->is_smooth = true;
+    for (int32_t i = 0; i < built->y.values.count; i++) {
+        const graph_input y = declaration_of(graph, built->y.values.at[i]);
+        check_constants(graph, &y);
+        built->lower = bl_add(graph, built->lower, penalty_term(graph, y.value));
+        built->is_smooth &=
+            !y.low && !y.high && !y.nonsmooth.prox && built->lower == graph->problem.lower;
+        built->has_own_step |= y.next != BL_NONE;
+    }
+}
+
+static bl_status check_declarations(bl_graph *graph)
+{
+    const declared_problem *declared = &graph->problem;
+    const char *missing = declared->upper_size == 0    ? "x; call bl_upper"
+                          : declared->lower_size == 0  ? "y; call bl_lower"
+                          : declared->upper == BL_NONE ? "F and f; call bl_set_objectives"
+                                                       : NULL;
+    return missing ? fail(&graph->failure, BL_BAD_ARGUMENT, "the graph declares no %s", missing)
+                   : BL_OK;
+}
+
+/* Were F or f to differ among the processes, they would fall out of step. Differentiation already
+ * takes their mean. */
+static void agree_on_objectives(bl_graph *graph)
+{
+    graph->problem.upper = sum_of_shares(graph, share_of_seed(graph, graph->problem.upper));
+    graph->problem.lower = sum_of_shares(graph, share_of_seed(graph, graph->problem.lower));
+}
+
+static bl_status find_starts(model *built)
+{
+    bl_graph *graph = built->graph;
+    const request *asked = built->asked;
+    if (asked->start_count > 0)
+        TRY(variables_like(&built->written, graph, list_of(&built->y.values), ROLE_SETTING,
+                           "start"));
+    for (int32_t i = 0; i < built->y.values.count; i++) {
+        const node *leaf = graph_find(graph, built->y.values.at[i]);
+        const graph_input *y = input_of(graph, leaf);
+        const double *written =
+            leaf->attribute[0] < asked->start_count ? asked->starts[leaf->attribute[0]] : NULL;
+        if (written)
+            variables_store_part(&built->written, y->offset, written, shape_size(&leaf->shape));
+        values_push(graph, &built->y_start, written ? built->written.values.at[i] : y->start);
+    }
+    return bl_graph_status(graph);
+}
+
+bl_status model_open(model *built, const request *asked, fault *failure)
+{
+    bl_graph *graph = graph_copy(asked->graph);
+    *built =
+        (model){.asked = asked, .options = &asked->options, .failure = failure, .graph = graph};
+    if (!graph)
+        return fail_memory(failure);
+    built->x.changes = built->step.changes = built->written.changes = &built->changes[PHASE_X];
+    built->y.changes = &built->changes[PHASE_Y];
+    built->direction.changes = &built->changes[PHASE_DIRECTION];
+    model_refresh(built);
+    task_draw(&built->first_task, graph->real, asked->options.seed, 0, 0);
+    TRY(check_declarations(graph));
+    TRY(variables_find(&built->y, graph, ROLE_LOWER));
+    TRY(variables_like(&built->direction, graph, list_of(&built->y.values), ROLE_DIRECTION,
+                       "direction"));
+    TRY(variables_scalars(&built->step, graph, 1, "step"));
+    TRY(find_starts(built));
+    agree_on_objectives(graph);
+    describe_lower_level(built);
+    return bl_graph_status(graph);
+}
+
+bl_status model_close(model *built)
+{
+    return variables_find(&built->x, built->graph, ROLE_UPPER);
+}
+
+void model_free(model *built)
+{
+    forget_probes(built);
+    task_free(&built->first_task);
+    variables_free(&built->x);
+    variables_free(&built->y);
+    variables_free(&built->direction);
+    variables_free(&built->step);
+    variables_free(&built->written);
+    values_free(&built->y_start);
+    bl_graph_destroy(built->graph);
+    *built = (model){0};
+}
+
+void model_refresh(model *built)
+{
+    store_element(built->graph->real, &built->last_step, 0, (double)built->options->steps);
+    built->changes[PHASE_X]++;
+}
+
+bl_status model_draw(model *built, int64_t iteration, bool *is_new)
+{
+    bl_task *first = &built->first_task;
+    const bool is_due = first->iteration != iteration;
+    *is_new = loads_tasks(built) ? is_due || !first->is_loaded : is_due && draws_batches(built);
+    if (is_due)
+        task_draw(first, built->graph->real, built->options->seed, iteration, 0);
+    built->changes[PHASE_X] += *is_new;
+    if (!*is_new || !loads_tasks(built))
+        return BL_OK;
+    return task_load(first, built->asked->graph, &built->asked->tasks, iteration, 0,
+                     built->failure);
+}

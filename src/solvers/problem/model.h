@@ -1,0 +1,69 @@
+/* A declared problem as a solver runs it: a private copy of the graph, and values for its inputs.
+ */
+#ifndef BILEVEL_SOLVERS_PROBLEM_MODEL_H
+#define BILEVEL_SOLVERS_PROBLEM_MODEL_H
+
+#include "compile/evaluator.h"
+#include "solvers/problem/options.h"
+#include "solvers/problem/task.h"
+#include "solvers/problem/variables.h"
+
+/* What the user has told a solver. It outlives each model. */
+typedef struct request {
+    const bl_graph *graph;
+    options options;
+    task_source tasks;
+    double **starts; /* by input: the written start of a lower variable, or NULL */
+    int32_t start_count;
+} request;
+
+typedef struct model {
+    const request *asked;
+    const options *options;
+    fault *failure;
+    bl_graph *graph;
+
+    variables x, y;
+    variables direction, step; /* for probes: a vector like y, and a scalar */
+    variables written;         /* like y, if any start is */
+    value_array y_start;
+    double last_step;              /* k outside the steps: holds K as a real of either type */
+    bl_task first_task;            /* the data that the probes see */
+    uint64_t changes[PHASE_COUNT]; /* to the inputs of each phase */
+
+    bl_value lower; /* f + g */
+    bool is_smooth; /* y has no bounds, and there is no g */
+    bool has_own_step;
+
+    struct kept_probe *probes;
+} model;
+
+/* In two parts, since a method may add to x between them. Failures stick to the model's graph, if
+ * it has one. Free the model even when they fail. */
+bl_status model_open(model *built, const request *asked, fault *failure);
+bl_status model_close(model *built);
+void model_free(model *built);
+
+/* Call when the data or K may have changed. */
+void model_refresh(model *built);
+
+/* Makes the mini-batches and the first task those of an outer iteration, and tells if they are new.
+ */
+bl_status model_draw(model *built, int64_t iteration, bool *is_new);
+
+static inline bool draws_batches(const model *built)
+{
+    return built->graph->problem.draw_key != BL_NONE;
+}
+
+static inline bool loads_tasks(const model *built)
+{
+    return built->asked->tasks.load && !built->options->adapt;
+}
+
+static inline int64_t task_count(const model *built)
+{
+    return loads_tasks(built) ? built->options->tasks : 1;
+}
+
+#endif

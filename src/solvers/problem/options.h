@@ -1,0 +1,58 @@
+/* The values of a solver's options. The table in option_table.c describes and validates them. */
+#ifndef BILEVEL_SOLVERS_PROBLEM_OPTIONS_H
+#define BILEVEL_SOLVERS_PROBLEM_OPTIONS_H
+
+#include "compile/engine.h"
+#include "graph/graph.h"
+
+typedef enum inner_id {
+    INNER_GD,
+    INNER_MOMENTUM,
+    INNER_NESTEROV,
+    INNER_ADAM
+} inner_id;
+
+enum {
+    MAX_OWN_OPTIONS = 16
+};
+
+typedef union own_value {
+    int choice;
+    int64_t whole;
+    double number;
+} own_value;
+
+typedef struct options {
+    int method;
+    int64_t steps;
+    char schedule[SCHEDULE_COUNT][MAX_OPTION_TEXT]; /* by bl_schedule */
+    double gamma;
+    int inner;
+    double momentum;
+    int warm_start;
+    int64_t tasks;
+    int adapt;
+    int optimizer;
+    double lr;
+    int64_t iters;
+    double tol;
+    int64_t seed;
+    int64_t memory;
+    int tape;
+    engine engine;
+    struct {
+        const option_def *def;
+        own_value value;
+    } own[MAX_OWN_OPTIONS]; /* those that methods define */
+} options;
+
+/* The value of an option that a method's row lists. */
+static inline own_value own_option(const options *all, const option_def *def)
+{
+    int index = 0;
+    while (all->own[index].def != def)
+        index++;
+    return all->own[index].value;
+}
+
+#endif

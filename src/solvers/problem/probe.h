@@ -1,0 +1,32 @@
+/* Probes: functions of a model's inputs, which are built and compiled when first used. */
+#ifndef BILEVEL_SOLVERS_PROBLEM_PROBE_H
+#define BILEVEL_SOLVERS_PROBLEM_PROBE_H
+
+#include "solvers/problem/model.h"
+
+enum {
+    MAX_PROBE_PARTS = 4
+};
+
+/* Appends tensors to some of the parts. Each part is read out as one flat vector. */
+typedef void (*probe_builder)(const model *of, value_array *parts);
+
+/* Runs at the stored x, y and direction, repeating only the work that depends on what has changed
+ * since. Give an array for each part, or NULL to skip it. */
+#define PROBE(of, build, ...) probe_run((of), (build), (double *[MAX_PROBE_PARTS]){__VA_ARGS__})
+bl_status probe_run(model *of, probe_builder build, double *const *results);
+
+/* The same for a value of the user's graph, which may have grown since the model copied it. */
+bl_status probe_value(model *of, bl_value value, bl_dtype type, void *elements);
+
+void forget_probes(model *of);
+
+/* Feeds x, y, k and the first task, as they were last stored. */
+void model_feed(const model *of, workspace *space);
+
+/* For builders: appends the seeds, pulled back from `from` to each target, or a gradient. */
+void pull(bl_graph *graph, value_list from, const bl_value *seeds, value_list targets,
+          value_array *outputs);
+void gradients(bl_graph *graph, bl_value objective, const variables *by, value_array *outputs);
+
+#endif

@@ -1,0 +1,40 @@
+/* The start and the bounds of x. */
+#include "solvers/problem/upper.h"
+
+#include "ops/ops.h"
+#include "solvers/problem/probe.h"
+#include "solvers/problem/prox.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+static void build_start(const model *of, value_array *parts)
+{
+    for (int32_t i = 0; i < of->x.values.count; i++)
+        values_push(of->graph, parts, declaration_of(of->graph, of->x.values.at[i]).start);
+}
+
+bl_status upper_start(model *of, double *x)
+{
+    TRY(PROBE(of, build_start, x));
+    if (first_outside(BL_F64, x, of->x.size, -DBL_MAX, DBL_MAX) >= 0)
+        return fail(of->failure, BL_BAD_DATA, "the start of x is not finite");
+    return BL_OK;
+}
+
+static void build_bounds(const model *of, value_array *parts)
+{
+    push_bounds(of->graph, list_of(&of->x.values), &parts[0], &parts[1]);
+}
+
+bl_status upper_bounds(model *of, double *low, double *high)
+{
+    TRY(PROBE(of, build_bounds, low, high));
+    for (int64_t i = 0; i < of->x.size; i++)
+        if (!(low[i] <= high[i]))
+            return fail(of->failure, BL_BAD_DATA,
+                        "element %" PRId64 " of x has the empty bounds [%g, %g]", i, low[i],
+                        high[i]);
+    return BL_OK;
+}

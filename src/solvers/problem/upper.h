@@ -1,0 +1,11 @@
+/* The start and the bounds of x. */
+#ifndef BILEVEL_SOLVERS_PROBLEM_UPPER_H
+#define BILEVEL_SOLVERS_PROBLEM_UPPER_H
+
+#include "solvers/problem/model.h"
+
+/* Each fails on numbers that cannot be used. */
+bl_status upper_start(model *of, double *x);
+bl_status upper_bounds(model *of, double *low, double *high);
+
+#endif

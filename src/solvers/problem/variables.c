@@ -1,0 +1,94 @@
+/* A list of input tensors that the solver treats as one flat vector of doubles. */
+#include "solvers/problem/variables.h"
+
+#include "core/memory.h"
+#include "core/reals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bl_status allocate_numbers(variables *list, bl_graph *graph)
+{
+    TRY(bl_graph_status(graph));
+    list->graph = graph;
+    for (int32_t i = 0; i < list->values.count; i++)
+        list->size += bl_size(graph, list->values.at[i]);
+    const size_t bytes = align_up((size_t)list->size * sizeof(double));
+    const size_t narrow = graph->real == BL_F64 ? 0 : bytes / 2;
+    list->numbers = allocate_aligned(bytes + narrow);
+    if (!list->numbers)
+        return fail_memory(&graph->failure);
+    memset(list->numbers, 0, bytes + narrow);
+    list->reals = (char *)list->numbers + (narrow ? bytes : 0);
+    return BL_OK;
+}
+
+bl_status variables_find(variables *found, bl_graph *graph, input_role role)
+{
+    for (int32_t i = 0; i < graph->input_count; i++)
+        if (graph->inputs[i].role == role)
+            values_push(graph, &found->values, graph->inputs[i].value);
+    return allocate_numbers(found, graph);
+}
+
+void variables_feed(const variables *list, workspace *space)
+{
+    const char *next = list->reals;
+    for (int32_t i = 0; i < list->values.count; i++) {
+        workspace_feed(space, list->values.at[i], next);
+        next += (size_t)bl_size(list->graph, list->values.at[i]) * dtype_bytes(list->graph->real);
+    }
+}
+
+static bl_status allocate_and_bind(variables *list, bl_graph *graph)
+{
+    TRY(allocate_numbers(list, graph));
+    const char *next = list->reals;
+    for (int32_t i = 0; i < list->values.count; i++) {
+        graph->inputs[graph_find(graph, list->values.at[i])->attribute[0]].elements = next;
+        next += (size_t)bl_size(graph, list->values.at[i]) * dtype_bytes(graph->real);
+    }
+    return BL_OK;
+}
+
+bl_status variables_like(variables *made, bl_graph *graph, value_list others, input_role role,
+                         const char *name)
+{
+    for (int32_t i = 0; i < others.count; i++) {
+        const shape *like = &graph_find(graph, others.at[i])->shape;
+        values_push(graph, &made->values, graph_add_input(graph, role, name, like, 0));
+    }
+    return allocate_and_bind(made, graph);
+}
+
+bl_status variables_scalars(variables *made, bl_graph *graph, int count, const char *name)
+{
+    for (int i = 0; i < count; i++)
+        values_push(graph, &made->values,
+                    graph_add_input(graph, ROLE_SETTING, name, &(shape){0}, 0));
+    return allocate_and_bind(made, graph);
+}
+
+void variables_free(variables *owned)
+{
+    values_free(&owned->values);
+    free(owned->numbers);
+    *owned = (variables){0};
+}
+
+void variables_store_part(variables *list, int64_t offset, const double *numbers, int64_t count)
+{
+    const size_t bytes = (size_t)count * sizeof *numbers;
+    if (memcmp(list->numbers + offset, numbers, bytes) == 0)
+        return;
+    memcpy(list->numbers + offset, numbers, bytes);
+    if (list->graph->real == BL_F32)
+        convert_elements(BL_F32, (float *)list->reals + offset, BL_F64, numbers, count);
+    if (list->changes)
+        ++*list->changes;
+}
+
+void variables_store(variables *list, const double *numbers)
+{
+    variables_store_part(list, 0, numbers, list->size);
+}

@@ -1,0 +1,31 @@
+/* A list of input tensors that the solver treats as one flat vector of doubles. */
+#ifndef BILEVEL_SOLVERS_PROBLEM_VARIABLES_H
+#define BILEVEL_SOLVERS_PROBLEM_VARIABLES_H
+
+#include "compile/program.h"
+
+typedef struct variables {
+    const bl_graph *graph;
+    value_array values;
+    int64_t size;
+    double *numbers;
+    void *reals;       /* the same in the graph's type, for programs to read */
+    uint64_t *changes; /* counts the stores that changed them; may be NULL */
+} variables;
+
+/* The graph's inputs of one role, in order of declaration. Programs must be fed these. */
+bl_status variables_find(variables *found, bl_graph *graph, input_role role);
+void variables_feed(const variables *list, workspace *space);
+
+/* New inputs, in the shapes of others or as scalars. Programs find these by themselves. */
+bl_status variables_like(variables *made, bl_graph *graph, value_list others, input_role role,
+                         const char *name);
+bl_status variables_scalars(variables *made, bl_graph *graph, int count, const char *name);
+
+void variables_free(variables *owned);
+
+/* Stores all the numbers, or `count` of them from `offset` on. */
+void variables_store(variables *list, const double *numbers);
+void variables_store_part(variables *list, int64_t offset, const double *numbers, int64_t count);
+
+#endif
