@@ -112,7 +112,8 @@ int main(void)
     bl_solver *solver = bl_solver_create(g);
     bl_solver_set_loader(solver, load_wave, &data);
     for (size_t i = 0; i < sizeof options / sizeof *options; i++)
-        bl_solver_set(solver, options[i][0], options[i][1]);
+        if (bl_solver_set(solver, options[i][0], options[i][1]) < 0)
+            fprintf(stderr, "%s\n", bl_solver_error(solver));
 
     double before = error_on_new_waves(g, solver, &data, F);
     if (bl_solver_solve(solver, NULL, NULL) < 0)

@@ -33,6 +33,22 @@ table() {
     }'
 }
 
+# A problem file with this many pairs of scalar variables, and the seconds to solve it.
+pairs() {
+    awk -v n="$1" 'BEGIN {
+        for (i = 0; i < n; i++)
+            printf "upper x%d = 0\nlower y%d = 0\n", i, i
+        for (level = 0; level < 2; level++)
+            for (i = 0; i < n; i++)
+                printf "%s(y%d - %s)^2", i ? " + " : level ? "\nf = " : "F = ", i, level ? "x" i : 1
+    }' >"$scratch/pairs.blp"
+    /usr/bin/time -f %e "$program" solve "$scratch/pairs.blp" --quiet 2>&1 >/dev/null
+}
+
+some=$(pairs 3000)
+show "a file's time at 3,000 pairs of variables over 300" "$some / $(pairs 300)"
+show "the same at 30,000 over 3,000" "$(pairs 30000) / $some"
+
 usual=$(seconds clean-bda)
 show "clean-bda, time at K = 500 over K = 50" "$(seconds clean-bda -K 500 --repeats 2) / $usual"
 show "clean-bda, time of a step at K = 10,000 in 64M over K = 50" \

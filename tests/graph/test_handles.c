@@ -64,6 +64,8 @@ static void try_ops(bl_graph *g, bl_value bad)
             break;
         NO_VALUE(bl_where(g, v[0], v[1], v[2]));
         NO_VALUE(bl_hessian_product(g, v[0], v[1], v[2]));
+        NO_VALUE(bl_vjp(g, v[0], v[1], v[2]));
+        NO_VALUE(bl_jvp(g, v[0], v[1], v[2]));
         NO_VALUE(bl_custom(g, "op", run_nothing, NULL, NULL, 3, v, 1, two));
         if (place == 2)
             continue;
@@ -128,6 +130,7 @@ static void try_runs(const test_problem *problem, bl_value bad)
     BAD(bl_solver_read(solver, bad, numbers, 1));
     BAD(bl_solver_read_hypergradient(solver, bad, numbers, 1));
     BAD(bl_solver_write(solver, bad, numbers, 1));
+    BAD(bl_solver_write_start(solver, bad, numbers, 1));
     assert_status(solver, bl_solver_step(solver), BL_OK);
     bl_solver_set_loader(solver, bind_to, &bad);
     BAD(bl_solver_hypergradient(solver));

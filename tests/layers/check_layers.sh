@@ -19,7 +19,8 @@ refuse() {
 # Prints "USER USED" for each pair of source files of which one calls the other.
 calls() {
     nm -A -g -P "$@" | sed -E 's|^.*bilevel_cli\.dir/|cli/|; s|^.*bilevel_common\.dir/||; s|\./||; s|\.c\.o:||' |
-        awk '$3 == "U" { wanted[$1 " " $2]; next }
+        awk '$1 ~ /^cli/ { $2 = "cli:" $2 }
+             $3 == "U" { wanted[$1 " " $2]; next }
              { home[$2] = $1 }
              END { for (use in wanted) { split(use, part, " ")
                        if (part[2] in home) print part[1], home[part[2]] } }' | sort -u

@@ -133,6 +133,41 @@ TEST(a_batch_that_cannot_be_drawn_is_refused)
     bl_graph_destroy(g);
 }
 
+static int load_nothing(bl_task *task, int64_t iteration, int64_t index, void *user)
+{
+    (void)task, (void)iteration, (void)index, (void)user;
+    return 0;
+}
+
+/* The hypergradient counts how often each row was drawn, over both sets and all the tasks. */
+static double most_draws_of_a_row(const char *second_set, const char *options)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value x = bl_upper(g, "x", bl_full(g, DIMS(1000), 0));
+    bl_value y = bl_lower(g, "y", bl_scalar(g, 0));
+    bl_value drawn = bl_add(g, bl_gather(g, x, bl_minibatch_of(g, "train", 1000, 4)),
+                            bl_gather(g, x, bl_minibatch_of(g, second_set, 1000, 4)));
+    bl_set_objectives(g, y, bl_neg(g, bl_mul(g, y, bl_sum(g, drawn))));
+    bl_solver *solver = solver_with(g, "method=rhg K=1 lower-step=1");
+    set_options(solver, options);
+    bl_solver_set_loader(solver, load_nothing, NULL);
+    double counts[1000];
+    double most = 0;
+    assert_status(solver, bl_solver_read_hypergradient(solver, x, counts, 1000), BL_OK);
+    for (int i = 0; i < 1000; i++)
+        most = fmax(most, counts[i]);
+    bl_solver_destroy(solver);
+    bl_graph_destroy(g);
+    return most;
+}
+
+TEST(each_set_and_each_task_has_its_own_stream)
+{
+    assert_near(most_draws_of_a_row("train", "tasks=1"), 2, 0);
+    assert_near(most_draws_of_a_row("valid", "tasks=1"), 1, 0);
+    assert_true(most_draws_of_a_row("valid", "tasks=3") < 3); /* two may meet by chance */
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +176,7 @@ int main(void)
         cmocka_unit_test(every_row_comes_once_in_each_pass),
         cmocka_unit_test(each_iteration_draws_anew_and_a_restored_solver_draws_the_same),
         cmocka_unit_test(a_batch_that_cannot_be_drawn_is_refused),
+        cmocka_unit_test(each_set_and_each_task_has_its_own_stream),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

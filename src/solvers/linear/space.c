@@ -10,9 +10,8 @@ typedef struct owned_vectors {
     double numbers[];
 } owned_vectors;
 
-bl_status space_take(vector_space *space, const void *owner, void *pointers, size_t bytes)
+bl_status space_take(vector_space *space, const void *owner, void *pointers, size_t count)
 {
-    const size_t count = bytes / sizeof(double *);
     owned_vectors *found = space->owned;
     while (found && found->owner != owner)
         found = found->next;

@@ -15,13 +15,16 @@ typedef struct vector_space {
 
 /* Fills `own`, a struct of `double *`, with vectors that no other code gets. They are allocated
  * the first time only, and last as long as the space. Returns a failure to the caller. */
-#define TAKE_VECTORS(space, own)                                \
-    do {                                                        \
-        static const char owner_ = 0;                           \
-        TRY(space_take((space), &owner_, &(own), sizeof(own))); \
+#define TAKE_VECTORS(space, own) TAKE_SOME_VECTORS(space, &(own), sizeof(own) / sizeof(double *))
+
+/* The same for an array of `double *`. The count must be the same each time. */
+#define TAKE_SOME_VECTORS(space, pointers, count)                       \
+    do {                                                                \
+        static const char owner_ = 0;                                   \
+        TRY(space_take((space), &owner_, (pointers), (size_t)(count))); \
     } while (0)
 
-bl_status space_take(vector_space *space, const void *owner, void *pointers, size_t bytes);
+bl_status space_take(vector_space *space, const void *owner, void *pointers, size_t count);
 void space_free(vector_space *space);
 
 #endif

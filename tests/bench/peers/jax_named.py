@@ -64,7 +64,8 @@ def implicit_cleaning(folder: Path) -> Problem:
     """A stand-in for phi whose gradient is the implicit one, by conjugate gradients to 1e-4."""
 
     def objective(y: Array, weights: Array, pixels: Array, labels: Array) -> Array:
-        losses = cross_entropy((y[0].T @ pixels.T).T + y[1], labels)
+        # Under jit, JAX 0.10.2 gives a wrong gradient here for the transposed spelling.
+        losses = cross_entropy(pixels @ y[0] + y[1], labels)
         return (weights * losses).mean() + 1e-4 * sum((part**2).sum() for part in y)
 
     def phi(x: Array, start: Array, train: Array, valid: Array) -> Array:

@@ -1,4 +1,4 @@
-/* The Lanczos iteration, and conjugate gradients. */
+/* The ends of a spectrum, by the Lanczos iteration. */
 #include "solvers/linear/krylov.h"
 
 #include "core/random.h"
@@ -104,41 +104,5 @@ bl_status guess_steepness(const linear_operator *matrix, uint64_t *random, doubl
     TRY(matrix->apply(matrix->context, own.v, own.product));
     TRY(matrix->apply(matrix->context, own.product, own.v));
     *guess = vector_norm(size, own.v) / vector_norm(size, own.product);
-    return BL_OK;
-}
-
-bl_status conjugate_gradients(const linear_operator *matrix, const double *right, double *solution,
-                              linear_solve *solve)
-{
-    const int64_t size = matrix->space->size;
-    const linear_solve limit = *solve;
-    struct {
-        double *residual, *direction, *product;
-    } own;
-    TAKE_VECTORS(matrix->space, own);
-    vector_fill(size, solution, 0);
-    vector_copy(size, own.residual, right);
-    vector_copy(size, own.direction, right);
-    const double first = vector_dot(size, right, right);
-    double square = first;
-    *solve = (linear_solve){.residual = first != 0};
-    for (; !(solve->residual <= limit.residual); solve->iterations++) {
-        if (solve->iterations == limit.iterations) {
-            solve->outcome = SOLVE_UNFINISHED;
-            break;
-        }
-        TRY(matrix->apply(matrix->context, own.direction, own.product));
-        double distance = square / vector_dot(size, own.direction, own.product);
-        if (!(distance > 0 && isfinite(distance))) {
-            solve->outcome = SOLVE_NOT_DEFINITE;
-            break;
-        }
-        vector_move(size, solution, solution, distance, own.direction);
-        vector_move(size, own.residual, own.residual, -distance, own.product);
-        double next = vector_dot(size, own.residual, own.residual);
-        vector_move(size, own.direction, own.residual, next / square, own.direction);
-        square = next;
-        solve->residual = sqrt(square / first);
-    }
     return BL_OK;
 }
