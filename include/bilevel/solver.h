@@ -43,7 +43,10 @@ bl_status bl_solver_step(bl_solver *solver);
  * A result other than 0 stops the solve. */
 typedef int (*bl_callback)(bl_solver *solver, void *user);
 
-/* Steps until the solver has taken "iters" steps in all, or ends sooner. Returns the positive
+/* Unless K is set to a number, this solves the problem itself, and not that of K steps; and so do
+ * all later calls on the solver. Before it, they take 1000 steps unless K is set to "auto".
+ *
+ * Steps until the solver has taken "iters" steps in all, or ends sooner. Returns the positive
  * status that tells why, or a failure. `callback` may be NULL. */
 bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user);
 
@@ -63,7 +66,8 @@ bl_status bl_solver_read_as(bl_solver *solver, bl_value value, bl_dtype type, vo
 bl_status bl_solver_read_hypergradient_as(bl_solver *solver, bl_value upper, bl_dtype type,
                                           void *elements, int64_t count);
 
-/* Moves an upper variable, for callers who own the outer loop. It is not projected onto X. */
+/* Moves an upper variable, for callers who own the outer loop. It is not projected onto X
+ * until the solver takes a step. */
 bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbers, int64_t count);
 
 /* Makes a lower variable start from these numbers in this solver, in place of its declared start or
@@ -81,7 +85,8 @@ typedef enum bl_part {
     BL_PART_PROGRESS = 1 /* the rest: a format version, the iterations, the optimiser's memory */
 } bl_part;
 
-/* The count of numbers in a part, or a negative status. It depends on the options. */
+/* The count of numbers in a part, or a negative status. It depends on the options, and
+ * with K = auto on whether a solve has begun: store the count, and restore with it. */
 int64_t bl_solver_part_size(bl_solver *solver, bl_part part);
 
 /* A solver with the same problem and options that restores both parts goes on to the same bits. x
@@ -132,7 +137,12 @@ typedef enum bl_stat {
     BL_STAT_RHG_BIASED = 9,      /* 1 when another solution than descent's has a lower F, else 0 */
     BL_STAT_LOWER_RESIDUAL = 10, /* the norm of the lower level's (proximal) gradient at y_K */
     BL_STAT_LOWER_DISTANCE = 11, /* from y_K to the solution that descent reaches from it */
-    BL_STAT_UPPER_CHANGE = 12    /* phi_2K - phi_K */
+    BL_STAT_UPPER_CHANGE = 12,   /* phi_2K - phi_K */
+    BL_STAT_SOLVED_UPPER = 13,   /* F at the solution of the lower level that is next to y_K */
+
+    BL_STAT_UPPER_ERROR =
+        14,            /* after a solve with K = auto: how far F may be from a local minimum */
+    BL_STAT_STEPS = 15 /* K; with auto, the iterations of the last solve of the lower level */
 } bl_stat;
 
 /* A figure from the last run; NaN when there is none. */

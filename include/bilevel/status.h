@@ -10,7 +10,7 @@ extern "C" {
  * cause. The object stays usable. A positive status tells why a solve ended. */
 typedef enum bl_status {
     BL_OK = 0,
-    BL_CONVERGED = 1,         /* the projected hypergradient is within "tol" */
+    BL_CONVERGED = 1,         /* x is stationary; with K = auto, y also solves the lower level */
     BL_OUT_OF_ITERATIONS = 2, /* "iters" outer steps were taken */
     BL_STALLED = 3,           /* no step lowers F any further */
     BL_STOPPED = 4,           /* the callback asked to stop */
@@ -22,7 +22,9 @@ typedef enum bl_status {
     BL_TOO_LARGE = -6,        /* past a limit, or past the "memory" budget */
     BL_NO_MEMORY = -7,
     BL_LINEAR_SOLVE_FAILED = -8, /* in the methods cg and neumann */
-    BL_PROCESS_FAILED = -9       /* another process failed, or the sum across them did */
+    BL_PROCESS_FAILED = -9,      /* another process failed, or the sum across them did */
+    BL_INFEASIBLE = -10,         /* no point meets the bounds and constraints */
+    BL_UNBOUNDED = -11           /* F or f falls without end */
 } bl_status;
 
 /* A static, lower-case name such as "converged" or "out_of_iterations". */

@@ -53,6 +53,10 @@ const char *bl_status_name(bl_status status)
         return "linear_solve_failed";
     case BL_PROCESS_FAILED:
         return "process_failed";
+    case BL_INFEASIBLE:
+        return "infeasible";
+    case BL_UNBOUNDED:
+        return "unbounded";
     }
     return "unknown";
 }

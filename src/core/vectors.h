@@ -19,6 +19,15 @@ static inline double vector_norm(int64_t size, const double *a)
     return sqrt(vector_dot(size, a, a));
 }
 
+/* The largest magnitude; NaN if any element is. */
+static inline double vector_largest(int64_t size, const double *a)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < size; i++)
+        largest = fabs(a[i]) > largest || isnan(a[i]) ? fabs(a[i]) : largest;
+    return largest;
+}
+
 static inline double vector_distance(int64_t size, const double *a, const double *b)
 {
     double sum = 0;

@@ -85,6 +85,8 @@ bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbe
     TRY(solver_ready(solver));
     TRY(check_written(solver, upper, ROLE_UPPER, numbers, count, &offset));
     solver_keep_warm(solver);
+    solver->course = (course){0};
+    solver->is_written = true;
     vector_copy(count, solver->x + offset, numbers);
     variables_store_part(&solver->phi.model.x, offset, numbers, count);
     solver_forget_results(solver);
@@ -129,6 +131,7 @@ bl_status bl_solver_write_start(bl_solver *solver, bl_value lower, const double 
         variables_store_part(&solver->phi.unroll.warm_y, offset, numbers, count);
     variables_store_part(&solver->phi.model.written, offset, numbers, count);
     optimizer_renew(&solver->optimizer);
-    solver_forget_results(solver);
+    limit_free(&solver->phi.limit);
+    solver_renew(solver);
     return BL_OK;
 }

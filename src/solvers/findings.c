@@ -1,17 +1,9 @@
-/* What a solver tells of its result: figures, the check, the diagnosis and the profile. */
+/* What a solver tells of its result: figures, the check and the profile. */
 #include "core/vectors.h"
 #include "solvers/methods/inspect.h"
 #include "solvers/solver.h"
 
 #include <stdlib.h>
-
-/* Whether there is a diagnosis, and the graph has not changed since. */
-static bool diagnosis_holds(const bl_solver *solver)
-{
-    return solver->diagnosis.is_made &&
-           solver->data_revision == solver->asked.graph->data_revision &&
-           solver->problem_revision == solver->asked.graph->problem_revision;
-}
 
 /* Results that a step put off count as known, so asking for one is no change to the solver. */
 static void catch_up(const bl_solver *solver)
@@ -32,7 +24,7 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     const outcome *last = &solver->phi.last;
     const unroll *steps = &solver->phi.unroll;
     const diagnosis *found = &solver->diagnosis;
-    if (which >= BL_STAT_SINGLETON && !diagnosis_holds(solver))
+    if (which >= BL_STAT_SINGLETON && which <= BL_STAT_SOLVED_UPPER && !diagnosis_holds(solver))
         return NAN;
     switch (which) {
     case BL_STAT_ITERATIONS:
@@ -61,6 +53,13 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
         return found->distance;
     case BL_STAT_UPPER_CHANGE:
         return found->upper_change;
+    case BL_STAT_SOLVED_UPPER:
+        return found->solved_upper;
+    case BL_STAT_UPPER_ERROR:
+        return solver->conclusion.error;
+    case BL_STAT_STEPS:
+        return takes_limit(solver) ? solver->phi.limit.latest.head->iterations
+                                   : (double)unrolled_steps(&solver->asked.options);
     }
     return NAN;
 }
@@ -75,10 +74,11 @@ bl_status bl_solver_check(bl_solver *solver, double *error)
                     solver->phi.unroll.name);
     if (task_count(&solver->phi.model) > 1)
         return fail(&solver->failure, BL_BAD_OPTION, "the check takes one task; set tasks to 1");
+    solver->phi.limit.tolerance = tightest(&solver->phi.lower);
     TRY(bl_solver_hypergradient(solver));
     if (!error)
         return fail(&solver->failure, BL_BAD_ARGUMENT, "the place for the error is null");
-    return check_gradient(&solver->phi, error);
+    return check_gradient(&solver->phi, takes_limit(solver), error);
 }
 
 bl_status bl_solver_profile(bl_solver *solver, const char **text)
@@ -93,69 +93,4 @@ bl_status bl_solver_profile(bl_solver *solver, const char **text)
     const bl_status status = profile_tape(&solver->phi.unroll, &solver->profile);
     *text = status == BL_OK ? solver->profile : "";
     return status;
-}
-
-static void judge_outer_end(const bl_solver *solver, diagnosis *found)
-{
-    if (solver->iterations == 0 && solver->knows == KNOWS_GRADIENT &&
-        vector_norm(solver->size, solver->phi.last.gradient) == 0)
-        say(&found->warnings,
-            "The hypergradient is exactly 0 at the starting x, which may lie on a "
-            "plateau or a maximum. Try another start.");
-    if (!solver->phi.model.is_smooth)
-        say(&found->notes, "Bounds on y, or a g, give phi_K kinks. At one, a solve ends as stalled "
-                           "with a hypergradient that is not 0, even at a minimum.");
-}
-
-/* Leaves the solver knowing what it knew. */
-static bl_status gather_facts(bl_solver *solver, run_facts *run)
-{
-    phi *of = &solver->phi;
-    const knowledge knew = solver->knows;
-    *run = (run_facts){.method = of->unroll.name,
-                       .reads_upper = of->unroll.schedules.reads_upper,
-                       .needs_one_solution = of->unroll.method->implicit != NULL,
-                       .steps = solver->asked.options.steps,
-                       .y = of->last.y,
-                       .schedule = of->last.schedule,
-                       .upper = of->last.upper,
-                       .least_curvature = solver->choice.least_lower};
-    TRY(fails_to_descend(of, &run->fails_to_descend));
-    solver->knows = KNOWS_NOTHING;
-    run->doubled = phi_run(of, 2 * run->steps, KNOWS_VALUES);
-    run->doubled_upper = of->last.upper;
-    /* A schedule may be meant for K steps only. */
-    if (run->doubled != BL_DIVERGED && run->doubled != BL_BAD_OPTION)
-        TRY(run->doubled);
-    return solver_learn(solver, knew);
-}
-
-bl_status bl_solver_diagnose(bl_solver *solver)
-{
-    TRY(solver_learn(solver, KNOWS_VALUES));
-    if (solver->asked.options.adapt)
-        return fail(&solver->failure, BL_BAD_OPTION, "the diagnosis needs F; turn adapt off");
-    diagnosis found = {.is_made = true};
-    run_facts run;
-    judge_outer_end(solver, &found);
-    explain_choice(&solver->choice, &solver->phi, &found.notes);
-    TRY(gather_facts(solver, &run));
-    TRY(diagnose(&solver->phi.lower, &run, &found));
-    solver->diagnosis = found;
-    return BL_OK;
-}
-
-static const char *sentence_at(const bl_solver *solver, const sentences *list, int index)
-{
-    return diagnosis_holds(solver) && index >= 0 && index < list->count ? list->text[index] : NULL;
-}
-
-const char *bl_solver_note(const bl_solver *solver, int index)
-{
-    return solver ? sentence_at(solver, &solver->diagnosis.notes, index) : NULL;
-}
-
-const char *bl_solver_warning(const bl_solver *solver, int index)
-{
-    return solver ? sentence_at(solver, &solver->diagnosis.warnings, index) : NULL;
 }

@@ -1,48 +1,29 @@
 /* The outer loop: one step, and a whole solve. */
 #include "core/vectors.h"
-#include "solvers/solver.h"
-
-static bl_status evaluate(void *solver)
-{
-    solver_moved(solver);
-    return solver_learn(solver, KNOWS_GRADIENT);
-}
-
-/* BL_CONVERGED when a unit step of projected gradient descent would move no element beyond tol. */
-static bl_status test_convergence(bl_solver *solver)
-{
-    const double *gradient = solver->phi.last.gradient;
-    double tolerance = solver->asked.options.tol;
-    if (isnan(tolerance))
-        tolerance = solver->asked.graph->real == BL_F64 ? 1e-8 : 1e-6;
-    struct {
-        double *moved;
-    } own;
-    TAKE_VECTORS(&solver->space, own);
-    TRY(solver_learn(solver, KNOWS_GRADIENT));
-    vector_move(solver->size, own.moved, solver->x, -1, gradient);
-    project(&solver->set, own.moved);
-    for (int64_t i = 0; i < solver->size; i++) {
-        /* Rounding hides a small gradient beside a large x. */
-        bool is_free = own.moved[i] == solver->x[i] - gradient[i];
-        if (fabs(is_free ? gradient[i] : own.moved[i] - solver->x[i]) > tolerance)
-            return BL_OK;
-    }
-    return BL_CONVERGED;
-}
+#include "solvers/ending.h"
 
 /* Chooses the steps again if x has left where they were chosen, and tells if phi_K is a new one. */
 static bl_status revisit(bl_solver *solver, bool however_near, bool *changed)
 {
     *changed = false;
-    if (!has_left_choice(&solver->choice, &solver->phi, however_near))
+    if (takes_limit(solver) || !has_left_choice(&solver->choice, &solver->phi, however_near))
         return BL_OK;
     solver->knows = KNOWS_NOTHING;
     solver->diagnosis.is_made = false;
     TRY(choose_again(&solver->choice, &solver->phi, changed));
-    if (*changed)
+    if (*changed) {
         optimizer_renew(&solver->optimizer);
+        solver->course.rises = 0;
+    }
     return BL_OK;
+}
+
+static bl_status undo(bl_solver *solver, bl_status status, const double *came_from)
+{
+    solver->iterations--;
+    vector_copy(solver->size, solver->x, came_from);
+    solver_moved(solver);
+    return status;
 }
 
 /* Undoes a step that failed, unless other inner steps mend it. */
@@ -51,19 +32,13 @@ static bl_status settle(bl_solver *solver, bl_status status, const double *came_
     bool changed = false;
     if (status == BL_DIVERGED && revisit(solver, true, &changed) == BL_OK && changed)
         status = solver_learn(solver, KNOWS_GRADIENT);
-    if (status == BL_OK)
-        return BL_OK;
-    solver->iterations--;
-    vector_copy(solver->size, solver->x, came_from);
-    solver_moved(solver);
-    return status;
+    return status == BL_OK ? BL_OK : undo(solver, status, came_from);
 }
 
 static bl_status advance(bl_solver *solver)
 {
     const options *settings = &solver->asked.options;
     const model *problem = &solver->phi.model;
-    const outcome *last = &solver->phi.last;
     struct {
         double *came_from;
     } own;
@@ -71,12 +46,11 @@ static bl_status advance(bl_solver *solver)
     TRY(solver_start_optimizer(solver));
     const optimizer_rules *rules = solver->optimizer.rules;
     solver_keep_warm(solver);
-    if (settings->warm_start && rules->searches)
+    if (settings->warm_start && rules->searches && !takes_limit(solver))
         TRY(bl_solver_hypergradient(solver));
 
-    const objective function = {
-        &solver->set, solver->x, &last->upper, last->gradient, solver->phi.lower.epsilon,
-        evaluate,     solver};
+    const objective function = solver_objective(solver);
+    const double upper = *function.value;
     const pace now = {settings->lr, solver->iterations++, settings->iters, task_count(problem)};
     /* The next data would make the results at the new x useless. Processes must all run or none. */
     const bool puts_off =
@@ -84,26 +58,47 @@ static bl_status advance(bl_solver *solver)
     solver->has_new_data = false;
     vector_copy(solver->size, own.came_from, solver->x);
     bl_status status = rules->step(&function, &now, solver->optimizer.memory);
-    if (status == BL_OK && puts_off) {
+    if (status == BL_OK && !rules->searches) {
         solver_moved(solver);
-        status = solver_ready(solver);
-        solver->came_from = own.came_from;
-    } else if (status == BL_OK && !rules->searches) {
-        status = evaluate(solver);
+        status = puts_off ? solver_ready(solver) : solver_learn(solver, KNOWS_GRADIENT);
+        solver->came_from = puts_off ? own.came_from : NULL;
     }
-    return settle(solver, status, own.came_from);
+    status = settle(solver, status, own.came_from);
+    if (status != BL_OK || puts_off)
+        return status;
+    status = note_arrival(solver, upper);
+    return status == BL_OK ? BL_OK : undo(solver, status, own.came_from);
 }
 
-static bl_status attempt_step(bl_solver *solver)
+static bl_status attempt_step(bl_solver *solver, bool may_move)
 {
-    bl_status status = test_convergence(solver);
-    return status == BL_OK ? advance(solver) : status;
+    bool is_settled;
+    TRY(solver_learn(solver, KNOWS_GRADIENT));
+    TRY(note_departure(solver));
+    TRY(seems_settled(solver, &is_settled));
+    if (is_settled)
+        return conclude(solver, true, may_move);
+    const bl_status status = may_move ? advance(solver) : BL_OK;
+    return status == BL_STALLED ? conclude(solver, false, true) : status;
+}
+
+/* An x that was written may lie outside X. */
+static bl_status enter_set(bl_solver *solver)
+{
+    TRY(solver_ready(solver));
+    if (solver->is_written) {
+        project(&solver->set, solver->x);
+        if (vector_distance(solver->size, solver->x, solver->phi.model.x.numbers) > 0)
+            solver_moved(solver);
+    }
+    solver->is_written = false;
+    return BL_OK;
 }
 
 static bl_status prepare_step(bl_solver *solver)
 {
     bool changed;
-    TRY(solver_ready(solver));
+    TRY(enter_set(solver));
     const double *came_from = solver->came_from;
     bl_status status = revisit(solver, false, &changed);
     if (status == BL_OK)
@@ -115,22 +110,28 @@ bl_status bl_solver_step(bl_solver *solver)
 {
     bool changed;
     TRY(prepare_step(solver));
-    bl_status status = attempt_step(solver);
+    bl_status status = attempt_step(solver, true);
     if (status <= BL_OK)
         return status;
     /* An end counts only with the steps that suit this x. */
     TRY(revisit(solver, true, &changed));
     if (changed)
-        status = attempt_step(solver);
+        status = attempt_step(solver, true);
     if (status > BL_OK)
         TRY(solver_learn(solver, KNOWS_GRADIENT));
+    solver->conclusion.is_in_doubt =
+        status == BL_STALLED && solver->conclusion.doubt.status != BL_OK;
     return status;
 }
 
 bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
 {
-    TRY(solver_ready(solver));
-    if (solver->choice.is_carried_over)
+    TRY(enter_set(solver));
+    const bool took_limit = takes_limit(solver);
+    solver->has_solved = true;
+    if (takes_limit(solver) != took_limit)
+        solver_renew(solver);
+    if (solver->choice.is_carried_over && !takes_limit(solver))
         TRY(bl_solver_choose_steps(solver));
     solver->has_new_data = false;
     TRY(solver_learn(solver, KNOWS_GRADIENT));
@@ -139,8 +140,7 @@ bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
         if (callback && callback(solver, user))
             return BL_STOPPED;
         if (solver->iterations >= solver->asked.options.iters) {
-            TRY(solver_ready(solver));
-            status = test_convergence(solver);
+            status = attempt_step(solver, false);
             return status == BL_OK ? BL_OUT_OF_ITERATIONS : status;
         }
         status = bl_solver_step(solver);

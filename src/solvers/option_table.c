@@ -24,7 +24,8 @@ static const option_row table[] = {
      {"method", CHOICE, 0, 0, &METHODS(WORD)[2], "bda", "how the hypergradient is computed"}},
     {AT(steps),
      REACH_RESULTS,
-     {"K", WHOLE, 1, 5e6, "a whole number from 1 to 5000000", "1000", "inner steps"}},
+     {"K", WHOLE, 1, 5e6, "auto, or a whole number from 1 to 5000000", "auto",
+      "inner steps; auto solves the lower level to a tolerance"}},
     {AT(schedule[BL_LOWER_STEP]),
      REACH_PROGRAMS,
      {"lower-step", TEXT, 0, 0, "auto, a positive number, or a formula in k", "auto",
@@ -64,6 +65,10 @@ static const option_row table[] = {
      REACH_PROGRAMS,
      {"adapt", CHOICE, 0, 0, "off, on", "off",
       "fit y to the graph's own data by steps on f alone; F is never evaluated, and x stays"}},
+    {AT(early_stop),
+     REACH_PROGRAMS,
+     {"early-stop", CHOICE, 0, 0, "off, on", "off",
+      "the K steps are the model, so an unsolved lower level is no fault"}},
     {AT(optimizer),
      REACH_OPTIMIZER,
      {"optimizer", CHOICE, 0, 0, "auto" OPTIMIZERS(WORD), "auto",
@@ -79,7 +84,8 @@ static const option_row table[] = {
     {AT(tol),
      REACH_NOTHING,
      {"tol", NUMBER, 0, 1e300, "auto, or a number from 0", "auto",
-      "stop when no element of the projected hypergradient is larger; auto is 1e-8 in double and "
+      "stop when no element of the projected hypergradient is larger; for a given K, auto is 1e-8 "
+      "in double and "
       "1e-6 in float"}},
     {AT(seed),
      REACH_PROGRAMS,

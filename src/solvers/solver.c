@@ -5,11 +5,11 @@
 #include "core/number.h"
 #include "core/vectors.h"
 #include "solvers/option_table.h"
-#include "solvers/outer/list.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/upper.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 bl_solver *bl_solver_create(const bl_graph *graph)
 {
@@ -24,6 +24,16 @@ void solver_forget_results(bl_solver *solver)
     solver->knows = KNOWS_NOTHING;
     solver->came_from = NULL;
     solver->diagnosis.is_made = false;
+    solver->conclusion.error = NAN;
+    solver->conclusion.is_in_doubt = false;
+}
+
+void solver_renew(bl_solver *solver)
+{
+    limit_outdate(&solver->phi.limit);
+    solver->course = (course){0};
+    solver->gave_up = 0;
+    solver_forget_results(solver);
 }
 
 void solver_forget_model(bl_solver *solver)
@@ -35,6 +45,8 @@ void solver_forget_model(bl_solver *solver)
     free(solver->choice.x);
     solver->choice = (choice){0};
     solver->is_built = solver->has_new_data = false;
+    solver->gave_up = 0;
+    solver->course = (course){0};
     solver_forget_results(solver);
 }
 
@@ -50,6 +62,7 @@ bl_status bl_solver_reset(bl_solver *solver)
     free(solver->x);
     asked->starts = NULL;
     solver->x = NULL;
+    solver->has_solved = false;
     solver->size = solver->declared_size = solver->iterations = 0;
     return BL_OK;
 }
@@ -88,13 +101,17 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
             TRY(check_schedule_text(&changed, (bl_schedule)which, &solver->failure));
     if (changed.steps != solver->asked.options.steps)
         solver->choice.is_made = false;
+    if (strcasecmp(option, "K") == 0 && !solver->is_auto_given && !solver->has_solved &&
+        changed.steps == 0)
+        reach = REACH_RESULTS;
+    solver->is_auto_given |= strcasecmp(option, "K") == 0;
     solver->asked.options = changed;
     if (reach == REACH_WORKSPACES && solver->is_built)
         return change_threads(solver);
     if (reach >= REACH_OPTIMIZER)
         optimizer_free(&solver->optimizer);
     if (reach >= REACH_RESULTS)
-        solver_forget_results(solver);
+        solver_renew(solver);
     if (reach >= REACH_PROGRAMS)
         solver_forget_model(solver);
     else if (solver->is_built)
@@ -144,6 +161,7 @@ static bl_status build(bl_solver *solver)
     TRY(phi_build(&solver->phi, &solver->asked, method_of(&solver->asked.options),
                   &solver->failure));
     TRY(set_init(&solver->set, solver->phi.model.graph, &solver->failure));
+    solver->no_limit = why_no_limit(&solver->phi.unroll);
     solver->space = (vector_space){solver->set.size, &solver->failure, NULL};
     solver->choice.x = allocate_zeroed(solver->set.size, sizeof(double));
     return solver->choice.x ? start_x(solver) : fail_memory(&solver->failure);
@@ -166,6 +184,7 @@ static bl_status take_in_data(bl_solver *solver)
     TRY(upper_bounds(&solver->phi.model, solver->set.low, solver->set.high));
     project(&solver->set, solver->x);
     solver_moved(solver);
+    solver_renew(solver);
     solver->came_from = came_from;
     solver->has_new_data = solver->is_built;
     solver->is_built = true;
@@ -206,71 +225,4 @@ void solver_keep_warm(bl_solver *solver)
         return;
     variables_store(&steps->warm_y, solver->phi.last.y);
     set_setting(&steps->schedules, IS_WARM, 1);
-}
-
-bl_status solver_learn(bl_solver *solver, knowledge wanted)
-{
-    TRY(solver_ready(solver));
-    if (solver->knows >= wanted)
-        return BL_OK;
-    solver->knows = KNOWS_NOTHING;
-    if (!solver->choice.is_made)
-        TRY(choose_steps(&solver->choice, &solver->phi));
-    bl_status status = phi_run(&solver->phi, solver->asked.options.steps, wanted);
-    if (status == BL_DIVERGED && solver->choice.is_carried_over) {
-        TRY(choose_steps(&solver->choice, &solver->phi));
-        status = phi_run(&solver->phi, solver->asked.options.steps, wanted);
-    }
-    if (status == BL_OK) {
-        solver->knows = wanted;
-        solver->came_from = NULL;
-    }
-    return status;
-}
-
-static bl_status learn_afresh(bl_solver *solver, knowledge wanted)
-{
-    if (!solver)
-        return BL_BAD_ARGUMENT;
-    solver->knows = KNOWS_NOTHING;
-    return solver_learn(solver, wanted);
-}
-
-bl_status bl_solver_evaluate(bl_solver *solver)
-{
-    return learn_afresh(solver, KNOWS_VALUES);
-}
-
-bl_status bl_solver_hypergradient(bl_solver *solver)
-{
-    return learn_afresh(solver, KNOWS_GRADIENT);
-}
-
-bl_status bl_solver_choose_steps(bl_solver *solver)
-{
-    TRY(solver_ready(solver));
-    if (has_automatic_steps(&solver->phi.unroll.schedules))
-        solver_forget_results(solver);
-    return choose_steps(&solver->choice, &solver->phi);
-}
-
-/* A line search needs the hypergradient to be the gradient of the F that it sees. */
-static const optimizer_rules *pick_optimizer(const bl_solver *solver)
-{
-    const options *settings = &solver->asked.options;
-    const method *used = solver->phi.unroll.method;
-    if (optimizer_at(settings->optimizer))
-        return optimizer_at(settings->optimizer);
-    if (used->optimizer)
-        return used->optimizer;
-    const bool exact = used->replayed(settings) >= settings->steps && !used->is_approximate &&
-                       !settings->warm_start && !solver->asked.tasks.load &&
-                       !draws_batches(&solver->phi.model);
-    return exact ? &optimizer_lbfgs : &optimizer_adam;
-}
-
-bl_status solver_start_optimizer(bl_solver *solver)
-{
-    return optimizer_start(&solver->optimizer, pick_optimizer(solver), solver->size,
-                           &solver->failure);
 }

@@ -7,6 +7,21 @@
 
 #include <bilevel/solver.h>
 
+/* How a solve has gone so far. It is all doubles, so that it can be saved. */
+typedef struct course {
+    double has_begun, first_upper, first_slope;
+    double slope_goal;       /* at which to test for an end, where `tol` is automatic */
+    double last_fall, rises; /* of F in the last step, and in how many steps in a row */
+} course;
+
+/* What the end of a solve rests on. */
+typedef struct conclusion {
+    double error; /* in F, or NaN */
+    bool is_level, is_in_doubt;
+    int obstacle; /* that the last failed trial met, if any */
+    fault doubt;  /* why x may not be the answer, should the solve stall */
+} conclusion;
+
 struct bl_solver {
     request asked;
     fault failure;
@@ -15,6 +30,7 @@ struct bl_solver {
     double *x;
     int64_t size, declared_size; /* of x, with and without what the method adds */
     int64_t iterations;
+    bool is_auto_given, has_solved; /* either makes K = auto mean the limit */
 
     bool is_built;
     uint64_t problem_revision, data_revision; /* of the graph, as last seen */
@@ -24,12 +40,34 @@ struct bl_solver {
     vector_space space; /* of x */
     optimizer optimizer;
 
+    const char *no_limit; /* why there is none to solve for, or NULL */
+    int gave_up;          /* the obstacle for which the limit was given up, or 0 */
+    bool is_trying;       /* x is a trial, which may fail */
+    course course;
+    conclusion conclusion;
+
     knowledge knows;
+    bool is_written;         /* x is, by the user, since the last step */
     bool has_new_data;       /* since the last step */
     const double *came_from; /* while the results of the last step are put off: the x before it */
     diagnosis diagnosis;
     char *profile;
 };
+
+/* Whether runs solve the lower level, and do not unroll K steps. */
+static inline bool takes_limit(const bl_solver *solver)
+{
+    return solver->asked.options.steps == 0 && (solver->is_auto_given || solver->has_solved) &&
+           !solver->no_limit && !solver->gave_up;
+}
+
+/* Whether there is a diagnosis, and the graph has not changed since. */
+static inline bool diagnosis_holds(const bl_solver *solver)
+{
+    return solver->diagnosis.is_made &&
+           solver->data_revision == solver->asked.graph->data_revision &&
+           solver->problem_revision == solver->asked.graph->problem_revision;
+}
 
 /* Compiles if need be, and notices new data. */
 bl_status solver_ready(bl_solver *solver);
@@ -41,12 +79,23 @@ bl_status solver_learn(bl_solver *solver, knowledge wanted);
 void solver_moved(bl_solver *solver);
 void solver_forget_results(bl_solver *solver);
 
+/* Call when phi has become another function. */
+void solver_renew(bl_solver *solver);
+
 /* Before x changes: with a warm start, lets the next run begin where the last one ended. */
 void solver_keep_warm(bl_solver *solver);
 
 /* Has the next run compile again. */
 void solver_forget_model(bl_solver *solver);
 
+const optimizer_rules *pick_optimizer(const bl_solver *solver, bool in_limit);
 bl_status solver_start_optimizer(bl_solver *solver);
+bl_status solver_start_limit(bl_solver *solver);
+
+/* The function that optimisers see. A point where it fails is noted as a doubt. */
+objective solver_objective(bl_solver *solver);
+
+/* Goes on with unrolled steps. */
+void solver_give_up(bl_solver *solver, int obstacle);
 
 #endif

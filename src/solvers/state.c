@@ -6,10 +6,12 @@
 #include <float.h>
 #include <inttypes.h>
 
-/* Progress is these numbers, then the optimiser's memory, then the x that automatic steps were
- * chosen at, then the y of a warm start. Users store it, so a change needs a new version. */
+/* Progress is this head, and then some sections. Users store it, so a change needs a new version.
+ * Version 1 is for unrolled steps that stay so. Version 2 is for a solver with K = auto that takes
+ * the limit, or still may. */
 enum {
-    PROGRESS_VERSION = 1
+    PROGRESS_VERSION = 2,
+    IN_LIMIT = 2 /* in place of IS_CHOSEN */
 };
 enum {
     VERSION,
@@ -25,15 +27,42 @@ enum {
     HEAD_SIZE = SETTINGS + SETTING_COUNT
 };
 
-typedef struct progress_layout {
-    int64_t memory, chosen_at, warm_y; /* their sizes */
-} progress_layout;
+typedef struct section {
+    double *numbers;
+    int64_t count;
+} section;
 
-static progress_layout layout_of(const bl_solver *solver)
+enum {
+    MOST_SECTIONS = 6
+};
+
+/* The counts are right even before the optimiser and the limit are started for this layout. */
+typedef struct layout {
+    section sections[MOST_SECTIONS];
+    int64_t size;
+} layout;
+
+static layout layout_of(bl_solver *solver, bool in_limit)
 {
-    return (progress_layout){solver->optimizer.memory_size,
-                             has_automatic_steps(&solver->phi.unroll.schedules) ? solver->size : 0,
-                             solver->phi.unroll.warm_y.size};
+    limit *exact = &solver->phi.limit;
+    const unroll *steps = &solver->phi.unroll;
+    const section memory = {solver->optimizer.memory,
+                            memory_size(pick_optimizer(solver, in_limit), solver->size)};
+    layout made = {{memory,
+                    {solver->choice.x, has_automatic_steps(&steps->schedules) ? solver->size : 0},
+                    {steps->warm_y.numbers, steps->warm_y.size}},
+                   HEAD_SIZE};
+    if (in_limit)
+        made = (layout){{memory,
+                         {(double *)&solver->course, sizeof(course) / sizeof(double)},
+                         {&exact->tolerance, 1},
+                         {&exact->tie_weight, 1},
+                         {(double *)exact->accepted.head, exact->evaluation_size},
+                         {exact->solver.systems.memory, exact->solver.systems.memory_size}},
+                        HEAD_SIZE};
+    for (int i = 0; i < MOST_SECTIONS; i++)
+        made.size += made.sections[i].count;
+    return made;
 }
 
 int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
@@ -43,32 +72,46 @@ int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
         return solver->size;
     if (part != BL_PART_PROGRESS)
         return fail(&solver->failure, BL_BAD_ARGUMENT, "there is no part number %d", (int)part);
-    TRY(solver_start_optimizer(solver));
-    progress_layout sizes = layout_of(solver);
-    return HEAD_SIZE + sizes.memory + sizes.chosen_at + sizes.warm_y;
+    if (takes_limit(solver))
+        TRY(solver_start_limit(solver));
+    return layout_of(solver, takes_limit(solver)).size;
 }
 
-static bl_status check_part(bl_solver *solver, bl_part part, const double *numbers, int64_t count)
+/* A solver that has yet to solve gives the size of unrolled steps, so a caller may come with that
+ * for the limit too. Only the head then counts. */
+static bl_status check_count(bl_solver *solver, bl_part part, bool in_limit, int64_t count)
 {
-    int64_t size = bl_solver_part_size(solver, part);
+    if (part == BL_PART_PROGRESS && in_limit)
+        TRY(solver_start_limit(solver));
+    const int64_t size = part == BL_PART_X ? solver->size : layout_of(solver, in_limit).size;
+    if (count == size || (part == BL_PART_PROGRESS && count == layout_of(solver, false).size))
+        return BL_OK;
+    return fail(&solver->failure, BL_BAD_SHAPE,
+                "%s has %" PRId64 " numbers with this problem and these options, not %" PRId64,
+                part == BL_PART_X ? "x" : "the progress", size, count);
+}
+
+static bl_status check_part(bl_solver *solver, bl_part part, const double *numbers)
+{
+    const int64_t size = bl_solver_part_size(solver, part);
     if (size < 0)
         return (bl_status)size;
-    if (!numbers)
-        return fail(&solver->failure, BL_BAD_ARGUMENT, "the array of numbers is null");
-    if (count != size)
-        return fail(&solver->failure, BL_BAD_SHAPE,
-                    "%s has %" PRId64 " numbers with this problem and these options, not %" PRId64,
-                    part == BL_PART_X ? "x" : "the progress", size, count);
-    return BL_OK;
+    return numbers ? BL_OK
+                   : fail(&solver->failure, BL_BAD_ARGUMENT, "the array of numbers is null");
 }
 
-static void save_progress(const bl_solver *solver, double *numbers)
+static bool may_take_limit(const bl_solver *solver)
+{
+    return solver->asked.options.steps == 0 && !solver->no_limit;
+}
+
+static bl_status save_progress(bl_solver *solver, double *numbers, int64_t count)
 {
     const choice *made = &solver->choice;
     const double head[SETTINGS] = {
-        PROGRESS_VERSION,
+        may_take_limit(solver) && !solver->gave_up ? PROGRESS_VERSION : 1,
         (double)solver->iterations,
-        made->is_made,
+        takes_limit(solver) ? IN_LIMIT : made->is_made,
         made->halvings,
         made->least_lower,
         made->sampled.lower.lowest,
@@ -76,17 +119,17 @@ static void save_progress(const bl_solver *solver, double *numbers)
         made->sampled.upper.lowest,
         made->sampled.upper.highest,
     };
-    const progress_layout sizes = layout_of(solver);
-    const variables *warm = &solver->phi.unroll.warm_y;
+    TRY(solver_start_optimizer(solver));
+    const layout saved = layout_of(solver, takes_limit(solver));
+    vector_fill(count, numbers, 0);
     vector_copy(SETTINGS, numbers, head);
-    vector_copy(HEAD_SIZE - SETTINGS, numbers + SETTINGS,
-                solver->phi.unroll.schedules.settings.numbers);
+    vector_copy(SETTING_COUNT, numbers + SETTINGS, solver->phi.unroll.schedules.settings.numbers);
     numbers += HEAD_SIZE;
-    vector_copy(sizes.memory, numbers, solver->optimizer.memory);
-    vector_copy(sizes.chosen_at, numbers + sizes.memory,
-                made->is_made ? solver->choice.x : solver->x);
-    if (sizes.warm_y)
-        vector_copy(sizes.warm_y, numbers + sizes.memory + sizes.chosen_at, warm->numbers);
+    for (const section *next = saved.sections;
+         count == saved.size && next < saved.sections + MOST_SECTIONS; numbers += next++->count)
+        if (next->count > 0)
+            vector_copy(next->count, numbers, next->numbers);
+    return BL_OK;
 }
 
 static bool is_count(double number)
@@ -94,22 +137,43 @@ static bool is_count(double number)
     return number >= 0 && number <= 1e15 && number == floor(number);
 }
 
-static bl_status restore_progress(bl_solver *solver, const double *numbers)
+static bl_status check_progress(bl_solver *solver, const double *numbers, int64_t count,
+                                bool in_limit)
 {
-    const progress_layout sizes = layout_of(solver);
-    if (numbers[VERSION] != PROGRESS_VERSION)
+    TRY(check_count(solver, BL_PART_PROGRESS, in_limit, count));
+    if (numbers[VERSION] != 1 && numbers[VERSION] != PROGRESS_VERSION)
         return fail(&solver->failure, BL_BAD_DATA,
-                    "the progress has format version %g; this library reads version %d",
+                    "the progress has format version %g; this library reads versions up to %d",
                     numbers[VERSION], PROGRESS_VERSION);
+    if (numbers[IS_CHOSEN] == IN_LIMIT && !in_limit)
+        return fail(&solver->failure, BL_BAD_DATA, "the progress is of a solve with K = auto");
     /* An optimiser's memory opens with its count of steps. */
-    const int64_t reals = HEAD_SIZE - SETTINGS + sizes.memory + sizes.chosen_at + sizes.warm_y;
-    if (first_outside(BL_F64, numbers + SETTINGS, reals, -DBL_MAX, DBL_MAX) >= 0 ||
+    const bool has_memory = layout_of(solver, in_limit).sections[0].count > 0;
+    if (first_outside(BL_F64, numbers + SETTINGS, count - SETTINGS, -DBL_MAX, DBL_MAX) >= 0 ||
         !is_count(numbers[ITERATIONS]) || !is_count(numbers[HALVINGS]) ||
-        numbers[HALVINGS] > 1000 || (sizes.memory > 0 && !is_count(numbers[HEAD_SIZE])))
+        numbers[HALVINGS] > 1000 ||
+        (has_memory && count > HEAD_SIZE && !is_count(numbers[HEAD_SIZE])))
         return fail(&solver->failure, BL_BAD_DATA, "the progress is damaged");
+    return BL_OK;
+}
+
+static bl_status restore_progress(bl_solver *solver, const double *numbers, int64_t count)
+{
+    const bool in_limit =
+        count >= HEAD_SIZE && numbers[IS_CHOSEN] == IN_LIMIT && may_take_limit(solver);
+    TRY(check_progress(solver, numbers, count, in_limit));
+    limit_free(&solver->phi.limit);
+    optimizer_free(&solver->optimizer);
+    solver_renew(solver);
+    solver->has_solved = in_limit;
+    if (may_take_limit(solver) && numbers[VERSION] == 1 && numbers[ITERATIONS] > 0)
+        solver->gave_up = RESUMED_WITH_STEPS;
+    if (takes_limit(solver))
+        TRY(solver_start_limit(solver));
+    TRY(solver_start_optimizer(solver));
     solver->iterations = (int64_t)numbers[ITERATIONS];
     solver->choice = (choice){
-        .is_made = numbers[IS_CHOSEN] != 0,
+        .is_made = numbers[IS_CHOSEN] == 1,
         .sampled = {{numbers[LOWER_LOWEST], numbers[LOWER_HIGHEST]},
                     {numbers[UPPER_LOWEST], numbers[UPPER_HIGHEST]}},
         .least_lower = numbers[LEAST_LOWER],
@@ -117,38 +181,46 @@ static bl_status restore_progress(bl_solver *solver, const double *numbers)
         .x = solver->choice.x,
     };
     variables_store(&solver->phi.unroll.schedules.settings, numbers + SETTINGS);
+    const layout saved = layout_of(solver, in_limit);
+    if (count != saved.size || in_limit != takes_limit(solver))
+        return BL_OK;
     numbers += HEAD_SIZE;
-    vector_copy(sizes.memory, solver->optimizer.memory, numbers);
-    vector_copy(sizes.chosen_at, solver->choice.x, numbers + sizes.memory);
-    if (sizes.warm_y)
-        variables_store(&solver->phi.unroll.warm_y, numbers + sizes.memory + sizes.chosen_at);
+    for (const section *next = saved.sections; next < saved.sections + MOST_SECTIONS;
+         numbers += next++->count)
+        if (next->count > 0 && next->numbers == solver->phi.unroll.warm_y.numbers)
+            variables_store(&solver->phi.unroll.warm_y, numbers);
+        else if (next->count > 0)
+            vector_copy(next->count, next->numbers, numbers);
     return BL_OK;
 }
 
-static bl_status restore_x(bl_solver *solver, const double *numbers)
+static bl_status restore_x(bl_solver *solver, const double *numbers, int64_t count)
 {
+    TRY(check_count(solver, BL_PART_X, false, count));
     double largest = dtype_largest(solver->asked.graph->real);
     int64_t bad = first_outside(BL_F64, numbers, solver->size, -largest, largest);
     if (bad >= 0)
         return fail(&solver->failure, BL_BAD_DATA, "element %" PRId64 " of x is not finite", bad);
     vector_copy(solver->size, solver->x, numbers);
+    solver->is_written = solver->set.part_count == 0; /* another projection could change its bits */
     return BL_OK;
 }
 
 bl_status bl_solver_save(bl_solver *solver, bl_part part, double *numbers, int64_t count)
 {
-    TRY(check_part(solver, part, numbers, count));
-    if (part == BL_PART_X)
-        vector_copy(count, numbers, solver->x);
-    else
-        save_progress(solver, numbers);
+    TRY(check_part(solver, part, numbers));
+    TRY(check_count(solver, part, takes_limit(solver), count));
+    if (part == BL_PART_PROGRESS)
+        return save_progress(solver, numbers, count);
+    vector_copy(count, numbers, solver->x);
     return BL_OK;
 }
 
 bl_status bl_solver_restore(bl_solver *solver, bl_part part, const double *numbers, int64_t count)
 {
-    TRY(check_part(solver, part, numbers, count));
-    TRY(part == BL_PART_X ? restore_x(solver, numbers) : restore_progress(solver, numbers));
+    TRY(check_part(solver, part, numbers));
+    TRY(part == BL_PART_X ? restore_x(solver, numbers, count)
+                          : restore_progress(solver, numbers, count));
     solver_moved(solver);
     return BL_OK;
 }

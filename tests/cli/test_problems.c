@@ -25,14 +25,6 @@ static size_t warning_count(const json_t *lines, size_t index)
     return json_array_size(member(lines, index, "warnings"));
 }
 
-/* BDA's bias is of the order of alpha_K, which must itself be small. */
-static double bias_of_bda(const json_t *lines, size_t index)
-{
-    double alpha = figure(lines, index, "alpha");
-    assert_true(alpha > 0 && alpha < 0.01);
-    return alpha;
-}
-
 static void only_bda_solves_the_counter_example(void **state)
 {
     (void)state;
@@ -40,10 +32,10 @@ static void only_bda_solves_the_counter_example(void **state)
     assert_int_equal(json_array_size(lines), 2);
     assert_string_equal(text_at(lines, RHG, "method"), "rhg");
     assert_string_equal(text_at(lines, BDA, "method"), "bda");
-    assert_int_equal((int)figure(lines, BDA, "K"), 1000);
-    assert_all_near(lines, RHG, "x", 0.5, 1e-3);
-    assert_all_near(lines, BDA, "x", 1, 1e-3);
-    assert_all_near(lines, BDA, "y", 1, 1e-3);
+    assert_true(figure(lines, BDA, "K") >= 1);
+    assert_all_near(lines, RHG, "x", 0.5, 1e-6);
+    assert_all_near(lines, BDA, "x", 1, 1e-6);
+    assert_all_near(lines, BDA, "y", 1, 1e-6);
     assert_true(json_is_false(member(lines, RHG, "singleton")));
     assert_true(json_is_false(member(lines, BDA, "singleton")));
     assert_int_equal(warning_count(lines, RHG), 1);
@@ -57,8 +49,8 @@ static void the_output_says_why_they_differ(void **state)
     const outcome *run = run_bilevel("solve problems/counter-example.blp");
     assert_int_equal(run->status, 0);
     assert_contains(run->out, "rhg and bda differ because the lower level has many solutions");
-    assert_contains(run->out, "was chosen");
-    assert_contains(run->err, "warning: rhg with K = 1000: rhg is biased");
+    assert_contains(run->out, "The lower level is solved");
+    assert_contains(run->err, "warning: rhg with K = auto: rhg is biased");
     assert_null(strstr(run_bilevel("solve problems/problem2.blp")->out, "differ because"));
 }
 
@@ -68,26 +60,25 @@ static void on_problem_1_rhg_stops_halfway_with_a_warning(void **state)
     json_t *lines = run_for_json("solve problems/problem1.blp");
     assert_int_equal(json_array_size(member(lines, BDA, "x")), 50);
     assert_int_equal(json_array_size(member(lines, BDA, "y")), 100);
-    assert_all_near(lines, BDA, "x", 1, 1e-3);
-    assert_all_near(lines, BDA, "y", 1, 1e-3);
+    assert_all_near(lines, BDA, "x", 1, 1e-6);
+    assert_all_near(lines, BDA, "y", 1, 1e-6);
     assert_all_near(lines, RHG, "x", 0.5, 1e-6);
     assert_true(json_is_true(member(lines, RHG, "rhg_biased")));
     assert_int_equal(warning_count(lines, RHG), 1);
     json_decref(lines);
 }
 
-static void on_problem_2_all_methods_agree_up_to_the_bias_of_bda(void **state)
+static void on_problem_2_all_methods_agree(void **state)
 {
     (void)state;
     json_t *lines = run_for_json("solve problems/problem2.blp --method rhg,bda,cg,neumann");
     for (size_t i = 0; i < 4; i++) {
         assert_true(json_is_true(member(lines, i, "singleton")));
         assert_int_equal(warning_count(lines, i), 0);
-        assert_all_near(lines, i, "x", 0.5, i == BDA ? bias_of_bda(lines, i) : 1e-6);
-        assert_all_near(lines, i, "y", 0.5, i == BDA ? bias_of_bda(lines, i) : 1e-6);
+        assert_all_near(lines, i, "x", 0.5, 1e-6);
+        assert_all_near(lines, i, "y", 0.5, 1e-6);
     }
     json_decref(lines);
-    assert_contains(run_bilevel("solve problems/problem2.blp")->out, "bias of order alpha_K = ");
 }
 
 static void both_solve_problem_3(void **state)
@@ -96,8 +87,8 @@ static void both_solve_problem_3(void **state)
     json_t *lines = run_for_json("solve problems/problem3.blp");
     assert_all_near(lines, RHG, "x", 25051.0 / 2501, 1e-6);
     assert_near(figure(lines, RHG, "F"), 81.327869, 1e-6);
-    assert_all_near(lines, BDA, "x", 25051.0 / 2501, bias_of_bda(lines, BDA));
-    assert_near(figure(lines, BDA, "F"), 81.327869, bias_of_bda(lines, BDA));
+    assert_all_near(lines, BDA, "x", 25051.0 / 2501, 1e-6);
+    assert_near(figure(lines, BDA, "F"), 81.327869, 1e-6);
     json_decref(lines);
 }
 
@@ -106,7 +97,7 @@ static void both_solve_problem_4(void **state)
     (void)state;
     json_t *lines = run_for_json("solve problems/problem4.blp");
     for (size_t i = RHG; i <= BDA; i++) {
-        double tolerance = i == BDA ? bias_of_bda(lines, i) : 1e-6;
+        double tolerance = 1e-6;
         assert_all_near(lines, i, "x", 0.5, tolerance);
         assert_all_near(lines, i, "y", 0.5, tolerance);
         /* F has slope -1 in each of the two elements of x. */
@@ -134,7 +125,7 @@ static void both_learn_the_weight_of_the_lasso(void **state)
     (void)state;
     json_t *lines = run_for_json("solve problems/lasso.blp");
     for (size_t i = RHG; i <= BDA; i++) {
-        double tolerance = i == BDA ? bias_of_bda(lines, i) : 1e-6;
+        double tolerance = 1e-6;
         assert_all_near(lines, i, "x", -2.24755691, tolerance);
         assert_near(figure(lines, i, "F"), 0.01614221, tolerance);
     }
@@ -146,7 +137,7 @@ static void only_bda_picks_the_best_least_squares_solution(void **state)
     (void)state;
     json_t *lines = run_for_json("solve problems/least-squares.blp");
     for (size_t i = 0; i < 3; i++)
-        assert_near(element(lines, BDA, "y", i), (double)i + 1, 1e-3);
+        assert_near(element(lines, BDA, "y", i), (double)i + 1, 1e-6);
     assert_near(figure(lines, RHG, "F"), 2.0 / 3, 1e-6);
     assert_true(json_is_true(member(lines, RHG, "rhg_biased")));
     json_decref(lines);
@@ -158,7 +149,7 @@ int main(void)
         scratch_test(only_bda_solves_the_counter_example),
         scratch_test(the_output_says_why_they_differ),
         scratch_test(on_problem_1_rhg_stops_halfway_with_a_warning),
-        scratch_test(on_problem_2_all_methods_agree_up_to_the_bias_of_bda),
+        scratch_test(on_problem_2_all_methods_agree),
         scratch_test(both_solve_problem_3),
         scratch_test(both_solve_problem_4),
         scratch_test(problem_5_is_solved_or_gets_a_warning),

@@ -71,7 +71,7 @@ static void the_command_line_wins_and_files_keep_their_own_options(void **state)
     assert_string_equal(text_at(lines, 0, "method"), "bda");
     assert_int_equal((int)figure(lines, 0, "K"), 4);
     assert_string_equal(text_at(lines, 1, "file"), "b.blp");
-    assert_int_equal((int)figure(lines, 1, "K"), 1000);
+    assert_true(json_is_number(member(lines, 1, "F_error"))); /* as only K = auto gives */
     json_decref(lines);
 }
 
@@ -142,7 +142,7 @@ static void a_failed_linear_solve_fails_its_run_alone(void **state)
     write_text("a.blp", COUNTER_EXAMPLE_AT_0_3);
     const outcome *run = run_bilevel("solve a.blp --method cg,bda --json");
     assert_int_equal(run->status, 1);
-    assert_contains(run->err, "cg with K = 1000 failed");
+    assert_contains(run->err, "cg with K = auto failed");
     json_t *lines = parse_lines(run->out);
     assert_string_equal(text_at(lines, 0, "status"), "linear_solve_failed");
     assert_true(json_is_null(member(lines, 0, "x")));

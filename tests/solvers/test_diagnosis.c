@@ -21,7 +21,7 @@ TEST(on_the_counter_example_rhg_is_warned_and_bda_is_right)
 {
     test_problem problem = counter_example(BL_F64, 0, 0);
     for (int is_bda = 0; is_bda < 2; is_bda++) {
-        bl_solver *solver = solver_with(problem.graph, is_bda ? "" : "method=rhg");
+        bl_solver *solver = solver_with(problem.graph, is_bda ? "K=1000" : "method=rhg K=1000");
         assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_CONVERGED);
         assert_true(isnan(bl_solver_stat(solver, BL_STAT_SINGLETON)));
         assert_status(solver, bl_solver_diagnose(solver), BL_OK);
@@ -240,7 +240,7 @@ TEST(steps_follow_x_in_a_solve_but_stay_fixed_for_a_callers_own_search)
     bl_value lower = bl_add(g, bl_square(g, bl_sub(g, y, bl_scalar(g, 100))),
                             bl_mul(g, bl_exp(g, x), bl_square(g, y)));
     bl_set_objectives(g, bl_square(g, bl_sub(g, y, bl_scalar(g, 1))), lower);
-    bl_solver *solver = solver_with(g, "method=rhg");
+    bl_solver *solver = solver_with(g, "method=rhg K=1000");
     assert_true(bl_solver_solve(solver, NULL, NULL) > 0);
     assert_near(read_scalar(solver, x), log(99), 1e-6);
     assert_near(bl_solver_stat(solver, BL_STAT_LOWER_STEP), 1.0 / 200, 0.11 / 200);

@@ -79,6 +79,7 @@ static const flag flags[] = {
 static const option_default solver_defaults[] = {
     {"method", "rhg,trhg,bda"},
     {"K", "50"},
+    {"early-stop", "on"},
     {"optimizer", "adam"},
     {"lr", "0.3"},
     {"iters", "40"},

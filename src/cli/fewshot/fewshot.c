@@ -241,11 +241,17 @@ static const flag flags[] = {
 
 /* Each method replaces some of these; see recipe.c. */
 static const option_default solver_defaults[] = {
-    {"method", "bda"},  {"K", "5"},
-    {"truncate", "2"},  {"upper-step", "0.01"},
-    {"alpha", "0.5/k"}, {"lr", "0.003"},
-    {"tasks", "2"},     {"iters", "1e12"},
-    {"tol", "0"},       {0},
+    {"method", "bda"},
+    {"K", "5"},
+    {"truncate", "2"},
+    {"upper-step", "0.01"},
+    {"alpha", "0.5/k"},
+    {"lr", "0.003"},
+    {"tasks", "2"},
+    {"iters", "1e12"},
+    {"tol", "0"},
+    {"early-stop", "on"},
+    {0},
 };
 
 const command fewshot_command = {

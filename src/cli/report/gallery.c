@@ -11,7 +11,7 @@ static curve *style_curves(const run *runs, int count)
     text_list methods = {0};
     text_list variants = {0};
     for (int i = 0; i < count; i++) {
-        char *variant = format_text("%" PRId64 " %s", runs[i].step_count, runs[i].problem);
+        char *variant = format_text("%s %s", runs[i].steps, runs[i].problem);
         curves[i] = (curve){
             .label = runs[i].label,
             .history = &runs[i].history,

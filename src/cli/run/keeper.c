@@ -7,19 +7,17 @@
 #include "run/run_settings.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static char *path_stem(const keeper *self)
+static char *path_stem(const keeper *self, const char *steps)
 {
     const char *folder = self->settings->out;
-    const run *one = self->run;
+    const char *method = self->request->method;
     if (self->request->problem_number)
-        return format_text("%s/%d-%s-K%" PRId64, folder, self->request->problem_number, one->method,
-                           one->step_count);
-    return format_text("%s/%s-K%" PRId64, folder, one->method, one->step_count);
+        return format_text("%s/%d-%s-K%s", folder, self->request->problem_number, method, steps);
+    return format_text("%s/%s-K%s", folder, method, steps);
 }
 
 /* Returns NULL, or a phrase on what does not fit. */
@@ -107,7 +105,7 @@ static void set_aside_unless_finished(const keeper *self, const char *stem)
 /* Returns whether there was a checkpoint to resume. */
 static bool open_file(keeper *self, bl_solver *solver)
 {
-    char *stem = path_stem(self);
+    char *stem = path_stem(self, self->run->steps);
     self->path = format_text("%s.npz", stem);
     const bool exists = access(self->path, F_OK) == 0;
     if (exists && !self->settings->resume)
@@ -131,12 +129,36 @@ static void pass_on_state(keeper *self, bl_solver *solver)
     for (bl_part part = BL_PART_X; part <= BL_PART_PROGRESS; part++) {
         number_array state;
         save_part(solver, part, &state);
+        processes_broadcast(state.shape, sizeof state.shape);
+        state.numbers = or_exit(realloc(state.numbers, (size_t)state.shape[0] * sizeof(double)));
         processes_broadcast(state.numbers, (size_t)state.shape[0] * sizeof *state.numbers);
         if (!process_is_first())
             bl_solver_restore(solver, part, state.numbers, state.shape[0]);
         free(state.numbers);
     }
     processes_broadcast(&self->ending, sizeof self->ending);
+}
+
+static bool has_file(const keeper *self, const char *steps)
+{
+    char *stem = path_stem(self, steps);
+    char *path = format_text("%s.npz", stem);
+    const bool exists = access(path, F_OK) == 0;
+    free(path);
+    free(stem);
+    return exists;
+}
+
+const char *keeper_steps(const plan *settings, const run_request *request)
+{
+    static const char earlier_default[] = "1000";
+    const keeper self = {.settings = settings, .request = request};
+    if (!settings->resume || argument_is_given(settings->given, "K") ||
+        strcmp(request->step_count, "auto") != 0)
+        return request->step_count;
+    bool is_earlier = settings->out && !has_file(&self, "auto") && has_file(&self, earlier_default);
+    processes_broadcast(&is_earlier, sizeof is_earlier);
+    return is_earlier ? earlier_default : request->step_count;
 }
 
 keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver)

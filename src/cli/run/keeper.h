@@ -13,6 +13,9 @@ typedef struct keeper {
     bl_status ending; /* of a resumed run that has no step left to take, else BL_OK */
 } keeper;
 
+/* The K to run with. Before 0.2 a command without one meant 1000, and its checkpoint resumes so. */
+const char *keeper_steps(const plan *settings, const run_request *request);
+
 /* With --resume, restores the configured solver and the run's history and seconds; a checkpoint
  * that does not fit ends the program as bad input. Without it, sets unfinished work aside. */
 keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver);

@@ -60,7 +60,7 @@ static int observe(bl_solver *solver, void *user)
 
 static void solve(run *self, const plan *settings, bl_solver *solver, const run_request *request)
 {
-    char *label = format_text("%-4s K=%" PRId64, self->method, self->step_count);
+    char *label = format_text("%-4s K=%s", self->method, self->steps);
     observer watching = {
         .settings = settings,
         .run = self,
@@ -110,7 +110,7 @@ static void diagnose(run *self, bl_solver *solver)
                       format_text("The diagnosis failed: %s", bl_solver_error(solver)));
         return;
     }
-    for (size_t i = BL_STAT_SINGLETON; i < COUNT_OF(self->stats); i++)
+    for (size_t i = BL_STAT_SINGLETON; i <= BL_STAT_SOLVED_UPPER; i++)
         self->stats[i] = bl_solver_stat(solver, (bl_stat)i);
     for (int i = 0; bl_solver_note(solver, i); i++)
         text_list_add(&self->notes, format_text("%s", bl_solver_note(solver, i)));
@@ -127,7 +127,8 @@ static run begin(const run_request *request)
         .check_error = NAN,
         .history = history_begin(request->tracked),
     };
-    self.label = format_text("%s with K = %" PRId64 "%s%s", self.method, self.step_count,
+    self.steps = self.step_count ? format_text("%" PRId64, self.step_count) : format_text("auto");
+    self.label = format_text("%s with K = %s%s%s", self.method, self.steps,
                              request->problem_number ? " on " : "",
                              request->problem_number ? base_name(self.problem) : "");
     return self;
@@ -141,8 +142,11 @@ static void mark_failed(run *self, const bl_solver *solver, bl_status failure)
         self->stats[i] = NAN;
 }
 
-run run_solver(const plan *settings, bl_solver *solver, const run_request *request)
+run run_solver(const plan *settings, bl_solver *solver, const run_request *asked)
 {
+    run_request settled = *asked;
+    const run_request *request = &settled;
+    settled.step_count = keeper_steps(settings, asked);
     run self = begin(request);
     self.status = plan_configure(settings, solver, request->method, request->step_count);
     if (self.status == BL_OK && settings->profile)
@@ -155,6 +159,8 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
     self.iterations = (int64_t)fmax(bl_solver_stat(solver, BL_STAT_ITERATIONS), 0);
     for (size_t i = 0; i < COUNT_OF(self.stats); i++)
         self.stats[i] = bl_solver_stat(solver, (bl_stat)i);
+    if (self.step_count == 0)
+        self.step_count = (int64_t)fmax(self.stats[BL_STAT_STEPS], 1);
     if (self.status == BL_BAD_OPTION) {
         /* Some faults in options show only in a run, as when alpha passes 1 at a later step. */
         mark_failed(&self, solver, self.status);
@@ -169,6 +175,7 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
 
 void run_release(run *self)
 {
+    free(self->steps);
     free(self->label);
     free(self->failure);
     text_list_release(&self->notes);
@@ -239,6 +246,8 @@ json_t *run_as_json(const run *self)
         {"lower_residual", BL_STAT_LOWER_RESIDUAL, number_or_null},
         {"lower_distance", BL_STAT_LOWER_DISTANCE, number_or_null},
         {"F_change", BL_STAT_UPPER_CHANGE, number_or_null},
+        {"F_solved", BL_STAT_SOLVED_UPPER, number_or_null},
+        {"F_error", BL_STAT_UPPER_ERROR, number_or_null},
     };
     json_t *object = json_object();
     json_object_set_new(object, "method", json_string(self->method));

@@ -34,7 +34,8 @@ typedef struct run_request {
 typedef struct run {
     const char *problem;
     const char *method;
-    int64_t step_count; /* K */
+    char *steps;        /* K as it was asked for: "auto", or a whole number */
+    int64_t step_count; /* K as it was last used */
     char *label;        /* such as "bda with K = 50" */
     bl_status status;
     bool is_out_of_time; /* the status is then BL_STOPPED */
@@ -42,7 +43,7 @@ typedef struct run {
     int64_t iterations;
     double seconds;     /* before a resume; the command adds its own, with its loading */
     double check_error; /* from --check */
-    double stats[BL_STAT_UPPER_CHANGE + 1]; /* by bl_stat, at the final x */
+    double stats[BL_STAT_STEPS + 1]; /* by bl_stat, at the final x */
     text_list notes;
     text_list warnings;
     char *failure;   /* the solver's message, or NULL */
@@ -51,7 +52,7 @@ typedef struct run {
 
 /* Configures the solver, checks it if the plan says so, solves with progress, and diagnoses. With a
  * folder it keeps a checkpoint, and may end the program; see keeper.h. */
-run run_solver(const plan *settings, bl_solver *solver, const run_request *request);
+run run_solver(const plan *settings, bl_solver *solver, const run_request *asked);
 void run_release(run *self);
 
 /* Complains with the solver's message, and marks the run as failed. */

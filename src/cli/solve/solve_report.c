@@ -69,12 +69,16 @@ static void add_stat(table *rows, const char *title, bl_stat stat, int digits,
 table solution_table(const problem *solved, const solution *found, int count)
 {
     table rows = {0};
-    table_add_row(&rows, format_text("K = %" PRId64, found->run.step_count));
+    table_add_row(&rows, format_text("K = %s", found->run.steps));
     for (int i = 0; i < count; i++)
         table_add_cell(&rows, text_cell(found[i].run.method));
     add_variables(&rows, &solved->x, true, found, count);
     add_variables(&rows, &solved->y, false, found, count);
     add_stat(&rows, "F", BL_STAT_UPPER, DIGITS, found, count);
+    if (strcmp(found->run.steps, "auto") == 0)
+        add_stat(&rows, "error in F", BL_STAT_UPPER_ERROR, 2, found, count);
+    else
+        add_stat(&rows, "F, y solved", BL_STAT_SOLVED_UPPER, DIGITS, found, count);
     add_stat(&rows, "f", BL_STAT_LOWER, DIGITS, found, count);
     add_stat(&rows, "|hypergradient|", BL_STAT_HYPERGRADIENT_NORM, 2, found, count);
     if (solved->settings.check) {
@@ -121,8 +125,8 @@ char *explain_difference(const solution *found, int count)
                            other->method, other->method);
     if (has_a_sound_singleton(other) && has_a_sound_singleton(bda))
         return format_text("The lower level has one solution near each result, so %s is not biased "
-                           "by a choice among\nseveral. bda has a bias of order alpha_K = %.3g.",
-                           other->method, bda->stats[BL_STAT_ALPHA]);
+                           "by a choice among\nseveral.",
+                           other->method);
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "core/vectors.h"
 #include "solvers/diagnosis/singleton.h"
 #include "solvers/lower/curvature.h"
+#include "solvers/lower/descent.h"
 
 #include <inttypes.h>
 
@@ -12,53 +13,113 @@ static void judge_curvature(const lower_level *lower, const run_facts *run,
                             const curvatures *sampled, diagnosis *found)
 {
     const double noise = 1000 * lower->epsilon;
-    double lowest = fmin(sampled->lower.lowest, run->least_curvature);
-    if (lowest < -noise * steepness(sampled->lower))
-        say(&found->warnings,
+    const double lowest = fmin(sampled->lower.lowest, run->least_curvature);
+    const double upper_noise = noise * steepness(sampled->upper);
+    const double least = fabs(sampled->upper.lowest) > upper_noise ? sampled->upper.lowest : 0;
+    const bool is_convex = !(lowest < -noise * steepness(sampled->lower));
+    if (!is_convex)
+        say(run->stops_early ? &found->notes : &found->warnings,
             "f is not convex in y: a sampled curvature is %.3g. Theorem 2 does not apply, y may "
             "sit in a local minimum, and x may not solve the problem.",
             lowest);
-    if (run->reads_upper && !(sampled->upper.lowest > noise * steepness(sampled->upper)))
-        say(&found->warnings,
+    /* F decides only among many solutions, and in the limit convexity is enough. */
+    const bool is_in_doubt =
+        (!is_convex || (found->singleton == 0 && (least < 0 || run->steps > 0))) &&
+        !run->stops_early;
+    if (run->reads_upper && !(least > 0))
+        say(is_in_doubt ? &found->warnings : &found->notes,
             "F is not strongly convex in y: the least sampled curvature is %.3g. Theorem 2 does "
-            "not apply.",
-            fabs(sampled->upper.lowest) > noise * steepness(sampled->upper) ? sampled->upper.lowest
-                                                                            : 0);
+            "not apply%s.",
+            least, is_in_doubt ? ", so y may not be the best solution for F" : "");
 }
 
-static bl_status judge_last_step(lower_level *lower, const run_facts *run, const lower_goal *goal,
-                                 diagnosis *found)
+/* What the difference between two hypergradients does to F over a move of the size of x. */
+static double effect_of(const model *of, const run_facts *run, const double *true_gradient)
 {
-    const int64_t size = lower->space.size;
+    double effect = 0;
+    for (int64_t i = 0; i < of->x.size; i++) {
+        const double x = of->x.numbers[i];
+        const bool is_held = (x <= run->low[i] && fmin(run->gradient[i], true_gradient[i]) >= 0) ||
+                             (x >= run->high[i] && fmax(run->gradient[i], true_gradient[i]) <= 0);
+        effect += is_held ? 0 : fabs(run->gradient[i] - true_gradient[i]) * fmax(1, fabs(x));
+    }
+    return effect;
+}
+
+static bl_status judge_gradient(lower_solver *solver, const run_facts *run, spot *nearest,
+                                double scale, diagnosis *found)
+{
+    lower_level *lower = solver->lower;
     struct {
-        double *nearest;
+        double *v;
     } own;
+    struct {
+        double *gradient;
+    } of_x;
     TAKE_VECTORS(&lower->space, own);
-    lower_solution nearest = {.y = own.nearest};
-    vector_copy(size, nearest.y, run->y);
-    step_taken taken;
-    TRY(take_step(lower, run->y, goal->step, &taken));
-    found->residual = taken.residual;
-    double value;
-    TRY(lower_value(lower, run->y, &value, NULL));
-    TRY(descend(lower, goal, &nearest));
-    double distance = vector_distance(size, nearest.y, run->y);
-    found->distance = nearest.is_solved ? distance : NAN;
+    TAKE_VECTORS(&lower->x_space, of_x);
+    sensitivity exact = {.v = own.v, .gradient = of_x.gradient};
+    derivative_kind kind;
+    /* At a kink, the two may just be the slopes on either side of it. */
+    if (!run->gradient || (!lower->model->is_smooth &&
+                           found->distance < 1e-3 * vector_norm(lower->space.size, run->y)))
+        return BL_OK;
+    vector_fill(lower->space.size, own.v, 0);
+    TRY(derive_at(solver, nearest, &exact, &kind));
+    if (kind == DERIVATIVE_FOUND && effect_of(lower->model, run, of_x.gradient) > 1e-2 * scale)
+        say(&found->warnings,
+            "With the lower level solved, the hypergradient changes by %.3g. So x suits only K = "
+            "%" PRId64 " steps of %s. Use K = auto.",
+            vector_distance(lower->model->x.size, run->gradient, of_x.gradient), run->steps,
+            run->method);
+    return BL_OK;
+}
+
+/* Whether it matters that y_K is not quite `nearest`, the end of further descent. */
+static bl_status judge_shortfall(lower_solver *solver, const run_facts *run, spot *nearest,
+                                 lower_ending ending, const double *start, diagnosis *found)
+{
+    lower_level *lower = solver->lower;
+    const bool is_solved = ending == LOWER_SOLVED;
+    const double distance = vector_distance(lower->space.size, nearest->y, run->y);
+    double values[4]; /* f + g at y_K; F there, at `nearest`, and at the start */
+    TRY(slope_of(lower, lower->model->lower, run->y, &values[0], NULL));
+    TRY(slope_of(lower, lower->F, run->y, &values[1], NULL));
+    TRY(slope_of(lower, lower->F, nearest->y, &values[2], NULL));
+    TRY(slope_of(lower, lower->F, start, &values[3], NULL));
+    found->distance = is_solved ? distance : NAN;
+    found->solved_upper = is_solved ? values[2] : NAN;
+    if (run->steps == 0) {
+        found->upper_change = 0;
+        say(&found->notes, "The lower level is solved: its gradient has norm %.3g.",
+            found->residual);
+        return BL_OK;
+    }
     say(&found->notes,
         "At y_K the lower level's gradient has norm %.3g. Further descent moves y by %s%.3g and "
         "lowers the objective by %.3g%s.",
-        found->residual, nearest.is_solved ? "" : "at least ", distance,
-        fmax(value - nearest.value, 0), nearest.is_solved ? "" : ", without reaching a solution");
-    if (!run->fails_to_descend && distance > 0.1 * fmax(vector_norm(size, nearest.y), 1))
-        say(&found->warnings,
-            "y_K is far from a solution of the lower level: further descent moves it by %.3g. x is "
-            "optimal only for K = %" PRId64 " steps. Raise K, unless you mean to stop early.",
-            distance, run->steps);
+        found->residual, is_solved ? "" : "at least ", distance,
+        fmax(values[0] - nearest->value, 0), is_solved ? "" : ", without reaching a solution");
+    const double scale = fmax(fabs(values[1]), fabs(values[2])) + 0.01 * fmin(1, fabs(values[3]));
+    const bool is_far = distance > 0.1 * fmax(vector_norm(lower->space.size, nearest->y), 1);
     if (run->reads_upper)
         say(&found->notes,
-            "alpha_K is %.3g. BDA's steps on F bias y_K, and so x, by an amount of that order, "
-            "which shrinks as K grows.",
-            run->schedule[BL_ALPHA]);
+            "alpha_K is %.3g. BDA's steps on F hold y_K off the solution, and further descent "
+            "changes F by %.3g.",
+            run->schedule[BL_ALPHA], values[2] - values[1]);
+    if (run->fails_to_descend)
+        return BL_OK;
+    if (is_far || !(fabs(values[2] - values[1]) <= fmax(1e-4, 100 * lower->epsilon) * scale))
+        say(run->stops_early ? &found->notes : &found->warnings,
+            "y_K is %s a solution of the lower level: further descent moves it by %.3g, and F from "
+            "%.6g to %.6g. x is "
+            "optimal only for K = %" PRId64 " steps.%s",
+            is_far ? "far from" : "not yet", distance, values[1], values[2], run->steps,
+            run->stops_early
+                ? ""
+                : " Raise K, or use K = auto; or set early-stop = on if you mean to stop early.");
+    else if (is_solved && !run->stops_early)
+        TRY(judge_gradient(solver, run, nearest, scale, found));
     return BL_OK;
 }
 
@@ -106,46 +167,60 @@ static void explain_verdict(const run_facts *run, const verdict *test, diagnosis
             run->method);
 }
 
-static bl_status set_goal(lower_level *lower, int64_t steps, double steepest, const double *start,
-                          lower_goal *goal)
+static void judge_descent(const run_facts *run, double safe, diagnosis *found)
 {
-    step_taken first;
-    goal->step = steepest > 0 ? 1 / steepest : 1;
-    goal->iterations = smaller(larger(20 * steps, 1000), 100000);
-    goal->first_norm = vector_norm(lower->space.size, start);
-    TRY(take_step(lower, start, goal->step, &first));
-    goal->first_residual = first.residual;
+    const double step = run->schedule[BL_LOWER_STEP];
+    if (run->fails_to_descend)
+        say(&found->warnings,
+            "The lower level fails to descend, so y_K does not solve it. lower-step is %.3g, and "
+            "2/L_f is about %.3g%s.",
+            step, 2 * safe, step < 2 * safe ? ", so f may have a kink, as abs and max do" : "");
+}
+
+static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *found)
+{
+    lower_level *lower = solver->lower;
+    const int64_t budget = run->steps && run->stops_early
+                               ? 2 * run->steps
+                               : smaller(larger(20 * run->steps, 20000), 100000);
+    struct {
+        double *start;
+    } own;
+    TAKE_VECTORS(&lower->space, own);
+    TAKE_SPOT(&lower->space, nearest);
+    curvatures sampled = NONE_SAMPLED;
+    TRY(lower_start(lower, own.start));
+    TRY(sample_curvature(lower, own.start, run->reads_upper, &sampled));
+    const double safe = steepness(sampled.lower) > 0 ? 1 / steepness(sampled.lower) : 1;
+    /* A y_K that ran away says nothing of the problem. */
+    if (!run->fails_to_descend)
+        TRY(sample_curvature(lower, run->y, run->reads_upper, &sampled));
+    judge_descent(run, safe, found);
+
+    step_taken taken;
+    lower_ending ending;
+    verdict test = {.kind = NOT_SOLVED};
+    TRY(take_step(lower, run->y, safe, &taken));
+    found->residual = taken.residual;
+    vector_copy(lower->space.size, nearest.y, run->y);
+    TRY(lower_solver_begin(solver, tightest(lower), budget));
+    TRY(solve_lower(solver, &nearest, &ending));
+    TRY(judge_shortfall(solver, run, &nearest, ending, own.start, found));
+    if (ending == LOWER_SOLVED)
+        TRY(test_singleton(solver, &nearest, budget, &test));
+    if (run->steps > 0)
+        judge_doubling(run, found);
+    explain_verdict(run, &test, found);
+    judge_curvature(lower, run, &sampled, found);
     return BL_OK;
 }
 
 bl_status diagnose(lower_level *lower, const run_facts *run, diagnosis *found)
 {
-    struct {
-        double *start;
-    } own;
-    TAKE_VECTORS(&lower->space, own);
-    curvatures sampled = NONE_SAMPLED;
-    lower_goal goal;
-    verdict test;
-    TRY(lower_start(lower, own.start));
-    TRY(sample_curvature(lower, own.start, run->reads_upper, &sampled));
-    TRY(set_goal(lower, run->steps, steepness(sampled.lower), own.start, &goal));
-    /* A y_K that ran away says nothing of the problem. */
-    if (!run->fails_to_descend)
-        TRY(sample_curvature(lower, run->y, run->reads_upper, &sampled));
-
-    judge_curvature(lower, run, &sampled, found);
-    if (run->fails_to_descend)
-        say(&found->warnings,
-            "The lower level fails to descend, so y_K does not solve it. lower-step is %.3g, and "
-            "2/L_f is about %.3g%s.",
-            run->schedule[BL_LOWER_STEP], 2 * goal.step,
-            run->schedule[BL_LOWER_STEP] < 2 * goal.step
-                ? ", so f may have a kink, as abs and max do"
-                : "");
-    TRY(judge_last_step(lower, run, &goal, found));
-    TRY(test_singleton(lower, &goal, &test));
-    judge_doubling(run, found);
-    explain_verdict(run, &test, found);
-    return BL_OK;
+    lower_solver solver;
+    bl_status status = lower_solver_init(&solver, lower);
+    if (status == BL_OK)
+        status = examine(&solver, run, found);
+    lower_solver_free(&solver);
+    return status;
 }

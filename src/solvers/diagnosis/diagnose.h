@@ -8,8 +8,11 @@
 typedef struct run_facts {
     const char *method;
     bool reads_upper, needs_one_solution;
-    int64_t steps;
+    bool stops_early;           /* on purpose */
+    int64_t steps;              /* K, or 0 for the limit */
     const double *y, *schedule; /* in step K */
+    const double *gradient;     /* or NULL */
+    const double *low, *high;   /* the bounds of x */
     double upper;
     bool fails_to_descend;
     double least_curvature; /* of f, anywhere along the solve */
@@ -19,7 +22,7 @@ typedef struct run_facts {
 
 typedef struct diagnosis {
     bool is_made;
-    double singleton, rhg_biased, residual, distance, upper_change;
+    double singleton, rhg_biased, residual, distance, upper_change, solved_upper;
     sentences notes, warnings;
 } diagnosis;
 

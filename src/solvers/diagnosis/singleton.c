@@ -1,165 +1,142 @@
-/* Is the lower level's solution alone? Yes, if the curvature on the free elements is positive and
- * steady. No, if a finite move followed by descent ends elsewhere at the same value. */
+/* Is the lower level's solution alone? Yes, if y comes back to it from both sides, and its weakest
+ * curvature is steady. No, if y ends elsewhere at the same value. */
 #include "solvers/diagnosis/singleton.h"
 
 #include "core/random.h"
 #include "core/vectors.h"
+#include "solvers/lower/descent.h"
 
 typedef struct test {
+    lower_solver *solver;
     lower_level *lower;
-    const lower_goal *goal;
-    int64_t size;
-    double epsilon;
-    lower_solution found;
-    linearised at; /* the solution found */
-    double *given, *free, *direction, *other, *point;
+    int64_t size, budget;
+    const spot *solution;
+    spot other;
+    bool has_failed; /* to solve from some point */
 } test;
 
-static bl_status solve_at_solution(test *t, const double *right, double *solution,
-                                   linear_solve *solve)
+/* For the largest element of a move. */
+static double reach(const test *t, const double *along)
 {
-    const linear_operator matrix = operator_at(&t->at, free_hessian);
-    *solve = (linear_solve){.iterations = t->goal->iterations, .residual = 300 * t->epsilon};
-    return conjugate_gradients(&matrix, right, solution, solve);
+    const double length = 0.1 * fmax(1, vector_norm(t->size, t->solution->y));
+    return length * vector_largest(t->size, along) / vector_norm(t->size, along);
 }
 
-/* Of `given`: the part that nothing holds, and then as the direction the part of that along which
- * nothing curves, which is free - z where M z = M free. */
-static bl_status keep_flat_part(test *t)
+/* The distance to where a move and a solve end, or 0 unless that is another solution as good. */
+static bl_status kick(test *t, const double *along, double share, double *distance)
 {
-    linear_solve solve;
-    TRY(free_part(&t->at, t->given, t->free));
-    TRY(free_hessian(&t->at, t->free, t->other));
-    TRY(solve_at_solution(t, t->other, t->direction, &solve));
-    vector_move(t->size, t->direction, t->free, -1, t->direction);
+    lower_ending ending;
+    TRY(lower_solver_begin(t->solver, t->solver->tolerance, t->budget));
+    TRY(solve_from_aside(t->solver, t->solution, along, share * reach(t, along), &t->other,
+                         &ending));
+    const double apart = vector_distance(t->size, t->other.y, t->solution->y);
+    const double least = fabs(share) * reach(t, along) * fmax(1e-3, 30 * sqrt(t->lower->epsilon));
+    t->has_failed |= ending != LOWER_SOLVED && ending != LOWER_UNDEFINED;
+    *distance =
+        ending == LOWER_SOLVED && apart >= least && are_level(t->solver, t->solution, &t->other)
+            ? apart
+            : 0;
     return BL_OK;
 }
 
-static double reach(const test *t)
+static bl_status curvature_along(test *t, const double *direction, double offset, double *curvature)
 {
-    return 0.1 * fmax(1, vector_norm(t->size, t->found.y));
-}
-
-/* Moves `length` along `along` and descends into `other`. The distance from there to the first
- * solution counts if the value is the same and it is at least `least`, and is 0 otherwise. */
-static bl_status kick(test *t, const double *along, double length, double least, double *distance)
-{
-    lower_solution again = {.y = t->other};
-    vector_move(t->size, again.y, t->found.y, length / vector_norm(t->size, along), along);
-    TRY(keep_in_bounds(t->lower, again.y));
-    TRY(descend(t->lower, t->goal, &again));
-    double apart = vector_distance(t->size, again.y, t->found.y);
-    double rounding = 100 * t->epsilon * (fabs(again.value) + length * length / t->goal->step);
-    double unsolved = (again.residual + t->found.residual) * apart * !t->lower->model->is_smooth;
-    bool is_level = fabs(again.value - t->found.value) <= rounding + unsolved;
-    *distance = again.is_solved && is_level && apart >= least ? apart : 0;
+    vector_move(t->size, t->other.y, t->solution->y, offset, direction);
+    TRY(hessian(&(linearised){t->lower, t->lower->model->curved, t->other.y, 0}, direction,
+                t->other.gradient));
+    *curvature = vector_dot(t->size, direction, t->other.gradient);
     return BL_OK;
 }
 
-static bl_status kick_both_ways(test *t, const double *along, double least, double *distance)
+/* It is not for y^4. Solving with a random right side brings the weakest direction out. */
+static bl_status is_curvature_steady(test *t, const double *random, bool *is_steady)
 {
-    TRY(kick(t, along, reach(t), least, distance));
-    return *distance > 0 ? BL_OK : kick(t, along, -reach(t), least, distance);
-}
-
-static bl_status curvature_along(test *t, double offset, double *curvature)
-{
-    vector_move(t->size, t->point, t->found.y, offset, t->direction);
-    TRY(free_hessian(&(linearised){t->lower, t->point, t->goal->step}, t->direction, t->other));
-    *curvature = vector_dot(t->size, t->direction, t->other);
-    return BL_OK;
-}
-
-/* How far the exact solution may be, or infinity if the weakest curvature changes much within that,
- * as it does for y^4. Solving with a random right side brings the weakest direction out. */
-static bl_status find_uncertainty(test *t, double *radius)
-{
-    linear_solve solve;
-    double weakest;
-    *radius = vector_norm(t->size, t->free) > 0 ? INFINITY : 0;
-    TRY(solve_at_solution(t, t->free, t->direction, &solve));
-    if (solve.outcome != SOLVE_DONE || *radius == 0)
+    struct {
+        double *weakest;
+    } own;
+    TAKE_VECTORS(&t->lower->space, own);
+    const face_system face = {
+        {t->lower, t->lower->model->curved, t->solution->y, 0}, t->solution->is_free, 0};
+    linear_solve solve = {.iterations = t->budget, .residual = 1e-3};
+    *is_steady =
+        t->lower->model->has_own_prox || vector_largest(t->size, t->solution->is_free) == 0;
+    if (*is_steady)
         return BL_OK;
-    vector_scale(t->size, t->direction, 1 / vector_norm(t->size, t->direction));
-    TRY(curvature_along(t, 0, &weakest));
-    for (int side = -1; side <= 1; side += 2) {
-        double nearby;
-        TRY(curvature_along(t, side * 10 * t->found.residual / weakest, &nearby));
-        if (!(nearby > weakest / 2 && nearby < 2 * weakest))
-            return BL_OK;
-    }
-    *radius = 10 * t->found.enough / weakest;
+    TRY(system_solve(&t->solver->systems, &face, random, own.weakest, &solve));
+    if (solve.outcome != SOLVE_DONE)
+        return BL_OK;
+    const double offset = 1e-3 * reach(t, own.weakest) / vector_largest(t->size, own.weakest);
+    double curvatures[3];
+    for (int side = -1; side <= 1; side++)
+        TRY(curvature_along(t, own.weakest, side * offset, &curvatures[side + 1]));
+    *is_steady = fmin(curvatures[0], curvatures[2]) < 2 * curvatures[1] &&
+                 fmax(curvatures[0], curvatures[2]) > curvatures[1] / 2;
     return BL_OK;
 }
 
-/* Follows F downhill among the solutions, in ever shorter moves. */
-static bl_status find_better(test *t, double least, verdict *found)
+/* Looks against F's slope and both ways along a chord between solutions, in ever shorter moves. */
+static bl_status find_better(test *t, const double *chord, verdict *found)
 {
+    struct {
+        double *slope;
+    } own;
+    TAKE_VECTORS(&t->lower->space, own);
     double upper;
-    TRY(upper_slope(t->lower, t->found.y, &upper, t->given));
-    TRY(keep_flat_part(t));
-    double whole = vector_norm(t->size, t->given);
-    bool has_flat_part = vector_norm(t->size, t->direction) > sqrt(t->epsilon) * whole;
-    if (whole == 0 || (!has_flat_part && t->lower->model->is_smooth))
-        return BL_OK;
-    for (int shortened = 0; shortened < 3 && found->upper_fall == 0; shortened++) {
-        double length = reach(t) * pow(0.1, shortened);
+    TRY(slope_of(t->lower, t->lower->F, t->solution->y, &upper, own.slope));
+    const double whole = vector_norm(t->size, own.slope);
+    for (int look = 0; look < 9 && whole > 0 && found->upper_fall == 0; look++) {
+        const int shortened = look / 3;
         double distance;
-        TRY(kick(t, has_flat_part ? t->direction : t->given, -length, least * length / reach(t),
-                 &distance));
         double there;
-        TRY(upper_slope(t->lower, t->other, &there, NULL));
-        if (distance > 0 && upper - there > sqrt(t->epsilon) * (fabs(upper) + whole * distance))
+        TRY(kick(t, look % 3 ? chord : own.slope, (look % 3 == 2 ? 1 : -1) * pow(0.1, shortened),
+                 &distance));
+        TRY(slope_of(t->lower, t->lower->F, t->other.y, &there, NULL));
+        if (distance > 0 &&
+            upper - there > sqrt(t->lower->epsilon) * (fabs(upper) + whole * distance))
             found->upper_fall = upper - there;
     }
     return BL_OK;
 }
 
-static bl_status judge(test *t, verdict *found)
+/* RHG's bias is at the solution that descent reaches from y_0, whichever method ran. */
+static bl_status judge_descent(test *t, const double *chord, verdict *found)
 {
-    uint64_t random = (uint64_t)t->lower->model->options->seed;
-    for (int64_t i = 0; i < t->size; i++)
-        t->given[i] = random_signed(&random);
-    double least = 0.2 * reach(t);
-    found->kind = TOO_FLAT_TO_TELL;
-    TRY(keep_flat_part(t));
-    if (vector_norm(t->size, t->direction) > 1e-3) {
-        TRY(kick_both_ways(t, t->direction, least, &found->distance));
-    } else {
-        double radius;
-        TRY(find_uncertainty(t, &radius));
-        if (radius < least)
-            found->kind = ONE_SOLUTION;
-        /* A bound or a kink that y only touches looks as if it held y. */
-        least = fmax(radius, 1e-3 * reach(t));
-        if (found->kind == ONE_SOLUTION && !t->lower->model->is_smooth)
-            TRY(kick_both_ways(t, t->given, least, &found->distance));
-    }
-    if (found->distance == 0)
-        return BL_OK;
-    found->kind = MANY_SOLUTIONS;
-    return find_better(t, least, found);
+    TAKE_SPOT(&t->lower->space, reached);
+    int64_t iterations = t->budget;
+    bool is_solved;
+    lower_ending ending;
+    TRY(lower_start(t->lower, reached.y));
+    TRY(descend(t->lower, reached.y, &iterations, &is_solved));
+    TRY(lower_solver_begin(t->solver, t->solver->tolerance, t->budget));
+    TRY(solve_lower(t->solver, &reached, &ending));
+    test from_there = *t;
+    from_there.solution = &reached;
+    return ending == LOWER_SOLVED ? find_better(&from_there, chord, found) : BL_OK;
 }
 
-bl_status test_singleton(lower_level *lower, const lower_goal *goal, verdict *found)
+bl_status test_singleton(lower_solver *solver, const spot *solution, int64_t budget, verdict *found)
 {
+    lower_level *lower = solver->lower;
     struct {
-        double *found, *given, *free, *direction, *other, *point;
+        double *direction;
     } own;
     TAKE_VECTORS(&lower->space, own);
-    test t = {lower,
-              goal,
-              lower->space.size,
-              lower->epsilon,
-              {.y = own.found},
-              {lower, own.found, goal->step},
-              own.given,
-              own.free,
-              own.direction,
-              own.other,
-              own.point};
-    *found = (verdict){.kind = NOT_SOLVED};
-    TRY(lower_start(lower, t.found.y));
-    TRY(descend(lower, goal, &t.found));
-    return t.found.is_solved ? judge(&t, found) : BL_OK;
+    TAKE_SPOT(&lower->space, other);
+    test t = {solver, lower, lower->space.size, budget, solution, other, false};
+    uint64_t random = (uint64_t)lower->model->options->seed;
+    for (int64_t i = 0; i < t.size; i++)
+        own.direction[i] = copysign(1, random_signed(&random)) + random_signed(&random) / 2;
+    *found = (verdict){.kind = MANY_SOLUTIONS};
+    TRY(kick(&t, own.direction, 1, &found->distance));
+    if (found->distance == 0 && !lower->model->is_smooth)
+        TRY(kick(&t, own.direction, -1, &found->distance));
+    if (found->distance > 0) {
+        vector_move(t.size, own.direction, other.y, -1, solution->y);
+        return judge_descent(&t, own.direction, found);
+    }
+    bool is_steady = false;
+    if (!t.has_failed)
+        TRY(is_curvature_steady(&t, own.direction, &is_steady));
+    found->kind = is_steady ? ONE_SOLUTION : t.has_failed ? NOT_SOLVED : TOO_FLAT_TO_TELL;
+    return BL_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef BILEVEL_SOLVERS_DIAGNOSIS_SINGLETON_H
 #define BILEVEL_SOLVERS_DIAGNOSIS_SINGLETON_H
 
-#include "solvers/lower/descent.h"
+#include "solvers/lower/solve.h"
 
 typedef struct verdict {
     enum {
@@ -15,7 +15,8 @@ typedef struct verdict {
     double upper_fall; /* from descent's solution to a better one, or 0 */
 } verdict;
 
-/* Whether the solution that descent reaches from y_0 has others beside it. */
-bl_status test_singleton(lower_level *lower, const lower_goal *goal, verdict *found);
+/* Whether a solution has others beside it. Each solve that it makes gets `budget`. */
+bl_status test_singleton(lower_solver *solver, const spot *solution, int64_t budget,
+                         verdict *found);
 
 #endif

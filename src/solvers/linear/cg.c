@@ -20,45 +20,74 @@ static void remove_part(int64_t size, double *from, const double *unit)
     vector_move(size, from, from, -length, unit);
 }
 
+typedef struct iterate {
+    double *solution, *residual, *direction, *product, *preconditioned;
+} iterate;
+
+/* Turns the direction, and returns the residual's square in the preconditioner's measure. */
+static double turn(const linear_operator *matrix, const iterate *now, double earlier_square)
+{
+    const int64_t size = matrix->space->size;
+    const double *downhill = now->residual;
+    if (matrix->precondition) {
+        matrix->precondition(matrix->context, now->residual, now->preconditioned);
+        downhill = now->preconditioned;
+    }
+    const double square = vector_dot(size, now->residual, downhill);
+    vector_move(size, now->direction, downhill, square / earlier_square, now->direction);
+    return square;
+}
+
 bl_status conjugate_gradients(const linear_operator *matrix, const double *right, double *solution,
                               linear_solve *solve)
 {
     const int64_t size = matrix->space->size;
-    const linear_solve limit = *solve;
-    struct {
-        double *residual, *direction, *product;
-    } own;
-    TAKE_VECTORS(matrix->space, own);
-    double *kept[MOST_KEPT];
     const int64_t most_kept = smaller(MOST_KEPT, MOST_KEPT_NUMBERS / size);
+    const linear_solve limit = *solve;
+    iterate now;
+    double *kept[MOST_KEPT];
+    TAKE_VECTORS(matrix->space, now);
     TAKE_SOME_VECTORS(matrix->space, kept, most_kept);
     vector_fill(size, solution, 0);
-    vector_copy(size, own.residual, right);
-    vector_copy(size, own.direction, right);
-    const double first = vector_dot(size, right, right);
-    double square = first;
-    *solve = (linear_solve){.residual = first != 0};
+    vector_fill(size, now.solution, 0);
+    vector_fill(size, now.direction, 0);
+    vector_copy(size, now.residual, right);
+    const double first = vector_norm(size, right);
+    double length = first;
+    double square = 1;
+    double steepest = limit.unit;
+    *solve =
+        (linear_solve){.residual = first != 0, .outcome = SOLVE_NOT_DEFINITE, .flat = now.residual};
     for (; !(solve->residual <= limit.residual); solve->iterations++) {
-        if (solve->iterations == limit.iterations) {
+        const int64_t keeping =
+            matrix->precondition ? 0 : smaller(most_kept, solve->iterations + 1);
+        if (solve->iterations >= limit.iterations) {
             solve->outcome = SOLVE_UNFINISHED;
-            break;
+            return BL_OK;
         }
-        for (int64_t i = 0; solve->iterations < most_kept && i < size; i++)
-            kept[solve->iterations][i] = own.residual[i] / sqrt(square);
-        TRY(matrix->apply(matrix->context, own.direction, own.product));
-        double distance = square / vector_dot(size, own.direction, own.product);
-        if (!(distance > 0 && isfinite(distance))) {
-            solve->outcome = SOLVE_NOT_DEFINITE;
-            break;
+        square = turn(matrix, &now, square);
+        if (!(square > 1e-8 * length * length))
+            return BL_OK; /* what is left lies where the preconditioner is singular */
+        for (int64_t i = 0; solve->iterations < keeping && i < size; i++)
+            kept[solve->iterations][i] = now.residual[i] / length;
+        TRY(matrix->apply(matrix->context, now.direction, now.product));
+        const double curved = vector_dot(size, now.direction, now.product);
+        const double curvature = curved / vector_dot(size, now.direction, now.direction);
+        steepest = fmax(steepest, curvature);
+        if (!(curvature > limit.flatness * steepest && isfinite(curved))) {
+            solve->flat = now.direction;
+            return BL_OK;
         }
-        vector_move(size, solution, solution, distance, own.direction);
-        vector_move(size, own.residual, own.residual, -distance, own.product);
-        for (int64_t i = 0; i < most_kept && i <= solve->iterations; i++)
-            remove_part(size, own.residual, kept[i]);
-        double next = vector_dot(size, own.residual, own.residual);
-        vector_move(size, own.direction, own.residual, next / square, own.direction);
-        square = next;
-        solve->residual = sqrt(square / first);
+        vector_move(size, now.solution, now.solution, square / curved, now.direction);
+        vector_move(size, now.residual, now.residual, -square / curved, now.product);
+        for (int64_t i = 0; i < keeping; i++)
+            remove_part(size, now.residual, kept[i]);
+        length = vector_norm(size, now.residual);
+        if (length / first < solve->residual) {
+            solve->residual = length / first;
+            vector_copy(size, solution, now.solution);
+        }
     }
+    solve->outcome = SOLVE_DONE;
     return BL_OK;
 }

@@ -8,6 +8,8 @@ typedef struct linear_operator {
     vector_space *space;
     bl_status (*apply)(const void *context, const double *v, double *product);
     const void *context;
+    /* Applies something near the inverse, which may be singular; or NULL. */
+    void (*precondition)(const void *context, const double *v, double *result);
 } linear_operator;
 
 typedef struct spectrum {
@@ -29,14 +31,17 @@ bl_status lanczos(const linear_operator *matrix, uint64_t *random, spectrum *end
 typedef struct linear_solve {
     int64_t iterations; /* the most to take, and afterwards those taken */
     double residual;    /* relative to the right side: to reach, and afterwards reached */
+    double flatness; /* a curvature below this share of the largest, or of `unit`, counts as none */
+    double unit;
     enum {
         SOLVE_DONE,
         SOLVE_UNFINISHED,
         SOLVE_NOT_DEFINITE
     } outcome;
+    const double *flat; /* after SOLVE_NOT_DEFINITE, a direction that it could not solve along */
 } linear_solve;
 
-/* Starts from 0, so the solution has no part that the matrix maps to 0. */
+/* Starts from 0. If it is not done, the solution is the one that left the least residual. */
 bl_status conjugate_gradients(const linear_operator *matrix, const double *right, double *solution,
                               linear_solve *solve);
 

@@ -10,13 +10,14 @@ typedef struct owned_vectors {
     double numbers[];
 } owned_vectors;
 
-bl_status space_take(vector_space *space, const void *owner, void *pointers, size_t count)
+bl_status space_take(vector_space *space, const void *owner, void *pointers, size_t count,
+                     size_t size)
 {
     owned_vectors *found = space->owned;
     while (found && found->owner != owner)
         found = found->next;
     if (!found) {
-        found = calloc(1, sizeof *found + count * (size_t)space->size * sizeof(double));
+        found = calloc(1, sizeof *found + count * size * sizeof(double));
         if (!found) {
             fail_memory(space->failure);
             return BL_NO_MEMORY;
@@ -26,7 +27,7 @@ bl_status space_take(vector_space *space, const void *owner, void *pointers, siz
         space->owned = found;
     }
     for (size_t i = 0; i < count; i++) {
-        double *vector = found->numbers + i * (size_t)space->size;
+        double *vector = found->numbers + i * size;
         memcpy((char *)pointers + i * sizeof vector, &vector, sizeof vector);
     }
     return BL_OK;

@@ -17,14 +17,18 @@ typedef struct vector_space {
  * the first time only, and last as long as the space. Returns a failure to the caller. */
 #define TAKE_VECTORS(space, own) TAKE_SOME_VECTORS(space, &(own), sizeof(own) / sizeof(double *))
 
-/* The same for an array of `double *`. The count must be the same each time. */
-#define TAKE_SOME_VECTORS(space, pointers, count)                       \
-    do {                                                                \
-        static const char owner_ = 0;                                   \
-        TRY(space_take((space), &owner_, (pointers), (size_t)(count))); \
+/* The same for an array of `double *`, or for one block. The count must be the same each time. */
+#define TAKE_SOME_VECTORS(space, pointers, count) TAKE_OWNED(space, pointers, count, (space)->size)
+#define TAKE_BLOCK(space, pointer, count) TAKE_OWNED(space, &(pointer), 1, count)
+
+#define TAKE_OWNED(space, pointers, count, size)                                        \
+    do {                                                                                \
+        static const char owner_ = 0;                                                   \
+        TRY(space_take((space), &owner_, (pointers), (size_t)(count), (size_t)(size))); \
     } while (0)
 
-bl_status space_take(vector_space *space, const void *owner, void *pointers, size_t count);
+bl_status space_take(vector_space *space, const void *owner, void *pointers, size_t count,
+                     size_t size);
 void space_free(vector_space *space);
 
 #endif

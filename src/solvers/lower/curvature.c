@@ -5,8 +5,7 @@
 #include "core/vectors.h"
 
 /* fmin and fmax skip a point outside the domain, where the ends are NaN. */
-static bl_status widen(const linearised *at, product_rule *hessian, uint64_t *random,
-                       spectrum *ends)
+static bl_status widen(const linearised *at, uint64_t *random, spectrum *ends)
 {
     const linear_operator matrix = operator_at(at, hessian);
     spectrum here;
@@ -24,7 +23,6 @@ bl_status sample_curvature(lower_level *lower, const double *centre, bool with_u
         double *point;
     } own;
     TAKE_VECTORS(&lower->space, own);
-    const linearised at = {.lower = lower, .y = own.point};
     for (size_t sample = 0; sample < sizeof reach / sizeof *reach; sample++) {
         uint64_t random = (uint64_t)lower->model->options->seed;
         for (int64_t i = 0; i < size; i++)
@@ -32,9 +30,9 @@ bl_status sample_curvature(lower_level *lower, const double *centre, bool with_u
         double distance = reach[sample] * fmax(1, vector_norm(size, centre));
         vector_move(size, own.point, centre, distance / vector_norm(size, own.point), own.point);
         TRY(keep_in_bounds(lower, own.point));
-        TRY(widen(&at, lower_hessian, &random, &sampled->lower));
+        TRY(widen(&(linearised){lower, lower->f, own.point, 0}, &random, &sampled->lower));
         if (with_upper)
-            TRY(widen(&at, upper_hessian, &random, &sampled->upper));
+            TRY(widen(&(linearised){lower, lower->F, own.point, 0}, &random, &sampled->upper));
     }
     return BL_OK;
 }

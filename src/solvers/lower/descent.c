@@ -10,24 +10,38 @@ bl_status take_step(lower_level *lower, const double *y, double step, step_taken
         double *next, *gradient;
     } own;
     TAKE_VECTORS(&lower->space, own);
-    TRY(plain_step(lower, y, step, own.next, own.gradient));
+    TRY(plain_step(&(linearised){lower, lower->f, y, step}, own.next, own.gradient));
     *taken = (step_taken){own.next, own.gradient,
                           lower->model->is_smooth ? vector_norm(size, own.gradient)
                                                   : vector_distance(size, y, own.next) / step};
     return BL_OK;
 }
 
-/* Rounding leaves a residual that grows with y. But a y that grows without end solves nothing. */
-static double enough_at(const lower_level *lower, const lower_goal *goal, const double *y,
-                        double step)
+bl_status safe_step(lower_level *lower, const double *y, double *step)
 {
-    double tolerance = lower->model->graph->real == BL_F64 ? 1e-12 : 3e-6;
-    double from_size = tolerance * vector_norm(lower->space.size, y) / step;
-    return tolerance * (goal->first_residual + fmax(goal->first_norm, 0.01) / goal->step) +
-           fmin(from_size, sqrt(tolerance) * goal->first_residual);
+    const linearised at = {lower, lower->f, y, 0};
+    const linear_operator matrix = operator_at(&at, hessian);
+    spectrum ends;
+    TRY(lanczos(&matrix, &(uint64_t){0}, &ends));
+    *step = steepness(ends) > 0 ? 1 / steepness(ends) : 1;
+    return BL_OK;
 }
 
-bl_status descend(lower_level *lower, const lower_goal *goal, lower_solution *solution)
+/* The sizes at the start, which tell what residual is small. */
+typedef struct outset {
+    double step, residual, norm;
+} outset;
+
+/* Rounding leaves a residual that grows with y. But a y that grows without end solves nothing. */
+static double enough_at(const lower_level *lower, const outset *first, const double *y, double step)
+{
+    double tolerance = lower->model->graph->real == BL_F64 ? 1e-13 : 3e-7;
+    double from_size = tolerance * vector_norm(lower->space.size, y) / step;
+    return tolerance * (first->residual + first->norm / first->step) +
+           fmin(from_size, sqrt(tolerance) * first->residual);
+}
+
+bl_status descend(lower_level *lower, double *y, int64_t *iterations, bool *is_solved)
 {
     const int64_t size = lower->space.size;
     struct {
@@ -35,26 +49,28 @@ bl_status descend(lower_level *lower, const lower_goal *goal, lower_solution *so
         double *last_ahead, *last_gradient;
     } own;
     TAKE_VECTORS(&lower->space, own);
-    double *y = solution->y;
-    double step = goal->step;
+    outset first = {.norm = vector_norm(size, y)};
+    TRY(safe_step(lower, y, &first.step));
+    const int64_t most = *iterations;
+    double step = first.step;
     double run = 0; /* iterations since the momentum was dropped */
     vector_copy(size, own.ahead, y);
-    for (int64_t iteration = 0; iteration < goal->iterations; iteration++) {
+    *is_solved = false;
+    for (*iterations = 0; *iterations < most; ++*iterations) {
         step_taken taken;
         TRY(take_step(lower, own.ahead, step, &taken));
-        solution->residual = taken.residual;
-        double met = iteration ? vector_distance(size, taken.gradient, own.last_gradient) /
-                                     vector_distance(size, own.ahead, own.last_ahead)
-                               : 0;
-        if (!isfinite(solution->residual) || (met * step > 1.5 && isfinite(met))) {
+        first.residual = *iterations ? first.residual : taken.residual;
+        double met = *iterations ? vector_distance(size, taken.gradient, own.last_gradient) /
+                                       vector_distance(size, own.ahead, own.last_ahead)
+                                 : 0;
+        if (!isfinite(taken.residual) || (met * step > 1.5 && isfinite(met))) {
             step /= 2;
             run = 0;
             vector_copy(size, own.ahead, y);
             continue;
         }
-        solution->enough = enough_at(lower, goal, y, step);
-        solution->is_solved = solution->residual <= solution->enough;
-        if (solution->is_solved) {
+        *is_solved = taken.residual <= enough_at(lower, &first, y, step);
+        if (*is_solved) {
             vector_copy(size, y, taken.next);
             break;
         }
@@ -68,5 +84,5 @@ bl_status descend(lower_level *lower, const lower_goal *goal, lower_solution *so
             own.ahead[i] = taken.next[i] + run / (run + 3) * (taken.next[i] - y[i]);
         vector_copy(size, y, taken.next);
     }
-    return lower_value(lower, y, &solution->value, NULL);
+    return BL_OK;
 }

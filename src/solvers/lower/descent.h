@@ -1,23 +1,8 @@
-/* Solving the lower level by first-order descent. */
+/* First-order descent on the lower level, which needs only the prox. */
 #ifndef BILEVEL_SOLVERS_LOWER_DESCENT_H
 #define BILEVEL_SOLVERS_LOWER_DESCENT_H
 
 #include "solvers/lower/lower.h"
-
-typedef struct lower_solution {
-    double *y;
-    double value;    /* f + g */
-    double residual; /* the norm of (y - T(y)) / s */
-    double enough;   /* the residual that counts as solved there */
-    bool is_solved;
-} lower_solution;
-
-/* All of it follows from y_0, so that it is the same whichever method ran. */
-typedef struct lower_goal {
-    double step; /* to begin with */
-    double first_residual, first_norm;
-    int64_t iterations;
-} lower_goal;
 
 /* T(y) and df/dy, and the norm of (y - T(y)) / s. */
 typedef struct step_taken {
@@ -28,7 +13,11 @@ typedef struct step_taken {
 /* Its vectors last until the next call. */
 bl_status take_step(lower_level *lower, const double *y, double step, step_taken *taken);
 
-/* Descends from solution->y. */
-bl_status descend(lower_level *lower, const lower_goal *goal, lower_solution *solution);
+/* 1 over the steepest curvature of f at y, or 1 where none shows. */
+bl_status safe_step(lower_level *lower, const double *y, double *step);
+
+/* Moves y as plain steps would in the end, but sooner. Takes at most `*iterations`, and leaves
+ * there how many it took. */
+bl_status descend(lower_level *lower, double *y, int64_t *iterations, bool *is_solved);
 
 #endif

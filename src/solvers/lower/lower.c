@@ -9,54 +9,53 @@
 
 lower_level lower_of(model *problem)
 {
-    return (lower_level){
-        problem, {problem->y.size, problem->failure, NULL}, dtype_epsilon(problem->graph->real)};
+    return (lower_level){problem,
+                         {problem->y.size, problem->failure, NULL},
+                         {problem->x.size, problem->failure, NULL},
+                         dtype_epsilon(problem->graph->real),
+                         problem->graph->problem.upper,
+                         problem->graph->problem.lower};
 }
 
-static void build_start(const model *of, value_array *parts)
+static void build_start(probe_draft *draft)
 {
-    values_append(of->graph, parts, list_of(&of->y_start));
+    values_append(draft->graph, draft->parts, list_of(&draft->model->y_start));
 }
 
 bl_status lower_start(lower_level *lower, double *y)
 {
-    return PROBE(lower->model, build_start, y);
+    return PROBE(lower->model, build_start, BL_NONE, y);
 }
 
-static void build_in_bounds(const model *of, value_array *parts)
+static void build_in_bounds(probe_draft *draft)
 {
-    for (const bl_value *y = of->y.values.at; y < of->y.values.at + of->y.values.count; y++)
-        values_push(of->graph, parts, within_bounds(of->graph, *y, *y));
+    for (const bl_value *y = draft->model->y.values.at;
+         y < draft->model->y.values.at + draft->model->y.values.count; y++)
+        values_push(draft->graph, draft->parts, within_bounds(draft->graph, *y, *y));
 }
 
 bl_status keep_in_bounds(lower_level *lower, double *y)
 {
     variables_store(&lower->model->y, y);
-    return PROBE(lower->model, build_in_bounds, y);
+    return PROBE(lower->model, build_in_bounds, BL_NONE, y);
 }
 
-static void build_value(const model *of, value_array *parts)
+static void build_value(probe_draft *draft)
 {
-    values_push(of->graph, &parts[0], of->lower);
-    values_push(of->graph, &parts[1], of->graph->problem.lower);
+    values_push(draft->graph, draft->parts, draft->subject);
 }
 
-bl_status lower_value(lower_level *lower, const double *y, double *value, double *smooth)
+static void build_slope(probe_draft *draft)
 {
-    variables_store(&lower->model->y, y);
-    return PROBE(lower->model, build_value, value, smooth);
+    build_value(draft);
+    gradients(draft->graph, draft->subject, &draft->model->y, &draft->parts[1]);
 }
 
-static void build_upper_slope(const model *of, value_array *parts)
-{
-    values_push(of->graph, &parts[0], of->graph->problem.upper);
-    gradients(of->graph, of->graph->problem.upper, &of->y, &parts[1]);
-}
-
-bl_status upper_slope(lower_level *lower, const double *y, double *value, double *slope)
+bl_status slope_of(lower_level *lower, bl_value objective, const double *y, double *value,
+                   double *slope)
 {
     variables_store(&lower->model->y, y);
-    return PROBE(lower->model, build_upper_slope, value, slope);
+    return PROBE(lower->model, slope ? build_slope : build_value, objective, value, slope);
 }
 
 /* T, and the values on the way to it. */
@@ -64,12 +63,13 @@ typedef struct step_values {
     value_array gradient, point, next;
 } step_values;
 
-static step_values build_step_values(const model *of)
+static step_values build_step_values(const probe_draft *draft)
 {
+    const model *of = draft->model;
     bl_graph *graph = of->graph;
     const bl_value size = of->step.values.at[0];
     step_values step = {0};
-    gradients(graph, graph->problem.lower, &of->y, &step.gradient);
+    gradients(graph, draft->subject, &of->y, &step.gradient);
     for (int32_t i = 0; i < step.gradient.count; i++) {
         const bl_value y = of->y.values.at[i];
         const bl_value point = bl_sub(graph, y, bl_mul(graph, size, step.gradient.at[i]));
@@ -87,20 +87,20 @@ static void free_step_values(step_values *step)
     values_free(&step->next);
 }
 
-static void build_plain_step(const model *of, value_array *parts)
+static void build_plain_step(probe_draft *draft)
 {
-    step_values step = build_step_values(of);
-    values_append(of->graph, &parts[0], list_of(&step.next));
-    values_append(of->graph, &parts[1], list_of(&step.gradient));
+    step_values step = build_step_values(draft);
+    values_append(draft->graph, &draft->parts[0], list_of(&step.next));
+    values_append(draft->graph, &draft->parts[1], list_of(&step.gradient));
     free_step_values(&step);
 }
 
-bl_status plain_step(lower_level *lower, const double *y, double step, double *next,
-                     double *gradient)
+bl_status plain_step(const linearised *at, double *next, double *gradient)
 {
-    variables_store(&lower->model->y, y);
-    variables_store(&lower->model->step, &step);
-    return PROBE(lower->model, build_plain_step, next, gradient);
+    model *of = at->lower->model;
+    variables_store(&of->y, at->y);
+    variables_store(&of->step, &at->step);
+    return PROBE(of, build_plain_step, at->objective, next, gradient);
 }
 
 static bl_status multiply(const linearised *at, probe_builder build, const double *v,
@@ -111,7 +111,7 @@ static bl_status multiply(const linearised *at, probe_builder build, const doubl
     if (at->step > 0)
         variables_store(&of->step, &at->step);
     variables_store(&of->direction, v);
-    return PROBE(of, build, product);
+    return PROBE(of, build, at->objective, product);
 }
 
 static void hessian_times(const model *of, bl_value objective, const value_array *v,
@@ -123,30 +123,21 @@ static void hessian_times(const model *of, bl_value objective, const value_array
     values_free(&gradient);
 }
 
-static void build_lower_hessian(const model *of, value_array *parts)
+static void build_hessian(probe_draft *draft)
 {
-    hessian_times(of, of->graph->problem.lower, &of->direction.values, parts);
+    hessian_times(draft->model, draft->subject, &draft->model->direction.values, draft->parts);
 }
 
-bl_status lower_hessian(const void *at, const double *v, double *product)
+bl_status hessian(const void *at, const double *v, double *product)
 {
-    return multiply(at, build_lower_hessian, v, product);
+    return multiply(at, build_hessian, v, product);
 }
 
-static void build_upper_hessian(const model *of, value_array *parts)
+static void build_free_part(probe_draft *draft)
 {
-    hessian_times(of, of->graph->problem.upper, &of->direction.values, parts);
-}
-
-bl_status upper_hessian(const void *at, const double *v, double *product)
-{
-    return multiply(at, build_upper_hessian, v, product);
-}
-
-static void build_free_part(const model *of, value_array *parts)
-{
-    step_values step = build_step_values(of);
-    pull(of->graph, list_of(&step.next), of->direction.values.at, list_of(&step.point), parts);
+    step_values step = build_step_values(draft);
+    pull(draft->graph, list_of(&step.next), draft->model->direction.values.at, list_of(&step.point),
+         draft->parts);
     free_step_values(&step);
 }
 
@@ -156,21 +147,21 @@ bl_status free_part(const void *at, const double *v, double *product)
 }
 
 /* As D (H D v + (v - D v) / s), which loses no digits when D is the identity. */
-static void build_free_hessian(const model *of, value_array *parts)
+static void build_free_hessian(probe_draft *draft)
 {
-    bl_graph *graph = of->graph;
-    const value_array *v = &of->direction.values;
-    step_values step = build_step_values(of);
+    bl_graph *graph = draft->graph;
+    const value_array *v = &draft->model->direction.values;
+    step_values step = build_step_values(draft);
     value_array free_v = {0};
     value_array curved = {0};
     pull(graph, list_of(&step.next), v->at, list_of(&step.point), &free_v);
-    hessian_times(of, graph->problem.lower, &free_v, &curved);
+    hessian_times(draft->model, draft->subject, &free_v, &curved);
     for (int32_t i = 0; graph_usable(graph) && i < curved.count; i++) {
         bl_value shrunk =
-            bl_div(graph, bl_sub(graph, v->at[i], free_v.at[i]), of->step.values.at[0]);
+            bl_div(graph, bl_sub(graph, v->at[i], free_v.at[i]), draft->model->step.values.at[0]);
         curved.at[i] = bl_add(graph, curved.at[i], shrunk);
     }
-    pull(graph, list_of(&step.next), curved.at, list_of(&step.point), parts);
+    pull(graph, list_of(&step.next), curved.at, list_of(&step.point), draft->parts);
     free_step_values(&step);
     values_free(&free_v);
     values_free(&curved);
@@ -181,10 +172,11 @@ bl_status free_hessian(const void *at, const double *v, double *product)
     return multiply(at, build_free_hessian, v, product);
 }
 
-static void build_step_back(const model *of, value_array *parts)
+static void build_step_back(probe_draft *draft)
 {
-    step_values step = build_step_values(of);
-    pull(of->graph, list_of(&step.next), of->direction.values.at, list_of(&of->y.values), parts);
+    step_values step = build_step_values(draft);
+    pull(draft->graph, list_of(&step.next), draft->model->direction.values.at,
+         list_of(&draft->model->y.values), draft->parts);
     free_step_values(&step);
 }
 
@@ -193,14 +185,15 @@ bl_status step_back(const void *at, const double *v, double *product)
     return multiply(at, build_step_back, v, product);
 }
 
-static void build_through_x(const model *of, value_array *parts)
+static void build_through_x(probe_draft *draft)
 {
-    bl_graph *graph = of->graph;
-    step_values step = build_step_values(of);
+    bl_graph *graph = draft->graph;
+    step_values step = build_step_values(draft);
     bl_value total = graph->problem.upper;
     for (int32_t i = 0; i < step.next.count; i++)
-        total = bl_add(graph, total, bl_dot(graph, step.next.at[i], of->direction.values.at[i]));
-    gradients(graph, total, &of->x, parts);
+        total = bl_add(graph, total,
+                       bl_dot(graph, step.next.at[i], draft->model->direction.values.at[i]));
+    gradients(graph, total, &draft->model->x, draft->parts);
     free_step_values(&step);
 }
 

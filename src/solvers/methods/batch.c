@@ -40,7 +40,8 @@ static bl_status run_task(const batch *run, tape *recording, fault *failure)
 
 bl_status run_first_task(unroll *steps_of, bool differentiate)
 {
-    const batch run = {steps_of, NULL, steps_of->model->options->steps, differentiate, .count = 1};
+    const batch run = {steps_of, NULL, unrolled_steps(steps_of->model->options), differentiate,
+                       .count = 1};
     return run_task(&run, &steps_of->tape, steps_of->model->failure);
 }
 

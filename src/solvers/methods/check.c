@@ -11,7 +11,8 @@ enum {
 };
 
 typedef struct line {
-    double *x, *direction, *point;
+    double *x, *direction, *point, *gradient;
+    bool in_limit;
 } line;
 
 /* Bounds on x are ignored, and for T-RHG the state before the replayed steps is held. */
@@ -20,6 +21,8 @@ static double upper_beside(phi *of, double distance, const line *along)
     tape *recording = &of->unroll.tape;
     vector_move(of->model.x.size, along->point, along->x, distance, along->direction);
     variables_store(&of->model.x, along->point);
+    if (along->in_limit)
+        return limit_run(&of->limit, &of->last) == BL_OK ? of->last.upper : NAN;
     tape_rerun(recording);
     tape_report(recording);
     return recording->reports[REPORT_UPPER];
@@ -47,13 +50,13 @@ static double largest_error(phi *of, const line *along)
     const double h = cbrt(epsilon) * fmax(sqrt((double)size), vector_norm(size, along->x));
     uint64_t random = (uint64_t)of->model.options->seed;
     double error = 0;
-    double scale = vector_norm(size, of->last.gradient);
+    double scale = vector_norm(size, along->gradient);
     for (int trial = 0; trial < DIRECTIONS; trial++) {
         /* The gradient's own direction shows a wrong size best, and random ones a missing part. */
         for (int64_t i = 0; i < size; i++)
-            direction[i] = trial == 0 && scale > 0 ? of->last.gradient[i] : random_signed(&random);
+            direction[i] = trial == 0 && scale > 0 ? along->gradient[i] : random_signed(&random);
         vector_scale(size, direction, 1 / vector_norm(size, direction));
-        const double exact = vector_dot(size, of->last.gradient, direction);
+        const double exact = vector_dot(size, along->gradient, direction);
         const double slope = difference_nearest(of, h, along, exact);
         if (!isfinite(slope))
             return NAN;
@@ -63,17 +66,23 @@ static double largest_error(phi *of, const line *along)
     return error > 0 ? error / scale : 0;
 }
 
-bl_status check_gradient(phi *of, double *error)
+bl_status check_gradient(phi *of, bool in_limit, double *error)
 {
     variables *x = &of->model.x;
-    double *room = allocate_zeroed(3 * x->size, sizeof *room);
+    double *room = allocate_zeroed(4 * x->size, sizeof *room);
     if (!room)
         return fail_memory(of->model.failure);
-    const line along = {room, room + x->size, room + 2 * x->size};
+    const line along = {room, room + x->size, room + 2 * x->size, room + 3 * x->size, in_limit};
+    vector_copy(x->size, along.gradient,
+                in_limit ? of->limit.latest.true_gradient : of->last.gradient);
+    if (in_limit)
+        limit_accept(&of->limit);
     vector_copy(x->size, along.x, x->numbers);
     *error = largest_error(of, &along);
     variables_store(x, along.x);
     free(room);
+    if (in_limit)
+        TRY(limit_run(&of->limit, &of->last));
     TRY(workspace_take_failure(&of->unroll.tape.space, of->model.failure));
     if (isnan(*error))
         return fail(of->model.failure, BL_DIVERGED,

@@ -8,12 +8,6 @@ enum {
     MAX_HALVINGS = 30
 };
 
-static bl_status value_at(lower_level *lower, bl_schedule which, const double *y, double *value)
-{
-    return which == BL_LOWER_STEP ? lower_value(lower, y, NULL, value)
-                                  : upper_slope(lower, y, value, NULL);
-}
-
 /* Where no curvature shows: the largest of 1, 1/2, 1/4 ... for which a step from y along the
  * gradient falls by half of what the slope promises. */
 static bl_status backtrack(lower_level *lower, bl_schedule which, const double *y, double *step)
@@ -25,13 +19,12 @@ static bl_status backtrack(lower_level *lower, bl_schedule which, const double *
     TAKE_VECTORS(&lower->space, own);
     double before;
     double after;
-    TRY(which == BL_LOWER_STEP ? plain_step(lower, y, 1, NULL, own.gradient)
-                               : upper_slope(lower, y, NULL, own.gradient));
-    TRY(value_at(lower, which, y, &before));
+    const bl_value descended = which == BL_LOWER_STEP ? lower->f : lower->F;
+    TRY(slope_of(lower, descended, y, &before, own.gradient));
     for (int halving = 0; halving <= MAX_HALVINGS; halving++) {
         *step = ldexp(1, -halving);
         vector_move(size, own.trial, y, -*step, own.gradient);
-        TRY(value_at(lower, which, own.trial, &after));
+        TRY(slope_of(lower, descended, own.trial, &after, NULL));
         if (after <= before - 0.5 * *step * vector_dot(size, own.gradient, own.gradient))
             break;
     }
@@ -48,13 +41,13 @@ static double theorem_scale(const choice *made, double gamma, double upper_step)
     return fmin(2 * gamma / (1 - beta), 1e30);
 }
 
-static bl_status step_from(const choice *made, phi *of, bl_schedule which, double limit,
+static bl_status step_from(const choice *made, phi *of, bl_schedule which, double steepest,
                            const double *y)
 {
     if (!of->unroll.schedules.is_automatic[which])
         return BL_OK;
-    double step = 1 / limit;
-    if (!(limit > 0 && isfinite(step)))
+    double step = 1 / steepest;
+    if (!(steepest > 0 && isfinite(step)))
         TRY(backtrack(&of->lower, which, y, &step));
     set_setting(&of->unroll.schedules, (setting_id)which, ldexp(step, -made->halvings));
     return BL_OK;
@@ -76,7 +69,7 @@ static bl_status choose_alpha(const choice *made, phi *of)
         upper_step = recording->reports[REPORT_SCHEDULE + BL_UPPER_STEP];
     }
     double scale = theorem_scale(made, of->model.options->gamma, upper_step);
-    bool fades_in_time = scale <= 0.05 * (double)of->model.options->steps;
+    bool fades_in_time = scale <= 0.05 * (double)unrolled_steps(of->model.options);
     set_setting(compiled, ALPHA_SCALE,
                 fades_in_time || schedule_is(of->model.options, BL_ALPHA, "theorem") ? scale : 0.5);
     return BL_OK;
@@ -97,7 +90,7 @@ static bl_status try_steps(choice *made, phi *of, const double *start)
     const bool can_halve = of->unroll.schedules.is_automatic[LOWER_STEP] && !of->model.has_own_step;
     for (;; made->halvings++) {
         TRY(apply_rule(made, of, start));
-        bl_status status = phi_run(of, of->model.options->steps, KNOWS_VALUES);
+        bl_status status = phi_run(of, unrolled_steps(of->model.options), KNOWS_VALUES);
         bool fails = status == BL_DIVERGED;
         if (status == BL_OK && can_halve)
             status = fails_to_descend(of, &fails);
@@ -166,7 +159,7 @@ bl_status choose_again(choice *made, phi *of, bool *changed)
 }
 
 /* The guess is low, so it may fall further below the sampled steepness than rise above it. */
-static bl_status test_fit(const linearised *at, product_rule *hessian, spectrum sampled, bool *fits)
+static bl_status test_fit(const linearised *at, spectrum sampled, bool *fits)
 {
     const linear_operator matrix = operator_at(at, hessian);
     uint64_t random = (uint64_t)at->lower->model->options->seed;
@@ -186,12 +179,12 @@ bl_status carry_over(choice *made, phi *of)
         double *start;
     } own;
     TAKE_VECTORS(&of->lower.space, own);
-    const linearised at = {.lower = &of->lower, .y = own.start};
     TRY(lower_start(&of->lower, own.start));
     TRY(keep_in_bounds(&of->lower, own.start));
-    TRY(test_fit(&at, lower_hessian, made->sampled.lower, &fits));
+    TRY(test_fit(&(linearised){&of->lower, of->lower.f, own.start, 0}, made->sampled.lower, &fits));
     if (of->unroll.schedules.reads_upper)
-        TRY(test_fit(&at, upper_hessian, made->sampled.upper, &fits));
+        TRY(test_fit(&(linearised){&of->lower, of->lower.F, own.start, 0}, made->sampled.upper,
+                     &fits));
     made->is_made = made->is_carried_over = fits;
     return BL_OK;
 }

@@ -5,7 +5,7 @@
 #include "solvers/methods/phi.h"
 
 /* The relative error of the latest run's gradient, against central differences. */
-bl_status check_gradient(phi *of, double *error);
+bl_status check_gradient(phi *of, bool in_limit, double *error);
 
 /* Times one hypergradient of the first task. The text is for free(). */
 bl_status profile_tape(unroll *built, char **text);

@@ -20,6 +20,8 @@ typedef struct method {
     int64_t (*replayed)(const options *settings);
     /* The hypergradient from y_K, in place of a replay. */
     bl_status (*implicit)(const linearised *at, double *gradient);
+    /* What it takes for the hypergradient as K grows, if not the true one. */
+    bl_status (*in_limit)(const linearised *at, double *gradient);
     /* What the tape differentiates in place of F. */
     bl_value (*surrogate)(inner_step *at);
     const option_def *const *options; /* its own, up to a NULL; read them with own_option */
@@ -52,7 +54,7 @@ static inline int64_t replay_none(const options *settings)
 
 static inline int64_t replay_all(const options *settings)
 {
-    return settings->steps;
+    return unrolled_steps(settings);
 }
 
 #endif

@@ -27,10 +27,24 @@ void phi_free(phi *built)
 {
     free(built->last.y);
     free(built->last.gradient);
+    limit_free(&built->limit);
     space_free(&built->lower.space);
+    space_free(&built->lower.x_space);
     unroll_free(&built->unroll);
     model_free(&built->model);
     *built = (phi){0};
+}
+
+/* Leaves the start in the results' y. */
+static bl_status check_start(phi *of)
+{
+    double value;
+    TRY(lower_start(&of->lower, of->last.y));
+    TRY(keep_in_bounds(&of->lower, of->last.y));
+    TRY(slope_of(&of->lower, of->lower.f, of->last.y, &value, NULL));
+    if (isnan(value))
+        return fail(of->model.failure, BL_DIVERGED, "%s", lower_ending_text(LOWER_UNDEFINED));
+    return BL_OK;
 }
 
 /* Adds the likely cause to the message of inner steps that diverged. */
@@ -38,12 +52,12 @@ static bl_status explain_divergence(phi *of)
 {
     const double step = of->last.schedule[BL_LOWER_STEP];
     curvatures sampled = NONE_SAMPLED;
-    TRY(lower_start(&of->lower, of->last.y));
+    TRY(check_start(of));
     TRY(sample_curvature(&of->lower, of->last.y, false, &sampled));
-    double limit = 2 / steepness(sampled.lower);
-    if (step > limit)
+    double largest = 2 / steepness(sampled.lower);
+    if (step > largest)
         return fail(of->model.failure, BL_DIVERGED, "%s: lower-step %g is above 2/L_f, about %.2g",
-                    of->model.failure->message, step, limit);
+                    of->model.failure->message, step, largest);
     return fail(of->model.failure, BL_DIVERGED,
                 "%s: y is not finite. A step may be too large, f unbounded below, or y outside a "
                 "function's domain",
@@ -52,7 +66,7 @@ static bl_status explain_divergence(phi *of)
 
 static bl_status implicit_gradient(phi *of)
 {
-    const linearised at = {&of->lower, of->last.y, of->last.schedule[BL_LOWER_STEP]};
+    const linearised at = {&of->lower, of->lower.f, of->last.y, of->last.schedule[BL_LOWER_STEP]};
     const bl_status status = of->unroll.method->implicit(&at, of->last.gradient);
     if (status != BL_LINEAR_SOLVE_FAILED)
         return status;
@@ -63,6 +77,8 @@ bl_status phi_run(phi *of, int64_t steps, knowledge wanted)
 {
     const method *used = of->unroll.method;
     model_refresh(&of->model);
+    if (!of->model.is_smooth)
+        TRY(terrain_read(&(terrain){0}, &of->lower));
     if (wanted == KNOWS_GRADIENT && of->model.options->adapt)
         return fail(of->model.failure, BL_BAD_OPTION,
                     "there is no hypergradient while adapt is on");
@@ -76,6 +92,12 @@ bl_status phi_run(phi *of, int64_t steps, knowledge wanted)
                                      of->model.failure));
     if (status == BL_DIVERGED)
         return explain_divergence(of);
+    if (isnan(of->last.lower)) {
+        TRY(check_start(of));
+        return fail(of->model.failure, BL_DIVERGED,
+                    "%s diverged: f is NaN after the inner steps, which have left its domain",
+                    of->unroll.name);
+    }
     if (!isfinite(of->last.upper))
         return fail(of->model.failure, BL_DIVERGED, "%s diverged: F is %g after the inner steps",
                     of->unroll.name, of->last.upper);
@@ -103,10 +125,10 @@ bl_status fails_to_descend(phi *of, bool *fails)
     step_taken taken;
     TRY(lower_start(lower, own.start));
     TRY(keep_in_bounds(lower, own.start));
-    TRY(lower_value(lower, own.start, &first, NULL));
-    TRY(lower_value(lower, of->last.y, &last, NULL));
+    TRY(slope_of(lower, of->model.lower, own.start, &first, NULL));
+    TRY(slope_of(lower, of->model.lower, of->last.y, &last, NULL));
     TRY(take_step(lower, of->last.y, schedule[BL_LOWER_STEP], &taken));
-    TRY(lower_value(lower, taken.next, &one_more, NULL));
+    TRY(slope_of(lower, of->model.lower, taken.next, &one_more, NULL));
     double noise = sqrt(of->lower.epsilon) * (fabs(first) + fabs(last));
     bool is_plain = of->model.options->inner == INNER_GD && !of->model.has_own_step;
     *fails = is_plain && !(one_more <= last + noise);
@@ -117,7 +139,7 @@ bl_status fails_to_descend(phi *of, bool *fails)
     *fails = !of->unroll.schedules.reads_upper;
     if (*fails)
         return BL_OK;
-    TRY(upper_slope(lower, of->last.y, NULL, own.slope));
+    TRY(slope_of(lower, lower->F, of->last.y, NULL, own.slope));
     double pull =
         schedule[BL_ALPHA] * schedule[BL_UPPER_STEP] * vector_norm(lower->space.size, own.slope);
     *fails = !(schedule[BL_LOWER_WEIGHT] * schedule[BL_LOWER_STEP] * taken.residual <= 4 * pull);

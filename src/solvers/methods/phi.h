@@ -2,7 +2,7 @@
 #ifndef BILEVEL_SOLVERS_METHODS_PHI_H
 #define BILEVEL_SOLVERS_METHODS_PHI_H
 
-#include "solvers/methods/batch.h"
+#include "solvers/methods/limit.h"
 
 /* How much is known at an x; each includes those before it. */
 typedef enum knowledge {
@@ -15,6 +15,7 @@ typedef struct phi {
     model model;
     lower_level lower;
     unroll unroll;
+    limit limit;  /* set up when first needed */
     outcome last; /* of the latest run */
 } phi;
 

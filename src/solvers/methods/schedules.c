@@ -32,25 +32,63 @@ bl_status check_schedule_value(bl_schedule which, double value, int64_t k, fault
                 value, k, is_weight ? "from 0 to 1" : "positive");
 }
 
-/* With a constant for k, the builder folds the formula to its first value. */
+/* With a constant for k, the builder folds the formula to a number. NaN if it does not. */
+static bl_status fold(const options *settings, bl_schedule which, double k, double *value,
+                      fault *failure)
+{
+    bl_graph *graph = bl_graph_create(BL_F64);
+    bl_value formula = BL_NONE;
+    *value = NAN;
+    if (!graph)
+        return fail_memory(failure);
+    const bl_status status =
+        formula_in_k(graph, settings->schedule[which], bl_scalar(graph, k), &formula, failure);
+    if (status == BL_OK && !is_uniform(graph, formula, value))
+        *value = NAN;
+    bl_graph_destroy(graph);
+    return status;
+}
+
 bl_status check_schedule_text(const options *settings, bl_schedule which, fault *failure)
 {
     if (!schedule_is_formula(settings, which))
         return BL_OK;
-    bl_graph *graph = bl_graph_create(BL_F64);
-    if (!graph)
-        return fail_memory(failure);
-    bl_value formula = BL_NONE;
     double first;
-    bl_status status =
-        formula_in_k(graph, settings->schedule[which], bl_scalar(graph, 1), &formula, failure);
+    const bl_status status = fold(settings, which, 1, &first, failure);
     if (status < 0)
-        fail(failure, status, "%s cannot be \"%.64s\": %s", names[which], settings->schedule[which],
-             failure->message);
-    else if (is_uniform(graph, formula, &first))
-        status = check_schedule_value(which, first, 1, failure);
-    bl_graph_destroy(graph);
-    return status;
+        return fail(failure, status, "%s cannot be \"%.64s\": %s", names[which],
+                    settings->schedule[which], failure->message);
+    return isnan(first) ? BL_OK : check_schedule_value(which, first, 1, failure);
+}
+
+double schedule_at(const options *settings, bl_schedule which, double k)
+{
+    double value = which == BL_ALPHA ? 1 / k : 1;
+    if (schedule_is_formula(settings, which))
+        fold(settings, which, k, &value, &(fault){0});
+    return value;
+}
+
+/* The steps on f must add up without end. So must those on F, while they fade beside those on f. */
+bool schedules_tend_to_solution(const schedules *built, const model *of)
+{
+    const double k[] = {USUAL_STEPS, 1e12};
+    double on_lower[2];
+    double on_upper[2];
+    for (int i = 0; i < 2; i++) {
+        double value[SCHEDULE_COUNT] = {1, 1, 1 / k[i], 1};
+        for (bl_schedule which = 0; (int)which < (built->reads_upper ? SCHEDULE_COUNT : 1);
+             which++) {
+            value[which] = schedule_at(of->options, which, k[i]);
+            if ((of->graph->problem.schedule[which] && schedule_is(of->options, which, "auto")) ||
+                check_schedule_value(which, value[which], 2, &(fault){0}) < 0)
+                return false;
+        }
+        on_lower[i] = k[i] * value[BL_LOWER_STEP] * value[BL_LOWER_WEIGHT];
+        on_upper[i] = k[i] * value[BL_UPPER_STEP] * value[BL_ALPHA];
+    }
+    return on_lower[1] > 0.5 * on_lower[0] && on_upper[1] > 0.5 * on_upper[0] &&
+           (!built->reads_upper || on_upper[1] / on_lower[1] < 0.5 * on_upper[0] / on_lower[0]);
 }
 
 static bl_value chosen(schedules *built, const inner_step *at, bl_schedule which)

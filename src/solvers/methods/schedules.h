@@ -42,6 +42,12 @@ static inline bool has_automatic_steps(const schedules *of)
 bl_status check_schedule_text(const options *settings, bl_schedule which, fault *failure);
 bl_status check_schedule_value(bl_schedule which, double value, int64_t k, fault *failure);
 
+/* What an option's formula gives at step k. One that is left to the solver counts as 1, or 1/k. */
+double schedule_at(const options *settings, bl_schedule which, double k);
+
+/* Whether the steps tend to the method's own solution of the lower level as K grows. */
+bool schedules_tend_to_solution(const schedules *built, const model *of);
+
 bool schedule_is(const options *settings, bl_schedule which, const char *word);
 bool schedule_is_formula(const options *settings, bl_schedule which);
 

@@ -1,4 +1,5 @@
 /* T-RHG, truncated RHG: descend on f, and replay only the last M steps. */
+#include "solvers/lower/fixed_point.h"
 #include "solvers/methods/method.h"
 
 static const option_def truncate = {"truncate",
@@ -14,6 +15,14 @@ static int64_t replay_last(const options *settings)
     return own_option(settings, &truncate).whole;
 }
 
+/* Replaying M steps that stand still at a solution gives M terms of the Neumann series. */
+static bl_status replay_at_solution(const linearised *at, double *gradient)
+{
+    linear_solve terms = {.iterations = replay_last(at->lower->model->options) - 1};
+    return through_fixed_point(at, BY_SERIES, &terms, gradient);
+}
+
 const method method_trhg = {.step = lower_update,
                             .replayed = replay_last,
+                            .in_limit = replay_at_solution,
                             .options = (const option_def *const[]){&truncate, NULL}};

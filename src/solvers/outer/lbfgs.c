@@ -1,32 +1,37 @@
 /* L-BFGS with bounds. Elements that the gradient presses against a bound stay there, the others
  * take the quasi-Newton direction, and the line search projects. In any other set, only a multiple
  * of the gradient is sure to descend once projected, so the history sets just its length. */
+#include "core/memory.h"
 #include "core/vectors.h"
 #include "solvers/outer/search.h"
 
 enum {
-    PAIRS = 10
+    PAIRS = 10,
+    MOST_PAIRS = 100
 };
 
 /* Views of the optimiser's memory. */
 typedef struct history {
-    int64_t size;
-    double *count;           /* of the pairs ever stored */
+    int64_t size, pairs;
+    bool keeps_flattest; /* of the pairs, as the scale: too long a step mends sooner than too short
+                          */
+    double *count;       /* of the pairs ever stored */
     double *moves, *changes; /* of x and of the gradient, in a ring */
     double *x, *gradient, *direction, *is_free;
 } history;
 
-static int64_t lbfgs_memory(int64_t size)
+static int64_t memory_for(int64_t size, int64_t pairs)
 {
-    return 1 + (2 * PAIRS + 4) * size;
+    return 1 + (2 * pairs + 4) * size;
 }
 
-static history view_history(int64_t size, double *memory)
+static history view_history(int64_t size, int64_t pairs, double *memory)
 {
     double *moves = memory + 1;
-    double *changes = moves + PAIRS * size;
-    double *x = changes + PAIRS * size;
-    return (history){size, memory, moves, changes, x, x + size, x + 2 * size, x + 3 * size};
+    double *changes = moves + pairs * size;
+    double *x = changes + pairs * size;
+    return (history){size,    pairs, pairs > 4 * size, memory,       moves,
+                     changes, x,     x + size,         x + 2 * size, x + 3 * size};
 }
 
 static double free_dot(const history *past, const double *a, const double *b)
@@ -46,13 +51,13 @@ static int find_direction(const history *past)
     struct {
         const double *move, *change;
         double curvature, weight;
-    } used[PAIRS];
+    } used[MOST_PAIRS];
     int count = 0;
     for (int64_t i = 0; i < size; i++)
         direction[i] = -past->gradient[i];
-    for (int64_t pair = stored - 1; pair >= 0 && pair >= stored - PAIRS; pair--) {
-        const double *move = past->moves + pair % PAIRS * size;
-        const double *change = past->changes + pair % PAIRS * size;
+    for (int64_t pair = stored - 1; pair >= 0 && pair >= stored - past->pairs; pair--) {
+        const double *move = past->moves + pair % past->pairs * size;
+        const double *change = past->changes + pair % past->pairs * size;
         double curvature = free_dot(past, move, change);
         if (!(curvature >
               1e-10 * sqrt(free_dot(past, move, move) * free_dot(past, change, change))))
@@ -63,9 +68,11 @@ static int find_direction(const history *past)
         used[count].weight = free_dot(past, move, direction) / curvature;
         vector_move(size, direction, direction, -used[count++].weight, change);
     }
+    double scale = 0;
+    for (int i = 0; i < count && (i == 0 || past->keeps_flattest); i++)
+        scale = fmax(scale, used[i].curvature / free_dot(past, used[i].change, used[i].change));
     if (count > 0)
-        vector_scale(size, direction,
-                     used[0].curvature / free_dot(past, used[0].change, used[0].change));
+        vector_scale(size, direction, scale);
     for (int i = count - 1; i >= 0; i--) {
         double weight = free_dot(past, used[i].change, direction) / used[i].curvature;
         vector_move(size, direction, direction, used[i].weight - weight, used[i].move);
@@ -78,7 +85,7 @@ static int find_direction(const history *past)
 /* The Barzilai-Borwein length, from the last pair. Returns whether it could be used. */
 static bool find_scaled_gradient(const history *past)
 {
-    int64_t slot = ((int64_t)*past->count + PAIRS - 1) % PAIRS * past->size;
+    int64_t slot = ((int64_t)*past->count + past->pairs - 1) % past->pairs * past->size;
     const double *move = past->moves + slot;
     double length =
         vector_dot(past->size, move, move) / vector_dot(past->size, move, past->changes + slot);
@@ -87,12 +94,11 @@ static bool find_scaled_gradient(const history *past)
     return *past->count > 0 && length > 0 && isfinite(length);
 }
 
-static bl_status lbfgs_step(const objective *function, const pace *now, double *memory)
+static bl_status step_with(const objective *function, int64_t pairs, bool is_strict, double *memory)
 {
-    (void)now;
     const int64_t size = function->set->size;
-    const history past = view_history(size, memory);
-    const search_start from = {past.x, past.gradient, *function->value};
+    const history past = view_history(size, pairs, memory);
+    const search_start from = {past.x, past.gradient, *function->value, is_strict};
     vector_copy(size, past.x, function->x);
     vector_copy(size, past.gradient, function->gradient);
     for (int64_t i = 0; i < size; i++)
@@ -105,16 +111,49 @@ static bl_status lbfgs_step(const objective *function, const pace *now, double *
     if (status == BL_STALLED) {
         *past.count = 0;
         find_direction(&past);
-        status = line_search(function, &from, past.direction,
-                             fmin(1, 1 / vector_norm(size, past.direction)));
+        const double slope = vector_norm(size, past.direction);
+        const double length =
+            is_strict ? fmax(1, 1e-3 * vector_norm(size, past.x)) : fmin(slope, 1);
+        if (slope > 0)
+            status = line_search(function, &from, past.direction, length / slope);
     }
     if (status == BL_OK) {
-        int64_t slot = (int64_t)(*past.count)++ % PAIRS * size;
+        int64_t slot = (int64_t)(*past.count)++ % pairs * size;
         vector_move(size, past.moves + slot, function->x, -1, past.x);
         vector_move(size, past.changes + slot, function->gradient, -1, past.gradient);
     }
     return status;
 }
 
+static int64_t lbfgs_memory(int64_t size)
+{
+    return memory_for(size, PAIRS);
+}
+
+static bl_status lbfgs_step(const objective *function, const pace *now, double *memory)
+{
+    (void)now;
+    return step_with(function, PAIRS, false, memory);
+}
+
 const optimizer_rules optimizer_lbfgs = {
     .memory_size = lbfgs_memory, .step = lbfgs_step, .searches = true};
+
+static int64_t long_pairs(int64_t size)
+{
+    return larger(PAIRS, smaller(MOST_PAIRS, 200000 / size));
+}
+
+static int64_t long_memory(int64_t size)
+{
+    return memory_for(size, long_pairs(size));
+}
+
+static bl_status long_step(const objective *function, const pace *now, double *memory)
+{
+    (void)now;
+    return step_with(function, long_pairs(function->set->size), true, memory);
+}
+
+const optimizer_rules optimizer_long_lbfgs = {
+    .memory_size = long_memory, .step = long_step, .searches = true};

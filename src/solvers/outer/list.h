@@ -13,6 +13,10 @@
 OPTIMIZERS(DECLARE)
 #undef DECLARE
 
+/* L-BFGS for where evaluations are exact and dear. It remembers more, and finds its way along
+ * kinks. */
+extern const optimizer_rules optimizer_long_lbfgs;
+
 /* NULL for the option's first word, "auto". */
 static inline const optimizer_rules *optimizer_at(int index)
 {

@@ -9,9 +9,10 @@
 bl_status optimizer_start(optimizer *made, const optimizer_rules *rules, int64_t size,
                           fault *failure)
 {
-    if (made->memory)
+    if (made->memory && made->rules == rules)
         return BL_OK;
-    const int64_t count = rules->memory_size ? rules->memory_size(size) : 0;
+    optimizer_free(made);
+    const int64_t count = memory_size(rules, size);
     *made = (optimizer){rules, count, allocate_zeroed(count, sizeof(double))};
     return made->memory ? BL_OK : fail_memory(failure);
 }

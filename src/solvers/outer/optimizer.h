@@ -13,9 +13,17 @@ typedef struct objective {
     double *x;
     const double *value, *gradient;
     double epsilon;                       /* of the arithmetic that computes them */
+    double noise;                         /* in the value, beyond that */
     bl_status (*evaluate)(void *context); /* brings them up to date with x */
     void *context;
 } objective;
+
+/* Whether an evaluation failed for the sake of its x, so that another x may do. */
+static inline bool rules_out_x(bl_status status)
+{
+    return status == BL_DIVERGED || status == BL_LINEAR_SOLVE_FAILED || status == BL_INFEASIBLE ||
+           status == BL_UNBOUNDED;
+}
 
 /* Where a step stands in its solve. */
 typedef struct pace {
@@ -39,7 +47,12 @@ typedef struct optimizer {
     double *memory; /* NULL until it is started */
 } optimizer;
 
-/* Does nothing to one that has been started. */
+static inline int64_t memory_size(const optimizer_rules *rules, int64_t size)
+{
+    return rules->memory_size ? rules->memory_size(size) : 0;
+}
+
+/* Does nothing to one that has been started with these rules. */
 bl_status optimizer_start(optimizer *made, const optimizer_rules *rules, int64_t size,
                           fault *failure);
 void optimizer_free(optimizer *made);

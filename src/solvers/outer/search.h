@@ -8,6 +8,8 @@
 typedef struct search_start {
     const double *x, *gradient;
     double value;
+    bool is_strict; /* the slope must flatten even after a trial went too far, as it must past a
+                       kink */
 } search_start;
 
 /* Leaves the function evaluated at a better point, or returns BL_STALLED and

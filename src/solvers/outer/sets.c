@@ -71,3 +71,17 @@ void project(const feasible_set *onto, double *point)
             part->set.project(point + part->offset, part->size, part->set.user);
     }
 }
+
+double projected_slope(const feasible_set *onto, const double *x, const double *gradient,
+                       double *moved)
+{
+    double largest = 0;
+    vector_move(onto->size, moved, x, -1, gradient);
+    project(onto, moved);
+    for (int64_t i = 0; i < onto->size; i++) {
+        /* Rounding hides a small gradient beside a large x. */
+        const bool is_free = moved[i] == x[i] - gradient[i];
+        largest = fmax(largest, fabs(is_free ? gradient[i] : moved[i] - x[i]));
+    }
+    return largest;
+}

@@ -23,4 +23,9 @@ void set_free(feasible_set *made);
 /* Moves a point to the nearest one in the set. */
 void project(const feasible_set *onto, double *point);
 
+/* The most that a unit step of projected gradient descent, which ends at `moved`, moves any
+ * element. */
+double projected_slope(const feasible_set *onto, const double *x, const double *gradient,
+                       double *moved);
+
 #endif

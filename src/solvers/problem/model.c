@@ -22,12 +22,14 @@ static void check_constants(bl_graph *graph, const graph_input *y)
 static void describe_lower_level(model *built)
 {
     bl_graph *graph = built->graph;
-    built->lower = graph->problem.lower;
+    built->lower = built->curved = graph->problem.lower;
     built->is_smooth = true;
     for (int32_t i = 0; i < built->y.values.count; i++) {
         const graph_input y = declaration_of(graph, built->y.values.at[i]);
         check_constants(graph, &y);
         built->lower = bl_add(graph, built->lower, penalty_term(graph, y.value));
+        built->curved = bl_add(graph, built->curved, curved_penalties(graph, y.value));
+        built->has_own_prox |= y.nonsmooth.prox != NULL;
         built->is_smooth &=
             !y.low && !y.high && !y.nonsmooth.prox && built->lower == graph->problem.lower;
         built->has_own_step |= y.next != BL_NONE;
@@ -79,7 +81,8 @@ bl_status model_open(model *built, const request *asked, fault *failure)
         (model){.asked = asked, .options = &asked->options, .failure = failure, .graph = graph};
     if (!graph)
         return fail_memory(failure);
-    built->x.changes = built->step.changes = built->written.changes = &built->changes[PHASE_X];
+    built->x.changes = built->tie_weight.changes = built->step.changes = built->written.changes =
+        &built->changes[PHASE_X];
     built->y.changes = &built->changes[PHASE_Y];
     built->direction.changes = &built->changes[PHASE_DIRECTION];
     model_refresh(built);
@@ -89,6 +92,7 @@ bl_status model_open(model *built, const request *asked, fault *failure)
     TRY(variables_like(&built->direction, graph, list_of(&built->y.values), ROLE_DIRECTION,
                        "direction"));
     TRY(variables_scalars(&built->step, graph, 1, "step"));
+    TRY(variables_scalars(&built->tie_weight, graph, 1, "weight"));
     TRY(find_starts(built));
     agree_on_objectives(graph);
     describe_lower_level(built);
@@ -108,6 +112,7 @@ void model_free(model *built)
     variables_free(&built->y);
     variables_free(&built->direction);
     variables_free(&built->step);
+    variables_free(&built->tie_weight);
     variables_free(&built->written);
     values_free(&built->y_start);
     bl_graph_destroy(built->graph);
@@ -116,7 +121,7 @@ void model_free(model *built)
 
 void model_refresh(model *built)
 {
-    store_element(built->graph->real, &built->last_step, 0, (double)built->options->steps);
+    store_element(built->graph->real, &built->last_step, 0, (double)unrolled_steps(built->options));
     built->changes[PHASE_X]++;
 }
 

@@ -25,15 +25,17 @@ typedef struct model {
 
     variables x, y;
     variables direction, step; /* for probes: a vector like y, and a scalar */
+    variables tie_weight;      /* a scalar, on what decides among the solutions */
     variables written;         /* like y, if any start is */
     value_array y_start;
     double last_step;              /* k outside the steps: holds K as a real of either type */
     bl_task first_task;            /* the data that the probes see */
     uint64_t changes[PHASE_COUNT]; /* to the inputs of each phase */
 
-    bl_value lower; /* f + g */
-    bool is_smooth; /* y has no bounds, and there is no g */
-    bool has_own_step;
+    bl_value lower;  /* f + g */
+    bl_value curved; /* the same without the absolute values, or a term with a prox of its own */
+    bool is_smooth;  /* y has no bounds, and there is no g */
+    bool has_own_step, has_own_prox;
 
     struct kept_probe *probes;
 } model;

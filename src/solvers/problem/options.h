@@ -13,7 +13,8 @@ typedef enum inner_id {
 } inner_id;
 
 enum {
-    MAX_OWN_OPTIONS = 16
+    MAX_OWN_OPTIONS = 16,
+    USUAL_STEPS = 1000
 };
 
 typedef union own_value {
@@ -32,6 +33,7 @@ typedef struct options {
     int warm_start;
     int64_t tasks;
     int adapt;
+    int early_stop;
     int optimizer;
     double lr;
     int64_t iters;
@@ -45,6 +47,12 @@ typedef struct options {
         own_value value;
     } own[MAX_OWN_OPTIONS]; /* those that methods define */
 } options;
+
+/* K, for wherever steps are unrolled although it is "auto". */
+static inline int64_t unrolled_steps(const options *all)
+{
+    return all->steps ? all->steps : USUAL_STEPS;
+}
 
 /* The value of an option that a method's row lists. */
 static inline own_value own_option(const options *all, const option_def *def)

@@ -25,9 +25,10 @@ void model_feed(const model *of, workspace *space)
 
 static bl_status compile_built(model *of, kept_probe *made)
 {
-    value_array parts[MAX_PROBE_PARTS] = {{0}};
+    probe_draft draft = {.model = of, .graph = of->graph, .subject = made->value};
+    value_array *parts = draft.parts;
     value_array outputs = {0};
-    made->build(of, parts);
+    made->build(&draft);
     for (int i = 0; i < MAX_PROBE_PARTS; i++) {
         made->part_sizes[i] = parts[i].count;
         values_append(of->graph, &outputs, list_of(&parts[i]));
@@ -78,9 +79,9 @@ static kept_probe *find_probe(model *of, probe_builder build, bl_value value)
     return of->probes = made;
 }
 
-bl_status probe_run(model *of, probe_builder build, double *const *results)
+bl_status probe_run(model *of, probe_builder build, bl_value subject, double *const *results)
 {
-    kept_probe *probe = find_probe(of, build, BL_NONE);
+    kept_probe *probe = find_probe(of, build, subject);
     if (!probe)
         return of->failure->status;
     phase first = PHASE_X;

@@ -5,16 +5,24 @@
 #include "solvers/problem/model.h"
 
 enum {
-    MAX_PROBE_PARTS = 4
+    MAX_PROBE_PARTS = 5
 };
 
-/* Appends tensors to some of the parts. Each part is read out as one flat vector. */
-typedef void (*probe_builder)(const model *of, value_array *parts);
+/* A builder appends tensors to some of the parts. Each part is read out as one flat vector. */
+typedef struct probe_draft {
+    const model *model;
+    bl_graph *graph;
+    bl_value subject; /* what the probe is about, such as an objective */
+    value_array parts[MAX_PROBE_PARTS];
+} probe_draft;
+
+typedef void (*probe_builder)(probe_draft *draft);
 
 /* Runs at the stored x, y and direction, repeating only the work that depends on what has changed
  * since. Give an array for each part, or NULL to skip it. */
-#define PROBE(of, build, ...) probe_run((of), (build), (double *[MAX_PROBE_PARTS]){__VA_ARGS__})
-bl_status probe_run(model *of, probe_builder build, double *const *results);
+#define PROBE(of, build, subject, ...) \
+    probe_run((of), (build), (subject), (double *[MAX_PROBE_PARTS]){__VA_ARGS__})
+bl_status probe_run(model *of, probe_builder build, bl_value subject, double *const *results);
 
 /* The same for a value of the user's graph, which may have grown since the model copied it. */
 bl_status probe_value(model *of, bl_value value, bl_dtype type, void *elements);

@@ -11,7 +11,7 @@ static bl_value row_norms(bl_graph *graph, bl_value a)
     return bl_sqrt(graph, bl_sum_along(graph, bl_square(graph, a), -1));
 }
 
-bl_value penalty_term(bl_graph *graph, bl_value y)
+static bl_value add_penalties(bl_graph *graph, bl_value y, int first_kind, bl_value total)
 {
     static bl_value (*const measure[PENALTY_COUNT])(bl_graph *, bl_value) = {
         [BL_L1] = bl_abs,
@@ -19,12 +19,22 @@ bl_value penalty_term(bl_graph *graph, bl_value y)
         [BL_GROUP_L2] = row_norms,
     };
     const nonsmooth g = declaration_of(graph, y).nonsmooth;
-    bl_value total = g.term != BL_NONE ? g.term : bl_scalar(graph, 0);
-    for (int kind = 0; kind < PENALTY_COUNT; kind++)
+    for (int kind = first_kind; kind < PENALTY_COUNT; kind++)
         if (g.weight[kind] != BL_NONE)
             total = bl_add(graph, total,
                            bl_sum(graph, bl_mul(graph, g.weight[kind], measure[kind](graph, y))));
     return total;
+}
+
+bl_value penalty_term(bl_graph *graph, bl_value y)
+{
+    const bl_value own = declaration_of(graph, y).nonsmooth.term;
+    return add_penalties(graph, y, BL_L1, own != BL_NONE ? own : bl_scalar(graph, 0));
+}
+
+bl_value curved_penalties(bl_graph *graph, bl_value y)
+{
+    return add_penalties(graph, y, BL_L1 + 1, bl_scalar(graph, 0));
 }
 
 /* As point minus its clamp, which keeps a slope of 1 at 0 when the threshold is 0. */
@@ -91,9 +101,9 @@ bl_value within_bounds(bl_graph *graph, bl_value y, bl_value point)
     return declared.high != BL_NONE ? bl_minimum(graph, point, declared.high) : point;
 }
 
-static bl_value full_bound(bl_graph *graph, bl_value variable, bl_value bound, double open)
+static bl_value in_full(bl_graph *graph, bl_value variable, bl_value given, double otherwise)
 {
-    return broadcast_to(graph, bound != BL_NONE ? bound : bl_scalar(graph, open),
+    return broadcast_to(graph, given != BL_NONE ? given : bl_scalar(graph, otherwise),
                         &graph_find(graph, variable)->shape);
 }
 
@@ -101,7 +111,17 @@ void push_bounds(bl_graph *graph, value_list variables, value_array *low, value_
 {
     for (int32_t i = 0; i < variables.count; i++) {
         const graph_input declared = declaration_of(graph, variables.at[i]);
-        values_push(graph, low, full_bound(graph, declared.value, declared.low, -INFINITY));
-        values_push(graph, high, full_bound(graph, declared.value, declared.high, INFINITY));
+        values_push(graph, low, in_full(graph, declared.value, declared.low, -INFINITY));
+        values_push(graph, high, in_full(graph, declared.value, declared.high, INFINITY));
+    }
+}
+
+void push_weights(bl_graph *graph, value_list variables, bl_penalty kind, value_array *weights)
+{
+    for (int32_t i = 0; i < variables.count; i++) {
+        bl_value weight = declaration_of(graph, variables.at[i]).nonsmooth.weight[kind];
+        if (weight != BL_NONE && kind == BL_GROUP_L2)
+            weight = as_column(graph, weight);
+        values_push(graph, weights, in_full(graph, variables.at[i], weight, 0));
     }
 }

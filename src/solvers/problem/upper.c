@@ -9,28 +9,29 @@
 #include <inttypes.h>
 #include <math.h>
 
-static void build_start(const model *of, value_array *parts)
+static void build_start(probe_draft *draft)
 {
-    for (int32_t i = 0; i < of->x.values.count; i++)
-        values_push(of->graph, parts, declaration_of(of->graph, of->x.values.at[i]).start);
+    for (int32_t i = 0; i < draft->model->x.values.count; i++)
+        values_push(draft->graph, draft->parts,
+                    declaration_of(draft->graph, draft->model->x.values.at[i]).start);
 }
 
 bl_status upper_start(model *of, double *x)
 {
-    TRY(PROBE(of, build_start, x));
+    TRY(PROBE(of, build_start, BL_NONE, x));
     if (first_outside(BL_F64, x, of->x.size, -DBL_MAX, DBL_MAX) >= 0)
         return fail(of->failure, BL_BAD_DATA, "the start of x is not finite");
     return BL_OK;
 }
 
-static void build_bounds(const model *of, value_array *parts)
+static void build_bounds(probe_draft *draft)
 {
-    push_bounds(of->graph, list_of(&of->x.values), &parts[0], &parts[1]);
+    push_bounds(draft->graph, list_of(&draft->model->x.values), &draft->parts[0], &draft->parts[1]);
 }
 
 bl_status upper_bounds(model *of, double *low, double *high)
 {
-    TRY(PROBE(of, build_bounds, low, high));
+    TRY(PROBE(of, build_bounds, BL_NONE, low, high));
     for (int64_t i = 0; i < of->x.size; i++)
         if (!(low[i] <= high[i]))
             return fail(of->failure, BL_BAD_DATA,

@@ -2,8 +2,11 @@
 #include "solvers/problem/variables.h"
 
 #include "core/memory.h"
+#include "core/number.h"
 #include "core/reals.h"
+#include "core/vectors.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,4 +94,26 @@ void variables_store_part(variables *list, int64_t offset, const double *numbers
 void variables_store(variables *list, const double *numbers)
 {
     variables_store_part(list, 0, numbers, list->size);
+}
+
+direction_text describe_direction(const variables *list, const double *numbers)
+{
+    direction_text said = {""};
+    const double largest = vector_largest(list->size, numbers);
+    for (int32_t i = 0; i < list->values.count; i++) {
+        const graph_input *input =
+            input_of(list->graph, graph_find(list->graph, list->values.at[i]));
+        for (int64_t j = 0, size = bl_size(list->graph, input->value); j < size; j++) {
+            if (fabs(numbers[input->offset + j]) != largest)
+                continue;
+            const char *way = numbers[input->offset + j] > 0 ? "+inf" : "-inf";
+            if (size > 1)
+                format_into(said.text, sizeof said.text, "%.64s[%" PRId64 "] goes to %s",
+                            input->name, j, way);
+            else
+                format_into(said.text, sizeof said.text, "%.64s goes to %s", input->name, way);
+            return said;
+        }
+    }
+    return said;
 }

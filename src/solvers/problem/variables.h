@@ -28,4 +28,11 @@ void variables_free(variables *owned);
 void variables_store(variables *list, const double *numbers);
 void variables_store_part(variables *list, int64_t offset, const double *numbers, int64_t count);
 
+typedef struct direction_text {
+    char text[112];
+} direction_text;
+
+/* Names the largest element of a far-off x or y, as in "y[2] goes to -inf". */
+direction_text describe_direction(const variables *list, const double *numbers);
+
 #endif

@@ -1,0 +1,56 @@
+/* Calls to the LAPACK within OpenBLAS. */
+#include "kernels/dense.h"
+
+#include <cblas.h>
+#include <float.h>
+#include <omp.h>
+#include <stddef.h>
+
+/* OpenBLAS has no header for these. Fortran passes a string's length after the arguments. */
+void dpstrf_(const char *side, const int *size, double *matrix, const int *stride, int *order,
+             int *rank, const double *least_pivot, double *work, int *info, size_t side_length);
+void dgelsy_(const int *rows, const int *columns, const int *count, double *matrix,
+             const int *stride, double *right, const int *right_stride, int *order,
+             const double *cutoff, int *rank, double *work, const int *work_size, int *info);
+
+int dense_cholesky(int size, double *matrix, int *order, double least_pivot, double *work)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < size; i++)
+        largest = matrix[i * size + i] > largest ? matrix[i * size + i] : largest;
+    if (!(largest > least_pivot))
+        return 0; /* LAPACK would take the first pivot whatever it is */
+    int rank = 0;
+    int info;
+    const int host_threads = omp_get_max_threads();
+    omp_set_num_threads(1);
+    dpstrf_("L", &size, matrix, &size, order, &rank, &least_pivot, work, &info, 1);
+    omp_set_num_threads(host_threads);
+    return rank;
+}
+
+void dense_solve(int size, int rank, const double *factor, double *vector)
+{
+    if (rank == 0)
+        return;
+    const int host_threads = omp_get_max_threads();
+    omp_set_num_threads(1);
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, rank, factor, size, vector,
+                1);
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, rank, factor, size, vector, 1);
+    omp_set_num_threads(host_threads);
+}
+
+void dense_fit(int rows, int columns, double *matrix, double *right)
+{
+    int order[MOST_FITTED_COLUMNS] = {0};
+    double work[8 * MOST_FITTED_COLUMNS];
+    const int longer = rows > columns ? rows : columns;
+    int rank;
+    int info;
+    const int host_threads = omp_get_max_threads();
+    omp_set_num_threads(1);
+    dgelsy_(&rows, &columns, &(int){1}, matrix, &rows, right, &longer, order,
+            &(double){DBL_EPSILON}, &rank, work, &(int){8 * MOST_FITTED_COLUMNS}, &info);
+    omp_set_num_threads(host_threads);
+}

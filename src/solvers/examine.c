@@ -1,0 +1,137 @@
+/* Gathers the facts of a run for its diagnosis, and adds what only the outer loop knows. */
+#include "core/vectors.h"
+#include "solvers/problem/upper.h"
+#include "solvers/solver.h"
+
+static void judge_outer_end(const bl_solver *solver, diagnosis *found)
+{
+    const conclusion *end = &solver->conclusion;
+    const course *so_far = &solver->course;
+    const double upper = solver->phi.last.upper;
+    const bool is_flat = solver->knows == KNOWS_GRADIENT &&
+                         vector_norm(solver->size, solver->phi.last.gradient) == 0;
+    const bool is_random = draws_batches(&solver->phi.model) || loads_tasks(&solver->phi.model);
+    if (solver->iterations == 0 && is_flat && (isnan(end->error) || end->is_level))
+        say(&found->warnings,
+            "The hypergradient is exactly 0 at the starting x, which may lie on a "
+            "plateau or a maximum. Try another start.");
+    if (end->is_in_doubt)
+        say(&found->warnings, "x may not be the answer: %s%s.",
+            end->doubt.status < 0 ? "F falls toward an x where " : "", end->doubt.message);
+    if (so_far->has_begun != 0 && !is_random &&
+        upper > so_far->first_upper + 0.01 * fabs(so_far->first_upper) + 1e-9 &&
+        !pick_optimizer(solver, takes_limit(solver))->searches &&
+        !solver->phi.unroll.method->is_approximate)
+        say(&found->warnings, "F has risen from %.6g at the start to %.6g. Lower lr.",
+            so_far->first_upper, upper);
+    if (!isnan(end->error))
+        say(&found->notes, "F is estimated to be within %.2g of a local minimum.", end->error);
+    if (!solver->phi.model.is_smooth && !takes_limit(solver))
+        say(&found->notes, "Bounds on y, or a g, give phi_K kinks. At one, a solve ends as stalled "
+                           "with a hypergradient that is not 0, even at a minimum.");
+}
+
+static void explain_steps(const bl_solver *solver, diagnosis *found)
+{
+    const bool is_asked =
+        solver->asked.options.steps == 0 && (solver->is_auto_given || solver->has_solved);
+    if (takes_limit(solver))
+        return;
+    if (is_asked)
+        say(&found->notes, "K is %d and not a tolerance, because %s.", USUAL_STEPS,
+            solver->gave_up ? obstacle_text(solver->gave_up) : solver->no_limit);
+    explain_choice(&solver->choice, &solver->phi, &found->notes);
+}
+
+/* Leaves the solver knowing what it knew. */
+static bl_status try_twice_the_steps(bl_solver *solver, run_facts *run)
+{
+    phi *of = &solver->phi;
+    const knowledge knew = solver->knows;
+    TRY(fails_to_descend(of, &run->fails_to_descend));
+    solver->knows = KNOWS_NOTHING;
+    run->doubled = phi_run(of, 2 * run->steps, KNOWS_VALUES);
+    run->doubled_upper = of->last.upper;
+    /* A schedule may be meant for K steps only. */
+    if (run->doubled != BL_DIVERGED && run->doubled != BL_BAD_OPTION)
+        TRY(run->doubled);
+    return solver_learn(solver, knew);
+}
+
+/* f may be convex where the solve ended, though not where it began. */
+static bl_status sample_outset(bl_solver *solver, run_facts *run)
+{
+    lower_level *lower = &solver->phi.lower;
+    struct {
+        double *x;
+    } upper;
+    struct {
+        double *y;
+    } own;
+    TAKE_VECTORS(&solver->space, upper);
+    TAKE_VECTORS(&lower->space, own);
+    curvatures sampled = NONE_SAMPLED;
+    bl_status status = upper_start(lower->model, upper.x);
+    project(&solver->set, upper.x);
+    variables_store(&lower->model->x, upper.x);
+    if (status == BL_OK)
+        status = lower_start(lower, own.y);
+    if (status == BL_OK)
+        status = sample_curvature(lower, own.y, false, &sampled);
+    variables_store(&lower->model->x, solver->x);
+    run->least_curvature = sampled.lower.lowest < -1000 * lower->epsilon * steepness(sampled.lower)
+                               ? sampled.lower.lowest
+                               : 0;
+    return status;
+}
+
+static run_facts facts_of(const bl_solver *solver)
+{
+    const phi *of = &solver->phi;
+    const method *used = of->unroll.method;
+    return (run_facts){.method = of->unroll.name,
+                       .reads_upper = of->unroll.schedules.reads_upper,
+                       .needs_one_solution = used->implicit != NULL,
+                       .stops_early = solver->asked.options.early_stop || used->learns_start ||
+                                      used->alters_descent,
+                       .steps = takes_limit(solver) ? 0 : unrolled_steps(&solver->asked.options),
+                       .y = of->last.y,
+                       .schedule = of->last.schedule,
+                       .gradient = solver->knows == KNOWS_GRADIENT && task_count(&of->model) == 1
+                                       ? of->last.gradient
+                                       : NULL,
+                       .low = solver->set.low,
+                       .high = solver->set.high,
+                       .upper = of->last.upper,
+                       .least_curvature = solver->choice.least_lower};
+}
+
+bl_status bl_solver_diagnose(bl_solver *solver)
+{
+    TRY(solver_learn(solver, KNOWS_VALUES));
+    if (solver->asked.options.adapt)
+        return fail(&solver->failure, BL_BAD_OPTION, "the diagnosis needs F; turn adapt off");
+    diagnosis found = {.is_made = true};
+    run_facts run = facts_of(solver);
+    judge_outer_end(solver, &found);
+    explain_steps(solver, &found);
+    TRY(takes_limit(solver) ? sample_outset(solver, &run) : try_twice_the_steps(solver, &run));
+    TRY(diagnose(&solver->phi.lower, &run, &found));
+    solver->diagnosis = found;
+    return BL_OK;
+}
+
+static const char *sentence_at(const bl_solver *solver, const sentences *list, int index)
+{
+    return diagnosis_holds(solver) && index >= 0 && index < list->count ? list->text[index] : NULL;
+}
+
+const char *bl_solver_note(const bl_solver *solver, int index)
+{
+    return solver ? sentence_at(solver, &solver->diagnosis.notes, index) : NULL;
+}
+
+const char *bl_solver_warning(const bl_solver *solver, int index)
+{
+    return solver ? sentence_at(solver, &solver->diagnosis.warnings, index) : NULL;
+}

@@ -1,0 +1,178 @@
+/* Implicit differentiation on a face. Free elements keep their slope at 0, and held ones follow
+ * their bounds. */
+#include "solvers/lower/adjoint.h"
+
+#include "core/memory.h"
+#include "core/vectors.h"
+#include "solvers/problem/probe.h"
+#include "solvers/problem/prox.h"
+
+#include <bilevel/ops.h>
+
+/* The gradient by x of `base` plus the values' product with the direction. */
+static void pull_to_x(probe_draft *draft, bl_value base, const value_array *values)
+{
+    const model *of = draft->model;
+    for (int32_t i = 0; i < values->count; i++)
+        base = bl_add(draft->graph, base,
+                      bl_dot(draft->graph, values->at[i], of->direction.values.at[i]));
+    gradients(draft->graph, base, &of->x, draft->parts);
+}
+
+static void build_through_slope(probe_draft *draft)
+{
+    value_array slope = {0};
+    gradients(draft->graph, draft->subject, &draft->model->y, &slope);
+    pull_to_x(draft, draft->graph->problem.upper, &slope);
+    values_free(&slope);
+}
+
+typedef enum edge {
+    EDGE_LOW,
+    EDGE_HIGH,
+    EDGE_KINK,
+    EDGE_COUNT
+} edge;
+
+static void build_through_edge(probe_draft *draft, edge which)
+{
+    value_array edges[EDGE_COUNT] = {{0}};
+    const value_list y = list_of(&draft->model->y.values);
+    push_bounds(draft->graph, y, &edges[EDGE_LOW], &edges[EDGE_HIGH]);
+    push_weights(draft->graph, y, BL_L1, &edges[EDGE_KINK]);
+    pull_to_x(draft, bl_scalar(draft->graph, 0), &edges[which]);
+    for (int i = 0; i < EDGE_COUNT; i++)
+        values_free(&edges[i]);
+}
+
+static void build_through_low(probe_draft *draft)
+{
+    build_through_edge(draft, EDGE_LOW);
+}
+
+static void build_through_high(probe_draft *draft)
+{
+    build_through_edge(draft, EDGE_HIGH);
+}
+
+static void build_through_kink(probe_draft *draft)
+{
+    build_through_edge(draft, EDGE_KINK);
+}
+
+/* Adds what x does through the bounds that hold elements, and through the weights of |y|. */
+static bl_status add_edges(lower_solver *solver, const face_system *face, const spot *solution,
+                           const double *slope, sensitivity *found)
+{
+    static const probe_builder builders[] = {build_through_low, build_through_high,
+                                             build_through_kink};
+    const terrain *ground = &solver->ground;
+    model *of = solver->lower->model;
+    struct {
+        double *left, *seed;
+    } own;
+    struct {
+        double *term;
+    } of_x;
+    TAKE_VECTORS(&solver->lower->space, own);
+    TAKE_VECTORS(&solver->lower->x_space, of_x);
+    TRY(hessian(&face->at, found->v, own.left));
+    vector_move(of->y.size, own.left, slope, -1, own.left);
+    for (edge which = EDGE_LOW; which < EDGE_COUNT; which++) {
+        for (int64_t i = 0; i < of->y.size; i++) {
+            const double y = solution->y[i];
+            const bool at_low = y <= ground->low[i] && slope_below(ground, solution, i) >= 0;
+            const bool at_high =
+                y >= ground->high[i] && slope_above(ground, solution, i) <= 0 && !at_low;
+            const bool follows = face->is_free[i] == 0 && (which == EDGE_LOW ? at_low : at_high);
+            own.seed[i] = which == EDGE_KINK ? -found->v[i] * ((y > 0) - (y < 0))
+                          : follows          ? own.left[i]
+                                             : 0;
+        }
+        if (vector_largest(of->y.size, own.seed) == 0)
+            continue;
+        variables_store(&of->direction, own.seed);
+        TRY(PROBE(of, builders[which], BL_NONE, of_x.term));
+        vector_move(of->x.size, found->gradient, found->gradient, 1, of_x.term);
+    }
+    return BL_OK;
+}
+
+/* An element that only touches its bound or kink is not held by it. */
+static void find_face(const lower_solver *solver, bl_value objective, const spot *solution,
+                      double *is_free)
+{
+    const terrain *ground = &solver->ground;
+    const bool is_tied = objective != solver->lower->model->curved;
+    const double faint =
+        is_tied ? 0 : 1e3 * solver->lower->epsilon * move_size(&solver->systems, solution->y);
+    for (int64_t i = 0; i < solver->lower->space.size; i++) {
+        const double least = faint / solver->systems.scale[i];
+        const double y = solution->y[i];
+        const bool is_loose = (y < ground->high[i] && slope_above(ground, solution, i) <= least) ||
+                              (y > ground->low[i] && slope_below(ground, solution, i) >= -least);
+        is_free[i] =
+            solution->is_free[i] != 0 || (is_loose && ground->weights[BL_GROUP_L2][i] == 0);
+    }
+}
+
+static bl_status solve_adjoint(lower_solver *solver, const face_system *face, const double *slope,
+                               sensitivity *found)
+{
+    const int64_t size = solver->lower->space.size;
+    system_solver *systems = &solver->systems;
+    struct {
+        double *right, *left, *change;
+    } own;
+    TAKE_VECTORS(&solver->lower->space, own);
+    for (int64_t i = 0; i < size; i++) {
+        own.right[i] = face->is_free[i] != 0 ? slope[i] : 0;
+        found->v[i] = face->is_free[i] != 0 ? found->v[i] : 0;
+    }
+    TRY(hessian(&face->at, found->v, own.left));
+    for (int64_t i = 0; i < size; i++)
+        own.left[i] = face->is_free[i] != 0 ? own.right[i] - own.left[i] : 0;
+    const double whole = residual_size(systems, own.right);
+    double left = residual_size(systems, own.left);
+    if (is_tiny(solver->lower) || !(left < whole)) {
+        vector_fill(size, found->v, 0);
+        vector_copy(size, own.left, own.right);
+        left = whole;
+    }
+    found->solve = (linear_solve){.iterations = larger(solver->budget - systems->products, 1),
+                                  .residual = left > 0 ? solver->tolerance * whole / left : 1};
+    TRY(system_solve(systems, face, own.left, own.change, &found->solve));
+    vector_move(size, found->v, found->v, 1, own.change);
+
+    /* What is left may be only rounding. */
+    left *= found->solve.residual;
+    const double rounding = 100 * solver->lower->epsilon * move_size(systems, found->v) +
+                            sqrt(solver->lower->epsilon) * whole;
+    if (left <= rounding)
+        found->solve.outcome = SOLVE_DONE;
+    return BL_OK;
+}
+
+bl_status differentiate(lower_solver *solver, bl_value objective, const spot *solution,
+                        const double *curved_at, sensitivity *found)
+{
+    lower_level *lower = solver->lower;
+    struct {
+        double *slope, *is_free, *against;
+    } own;
+    TAKE_VECTORS(&lower->space, own);
+    const face_system face = {{lower, objective, curved_at, 0}, own.is_free, 0};
+    TRY(slope_of(lower, lower->F, solution->y, &found->upper, own.slope));
+    TRY(system_prepare(&solver->systems, &face.at, solution->gradient));
+    find_face(solver, objective, solution, own.is_free);
+    TRY(solve_adjoint(solver, &face, own.slope, found));
+    found->rounding = lower->epsilon * move_size(&solver->systems, solution->y) *
+                      move_size(&solver->systems, found->v);
+    found->shortfall = -vector_dot(lower->space.size, found->v, solution->residual);
+
+    vector_move(lower->space.size, own.against, found->v, -2, found->v);
+    variables_store(&lower->model->y, curved_at);
+    variables_store(&lower->model->direction, own.against);
+    TRY(PROBE(lower->model, build_through_slope, objective, found->gradient));
+    return lower->model->is_smooth ? BL_OK : add_edges(solver, &face, solution, own.slope, found);
+}

@@ -1,0 +1,299 @@
+/* Newton's method on a face, damped where the Hessian is singular or indefinite. Elements stop at
+ * bounds and kinks, and leave them when their slope says so. */
+#include "solvers/lower/newton.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "core/vectors.h"
+
+enum {
+    MOST_TRIALS = 60,
+    MOST_FAILURES = 4,
+    RUNAWAY_STEPS = 4
+};
+
+typedef struct descent {
+    lower_solver *solver;
+    system_solver *systems;
+    bl_value objective;
+    int64_t size;
+    spot *now;
+    spot trial;
+    double *direction, *is_free, *right, *noise;
+
+    double start_size;     /* of y */
+    double first_residual; /* like the other sizes of residuals, in the systems' scale */
+    double damping, forcing;
+    double last_step;
+    int failures, growing_steps;
+    bool is_exact; /* the direction is Newton's own, on the whole face */
+} descent;
+
+static double size_of_y(const descent *run)
+{
+    return fmax(vector_largest(run->size, run->now->y), 1e-3 * run->start_size);
+}
+
+/* What rounding leaves of the residual: second differences of the gradient, too close for curvature
+ * to show. It is 0 while the residual is far too large to be that, as it also is at a kink. */
+static bl_status measure_noise(descent *run, double *noise)
+{
+    lower_level *lower = run->solver->lower;
+    const double reference = move_size(run->systems, run->now->y) + run->first_residual;
+    const double reach = pow(lower->epsilon, 0.7);
+    const double typical = 1e-3 * size_of_y(run);
+    uint64_t random = 0;
+    *noise = 0;
+    if (residual_size(run->systems, run->now->residual) >
+        1e7 * pow(lower->epsilon, 0.88) * reference)
+        return BL_OK;
+    vector_fill(run->size, run->noise, 0);
+    for (int sample = 0; sample < 2; sample++, run->systems->products += 2) {
+        const uint64_t first = random;
+        for (int side = -1; side <= 1; side += 2) {
+            random = first;
+            for (int64_t i = 0; i < run->size; i++)
+                run->trial.y[i] = run->now->y[i] + side * reach * random_signed(&random) *
+                                                       run->now->is_free[i] *
+                                                       (fabs(run->now->y[i]) + typical);
+            TRY(slope_of(lower, run->objective, run->trial.y, NULL,
+                         side < 0 ? run->trial.gradient : run->trial.residual));
+        }
+        for (int64_t i = 0; i < run->size; i++) {
+            const double second =
+                run->trial.gradient[i] + run->trial.residual[i] - 2 * run->now->gradient[i];
+            const double rounding = fabs(second) + lower->epsilon * fabs(run->now->gradient[i]);
+            run->noise[i] = fmax(run->noise[i], run->now->is_free[i] * rounding);
+        }
+    }
+    *noise = 8 * (residual_size(run->systems, run->noise) +
+                  lower->epsilon * move_size(run->systems, run->now->y));
+    return BL_OK;
+}
+
+/* The damping at which a step along a flat direction is about as long as y. */
+static double natural_damping(descent *run)
+{
+    vector_fill(run->size, run->right, size_of_y(run) > 0 ? size_of_y(run) : 1);
+    const double damping =
+        residual_size(run->systems, run->now->residual) / move_size(run->systems, run->right);
+    return fmax(damping, 4 * least_curvature(run->solver->lower) * sqrt((double)run->size));
+}
+
+/* Groups at 0 leave it by a step of their own, since their curvature there is infinite. */
+static bl_status aim_groups(descent *run, bool *any)
+{
+    for (int64_t i = 0; i < run->size; i++)
+        run->direction[i] = run->now->is_free[i] != 0 ? 0 : -run->now->residual[i];
+    const double square = vector_dot(run->size, run->direction, run->direction);
+    *any = square > 0;
+    if (!*any)
+        return BL_OK;
+    TRY(hessian(&(linearised){run->solver->lower, run->objective, run->now->y, 0}, run->direction,
+                run->right));
+    const double curved = vector_dot(run->size, run->direction, run->right);
+    vector_scale(run->size, run->direction, curved > 0 ? square / curved : 1);
+    return BL_OK;
+}
+
+/* Holds the elements that the direction would push back against their bound or kink. */
+static bool hold_turners(descent *run)
+{
+    bool any = false;
+    for (int64_t i = 0; i < run->size; i++)
+        if (turns_back(&run->solver->ground, run->now, i, run->direction[i])) {
+            run->is_free[i] = run->direction[i] = 0;
+            any = true;
+        }
+    return any;
+}
+
+static bl_status aim(descent *run)
+{
+    face_system system = {{run->solver->lower, run->objective, run->now->y, 0}, run->is_free, 0};
+    const double residual = residual_size(run->systems, run->now->residual);
+    double noise = NAN;
+    vector_copy(run->size, run->is_free, run->now->is_free);
+    run->is_exact = true;
+    for (int round = 0; round < MOST_TRIALS; round++) {
+        linear_solve solve = {.iterations = larger(run->solver->budget - run->systems->products, 1),
+                              .residual = run->forcing};
+        system.damping = run->damping;
+        vector_move(run->size, run->right, run->now->residual, -2, run->now->residual);
+        TRY(system_solve(run->systems, &system, run->right, run->direction, &solve));
+        if (solve.outcome == SOLVE_NOT_DEFINITE && isnan(noise))
+            TRY(measure_noise(run, &noise));
+        if (solve.outcome == SOLVE_NOT_DEFINITE && solve.residual * residual > noise) {
+            run->damping = run->damping > 0 ? 4 * run->damping : natural_damping(run);
+            continue;
+        }
+        run->is_exact &= solve.outcome != SOLVE_UNFINISHED && run->damping == 0;
+        if (!hold_turners(run))
+            break;
+        run->is_exact = false;
+    }
+    return BL_OK;
+}
+
+static double slope_over_move(const descent *run, const spot *at)
+{
+    double slope = 0;
+    for (int64_t i = 0; i < run->size; i++) {
+        const double move = run->trial.y[i] - run->now->y[i];
+        const bool from_above = (move > 0) == (at == run->now);
+        const double own = from_above ? slope_above(&run->solver->ground, at, i)
+                                      : slope_below(&run->solver->ground, at, i);
+        slope += move != 0 ? move * (at == run->now ? run->now->residual[i] : own) : 0;
+    }
+    return slope;
+}
+
+/* Where rounding hides the fall in the value, the slopes at both ends still show it. */
+static bl_status try_distance(descent *run, double distance, bool *falls, double *flattening)
+{
+    const terrain *ground = &run->solver->ground;
+    move_on_face(ground, run->now, distance, run->direction, run->trial.y);
+    TRY(survey(ground, run->objective, &run->trial));
+    run->systems->products++;
+    const double before = slope_over_move(run, run->now);
+    const double after = slope_over_move(run, &run->trial);
+    const double change = run->trial.value - run->now->value;
+    const double bulk = fabs(run->now->value) + pow(move_size(run->systems, run->now->y), 2);
+    const bool is_hidden = fabs(change) <= 1e3 * run->solver->lower->epsilon * bulk;
+    *falls = before < 0 && isfinite(vector_largest(run->size, run->trial.residual)) &&
+             (is_hidden ? after <= -0.9 * before : change <= 1e-4 * before);
+    *flattening = after / before;
+    return BL_OK;
+}
+
+/* Leaves the better point in the trial, or gives a distance of 0. */
+static bl_status search(descent *run, double *distance)
+{
+    const double stop = first_stop(&run->solver->ground, run->now, run->direction);
+    bool falls;
+    double flattening;
+    *distance = 1;
+    TRY(try_distance(run, 1, &falls, &flattening));
+    if (falls && flattening > 0.25 && stop > 3) {
+        const double value = run->trial.value;
+        TRY(try_distance(run, 3, &falls, &flattening));
+        *distance = falls && run->trial.value < value ? 3 : 1;
+        return *distance == 1 ? try_distance(run, 1, &falls, &flattening) : BL_OK;
+    }
+    for (int trial = 0; !falls && trial < MOST_TRIALS; trial++) {
+        /* To where the slope would be 0, if it changed evenly; but a stop is met exactly. */
+        const double shorter =
+            *distance * fmin(0.5, fmax(flattening < 0 ? 1 / (1 - flattening) : 0, 0.1));
+        const bool has_tried_arc = trial >= 8 && stop < *distance;
+        *distance = (shorter < stop && stop < *distance) || has_tried_arc ? stop : shorter;
+        TRY(try_distance(run, *distance, &falls, &flattening));
+        if (vector_distance(run->size, run->trial.y, run->now->y) == 0)
+            break;
+    }
+    *distance *= falls;
+    return BL_OK;
+}
+
+static void take_trial(descent *run)
+{
+    vector_copy(run->size, run->now->y, run->trial.y);
+    vector_copy(run->size, run->now->gradient, run->trial.gradient);
+    vector_copy(run->size, run->now->residual, run->trial.residual);
+    vector_copy(run->size, run->now->is_free, run->trial.is_free);
+    run->now->value = run->trial.value;
+}
+
+/* Takes the step that was found, and adapts to how it went. Returns how much the residual shrank.
+ */
+static double advance(descent *run, double distance)
+{
+    const double step = distance * vector_largest(run->size, run->direction);
+    const double before = residual_size(run->systems, run->now->residual);
+    const double size = size_of_y(run);
+    if (distance > 0)
+        take_trial(run);
+    const double shrinkage = residual_size(run->systems, run->now->residual) / before;
+    const bool grows = distance >= 1 && step > 0.3 * run->last_step && step < 0.4 * size &&
+                       size_of_y(run) > size + 0.3 * step;
+    run->growing_steps = grows ? run->growing_steps + 1 : 0;
+    run->failures = distance < 1 && step <= 1e3 * run->solver->lower->epsilon * size &&
+                            (distance == 0 || shrinkage > 0.5)
+                        ? run->failures + 1
+                        : 0;
+    run->last_step = step;
+    run->forcing = shrinkage < 2 * run->forcing ? fmax(run->forcing * run->forcing, 1e-4) : 0.1;
+    if (distance >= 1)
+        run->damping =
+            run->damping > 40 * least_curvature(run->solver->lower) ? run->damping / 10 : 0;
+    else if (distance < 0.01 && (distance == 0 || !is_tiny(run->solver->lower)))
+        run->damping = fmax(10 * run->damping, 0.01 * natural_damping(run));
+    return shrinkage;
+}
+
+static bl_status iterate(descent *run, lower_ending *ending)
+{
+    lower_solver *solver = run->solver;
+    bool moves_groups;
+    double distance;
+    double noise = 0;
+    run->is_exact = false;
+    TRY(aim_groups(run, &moves_groups));
+    if (!moves_groups || run->failures % 2)
+        TRY(aim(run));
+    const double step = vector_largest(run->size, run->direction);
+    TRY(search(run, &distance));
+    const double shrinkage = advance(run, distance);
+    const double residual = residual_size(run->systems, run->now->residual);
+    const bool is_loose = solver->tolerance > tightest(solver->lower) && distance == 1;
+    const double error = is_loose ? step * fmin(1, 10 * shrinkage) : step;
+    if (shrinkage > 0.5)
+        TRY(measure_noise(run, &noise));
+
+    if (run->growing_steps >= RUNAWAY_STEPS &&
+        residual < pow(solver->lower->epsilon, 0.75) * run->first_residual)
+        *ending = LOWER_RUNS_OFF;
+    else if (size_of_y(run) > 1e20 * (1 + run->start_size) ||
+             run->now->value < -pow(solver->lower->epsilon, -5))
+        *ending = LOWER_UNBOUNDED;
+    else if (residual <= noise ||
+             (run->is_exact && shrinkage < 2 && error <= solver->tolerance * size_of_y(run)))
+        *ending = LOWER_SOLVED;
+    else if (run->failures >= MOST_FAILURES)
+        *ending = LOWER_STUCK;
+    return BL_OK;
+}
+
+bl_status newton(lower_solver *solver, bl_value objective, spot *at, lower_ending *ending)
+{
+    const int64_t size = solver->lower->space.size;
+    struct {
+        double *y, *gradient, *residual, *trial_free, *direction, *is_free, *right, *noise;
+    } own;
+    TAKE_VECTORS(&solver->lower->space, own);
+    descent run = {solver,
+                   &solver->systems,
+                   objective,
+                   size,
+                   at,
+                   {own.y, own.gradient, own.residual, own.trial_free, 0},
+                   own.direction,
+                   own.is_free,
+                   own.right,
+                   own.noise,
+                   .forcing = 0.1};
+    clip(&solver->ground, at->y);
+    TRY(survey(&solver->ground, objective, at));
+    run.start_size = vector_largest(size, at->y);
+    *ending = isfinite(at->value + vector_largest(size, at->residual)) ? LOWER_UNFINISHED
+                                                                       : LOWER_UNDEFINED;
+    for (int64_t done = 0; *ending == LOWER_UNFINISHED &&
+                           solver->systems.products < solver->budget && done < 300 + 4 * size;
+         done++, solver->iterations++) {
+        TRY(system_prepare(&solver->systems, &(linearised){solver->lower, objective, at->y, 0},
+                           at->residual));
+        if (done == 0)
+            run.first_residual = residual_size(&solver->systems, at->residual);
+        TRY(iterate(&run, ending));
+    }
+    return BL_OK;
+}

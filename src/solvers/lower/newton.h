@@ -1,0 +1,35 @@
+/* Solving the lower level to a tolerance, by Newton's method on its faces. */
+#ifndef BILEVEL_SOLVERS_LOWER_NEWTON_H
+#define BILEVEL_SOLVERS_LOWER_NEWTON_H
+
+#include "solvers/lower/face.h"
+#include "solvers/lower/system.h"
+
+typedef struct lower_solver {
+    lower_level *lower;
+    terrain ground;
+    system_solver systems;
+    double tolerance;   /* on the last step, relative to y */
+    int64_t budget;     /* the count of products at which to give up */
+    int64_t iterations; /* a count, for callers to reset */
+} lower_solver;
+
+typedef enum lower_ending {
+    LOWER_SOLVED,
+    LOWER_UNDEFINED, /* at the start */
+    LOWER_UNBOUNDED,
+    LOWER_RUNS_OFF, /* it levels out, but has no minimiser */
+    LOWER_STUCK,    /* no step helps, as at a kink of f */
+    LOWER_UNFINISHED
+} lower_ending;
+
+/* Minimises `objective`, which is f + g without the absolute values, from `at->y`. */
+bl_status newton(lower_solver *solver, bl_value objective, spot *at, lower_ending *ending);
+
+/* The tolerance beyond which only rounding is left. */
+static inline double tightest(const lower_level *lower)
+{
+    return lower->epsilon < 1e-10 ? 1e-10 : 1e-5;
+}
+
+#endif

@@ -1,0 +1,264 @@
+/* Preconditioned linear solves on a face. */
+#include "solvers/lower/system.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "core/vectors.h"
+#include "kernels/dense.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_DENSE = 1200,
+    SCALING_PASSES = 8,
+    SCALING_SAMPLES = 4,
+    DIAGONAL_COST = 400 /* more than it takes, since a diagonal may do no good */
+};
+
+bl_status system_init(system_solver *made, lower_level *lower)
+{
+    const int64_t size = lower->space.size;
+    const int64_t dense = size <= MOST_DENSE ? size : 0;
+    *made = (system_solver){.lower = lower, .memory_size = 2 + size + dense * dense};
+    made->memory = allocate_zeroed(made->memory_size, sizeof(double));
+    made->factor.numbers = allocate_zeroed(dense * (dense + 3), sizeof(double));
+    made->factor.elements = allocate_zeroed(2 * dense, sizeof(int));
+    if (!made->memory || !made->factor.numbers || !made->factor.elements)
+        return fail_memory(lower->space.failure);
+    made->has_preconditioner = made->memory;
+    made->debt = made->memory + 1;
+    made->scale = made->memory + 2;
+    made->matrix = dense ? made->scale + size : NULL;
+    made->factor.work = made->factor.numbers + dense * dense;
+    made->factor.is_free = made->factor.work + 2 * dense;
+    made->factor.order = made->factor.elements + dense;
+    return BL_OK;
+}
+
+void system_free(system_solver *made)
+{
+    free(made->memory);
+    free(made->factor.numbers);
+    free(made->factor.elements);
+    *made = (system_solver){0};
+}
+
+double residual_size(const system_solver *solver, const double *residual)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < solver->lower->space.size; i++)
+        sum += (residual[i] * solver->scale[i]) * (residual[i] * solver->scale[i]);
+    return sqrt(sum);
+}
+
+double move_size(const system_solver *solver, const double *move)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < solver->lower->space.size; i++)
+        sum += (move[i] / solver->scale[i]) * (move[i] / solver->scale[i]);
+    return sqrt(sum);
+}
+
+/* Turns curvatures into scales. An element with none takes the largest, or keeps its scale. */
+static void take_scales(system_solver *solver, const double *curvatures, int64_t stride)
+{
+    const int64_t size = solver->lower->space.size;
+    double largest = 0;
+    for (int64_t i = 0; i < size; i++)
+        largest = fmax(largest, fabs(curvatures[i * stride]));
+    for (int64_t i = 0; largest > 1e-280 && isfinite(largest) && i < size; i++) {
+        const double curvature = fabs(curvatures[i * stride]);
+        solver->scale[i] = 1 / sqrt(curvature > 1e-60 * largest ? curvature : largest);
+    }
+}
+
+static bl_status form_matrix(system_solver *solver, const linearised *at)
+{
+    const int64_t size = solver->lower->space.size;
+    struct {
+        double *unit;
+    } own;
+    TAKE_VECTORS(&solver->lower->space, own);
+    vector_fill(size, own.unit, 0);
+    for (int64_t i = 0; i < size; i++) {
+        own.unit[i] = 1;
+        TRY(hessian(at, own.unit, solver->matrix + i * size));
+        own.unit[i] = 0;
+    }
+    for (int64_t i = 0; i < size * size; i++)
+        solver->matrix[i] = isfinite(solver->matrix[i]) ? solver->matrix[i] : 0;
+    take_scales(solver, solver->matrix, size + 1);
+    solver->products += size;
+    solver->factor.is_valid = false;
+    return BL_OK;
+}
+
+/* Ruiz's scaling to rows of equal length, which are measured by products with random vectors. */
+static bl_status balance_rows(system_solver *solver, const linearised *at)
+{
+    const int64_t size = solver->lower->space.size;
+    struct {
+        double *v, *product, *lengths;
+    } own;
+    TAKE_VECTORS(&solver->lower->space, own);
+    uint64_t random = 0;
+    for (int pass = 0; pass < SCALING_PASSES; pass++) {
+        vector_fill(size, own.lengths, 0);
+        for (int sample = 0; sample < SCALING_SAMPLES; sample++, solver->products++) {
+            for (int64_t i = 0; i < size; i++)
+                own.v[i] = copysign(solver->scale[i], random_signed(&random));
+            TRY(hessian(at, own.v, own.product));
+            for (int64_t i = 0; i < size; i++)
+                own.lengths[i] += own.product[i] * own.product[i] / SCALING_SAMPLES;
+        }
+        for (int64_t i = 0; i < size; i++)
+            own.lengths[i] = sqrt(own.lengths[i]) / solver->scale[i];
+        take_scales(solver, own.lengths, 1);
+    }
+    return BL_OK;
+}
+
+static bool is_fresh(const system_solver *solver, const linearised *at)
+{
+    model *of = solver->lower->model;
+    variables_store(&of->y, at->y);
+    return solver->formed_for == at->objective &&
+           memcmp(solver->formed_at, of->changes, sizeof solver->formed_at) == 0;
+}
+
+static bl_status renew(system_solver *solver, const linearised *at)
+{
+    TRY(solver->matrix ? form_matrix(solver, at) : balance_rows(solver, at));
+    *solver->has_preconditioner = 1;
+    *solver->debt = 0;
+    solver->formed_for = at->objective;
+    memcpy(solver->formed_at, solver->lower->model->changes, sizeof solver->formed_at);
+    return BL_OK;
+}
+
+bl_status system_prepare(system_solver *solver, const linearised *at, const double *slope)
+{
+    const int64_t size = solver->lower->space.size;
+    if (solver->scale[0] == 0) {
+        const linear_operator matrix = operator_at(at, hessian);
+        double curvature;
+        TRY(guess_steepness(&matrix, &(uint64_t){0}, &curvature));
+        if (!(curvature > 0 && isfinite(curvature)))
+            curvature = vector_largest(size, slope) / fmax(1, vector_largest(size, at->y));
+        vector_fill(size, solver->scale,
+                    curvature > 0 && isfinite(curvature) ? 1 / sqrt(curvature) : 1);
+    }
+    return is_tiny(solver->lower) && !is_fresh(solver, at) ? renew(solver, at) : BL_OK;
+}
+
+/* A system with its rows and columns scaled, so that its diagonal is near 1. */
+typedef struct scaled_system {
+    const system_solver *solver;
+    const face_system *system;
+    double *unscaled;
+} scaled_system;
+
+static void factorise(system_solver *solver, const face_system *system)
+{
+    const int64_t size = solver->lower->space.size;
+    if (solver->factor.is_valid && solver->factor.damping == system->damping &&
+        vector_distance(size, solver->factor.is_free, system->is_free) == 0)
+        return;
+    int *elements = solver->factor.elements;
+    int count = 0;
+    for (int i = 0; i < size; i++)
+        if (system->is_free[i] != 0)
+            elements[count++] = i;
+    for (int64_t column = 0; column < count; column++)
+        for (int64_t row = column; row < count; row++)
+            solver->factor.numbers[column * count + row] =
+                solver->matrix[elements[column] * size + elements[row]] *
+                    solver->scale[elements[column]] * solver->scale[elements[row]] +
+                (row == column ? system->damping : 0);
+    solver->factor.size = count;
+    solver->factor.rank =
+        dense_cholesky(count, solver->factor.numbers, solver->factor.order,
+                       least_curvature(solver->lower) * sqrt(count), solver->factor.work);
+    solver->factor.damping = system->damping;
+    solver->factor.is_valid = true;
+    vector_copy(size, solver->factor.is_free, system->is_free);
+    solver->products += count / 16;
+}
+
+static void apply_factor(const void *context, const double *v, double *result)
+{
+    const system_solver *solver = ((const scaled_system *)context)->solver;
+    const int *elements = solver->factor.elements;
+    const int *order = solver->factor.order;
+    for (int i = 0; i < solver->factor.rank; i++)
+        solver->factor.work[i] = v[elements[order[i] - 1]];
+    dense_solve(solver->factor.size, solver->factor.rank, solver->factor.numbers,
+                solver->factor.work);
+    vector_fill(solver->lower->space.size, result, 0);
+    for (int i = 0; i < solver->factor.rank; i++)
+        result[elements[order[i] - 1]] = solver->factor.work[i];
+}
+
+static void rescale(const scaled_system *scaled, const double *from, double *to)
+{
+    for (int64_t i = 0; i < scaled->solver->lower->space.size; i++)
+        to[i] = scaled->system->is_free[i] != 0 ? scaled->solver->scale[i] * from[i] : 0;
+}
+
+static bl_status apply_scaled(const void *context, const double *v, double *product)
+{
+    const scaled_system *scaled = context;
+    rescale(scaled, v, scaled->unscaled);
+    TRY(hessian(&scaled->system->at, scaled->unscaled, product));
+    rescale(scaled, product, product);
+    vector_move(scaled->solver->lower->space.size, product, product, scaled->system->damping, v);
+    return BL_OK;
+}
+
+static bl_status solve_as_it_stands(system_solver *solver, const face_system *system,
+                                    const double *right, double *solution, linear_solve *solve)
+{
+    struct {
+        double *right, *unscaled, *flat;
+    } own;
+    TAKE_VECTORS(&solver->lower->space, own);
+    const scaled_system scaled = {solver, system, own.unscaled};
+    const bool is_dense = solver->matrix && *solver->has_preconditioner != 0;
+    const linear_operator matrix = {&solver->lower->space, apply_scaled, &scaled,
+                                    is_dense ? apply_factor : NULL};
+    if (is_dense)
+        factorise(solver, system);
+    rescale(&scaled, right, own.right);
+    solve->flatness = least_curvature(solver->lower);
+    solve->unit = is_dense;
+    TRY(conjugate_gradients(&matrix, own.right, solution, solve));
+    rescale(&scaled, solution, solution);
+    rescale(&scaled, solve->flat, own.flat);
+    solve->flat = own.flat;
+    solver->products += solve->iterations + 1;
+    return BL_OK;
+}
+
+bl_status system_solve(system_solver *solver, const face_system *system, const double *right,
+                       double *solution, linear_solve *solve)
+{
+    const linear_solve limit = *solve;
+    const int64_t cost = solver->matrix ? solver->lower->space.size : DIAGONAL_COST;
+    TRY(system_prepare(solver, &system->at, right));
+    if (!is_fresh(solver, &system->at)) {
+        /* An old factor may be singular where the Hessian no longer is. */
+        const bool is_factored = solver->matrix && *solver->has_preconditioner != 0;
+        solve->iterations =
+            smaller(limit.iterations, larger(cost - (int64_t)*solver->debt, cost / 4));
+        TRY(solve_as_it_stands(solver, system, right, solution, solve));
+        *solver->debt += (double)larger(solve->iterations - 2, 0);
+        if (solve->outcome == SOLVE_DONE || solve->iterations == limit.iterations ||
+            (solve->outcome == SOLVE_NOT_DEFINITE && !is_factored))
+            return BL_OK;
+        TRY(renew(solver, &system->at));
+        *solve = limit;
+    }
+    if (solver->matrix)
+        solve->iterations = smaller(solve->iterations, 20);
+    return solve_as_it_stands(solver, system, right, solution, solve);
+}

@@ -1,0 +1,102 @@
+/* The preferred solution, by Richardson's extrapolation in the weight on the preference. */
+#include "solvers/lower/ties.h"
+
+#include "core/vectors.h"
+
+#include <bilevel/ops.h>
+
+/* How hard an objective pulls on y, over a move of y's size. */
+static bl_status stiffness(lower_level *lower, bl_value objective, const double *y, double *pull)
+{
+    const int64_t size = lower->space.size;
+    struct {
+        double *slope;
+    } own;
+    TAKE_VECTORS(&lower->space, own);
+    const linearised at = {lower, objective, y, 0};
+    const linear_operator matrix = operator_at(&at, hessian);
+    TRY(guess_steepness(&matrix, &(uint64_t){0}, pull));
+    if (*pull > 0)
+        return BL_OK;
+    TRY(slope_of(lower, objective, y, NULL, own.slope));
+    *pull = vector_largest(size, own.slope) / fmax(vector_largest(size, y), 1);
+    *pull = *pull > 0 ? *pull : 1;
+    return BL_OK;
+}
+
+/* Leaves in `found` twice the results for the weight, less those for twice the weight. */
+static bl_status extrapolate(lower_solver *solver, bl_value preference, double weight,
+                             spot *solution, double *weighted_y, sensitivity *found,
+                             lower_ending *ending)
+{
+    lower_level *lower = solver->lower;
+    model *of = lower->model;
+    struct {
+        double *y;
+    } heavier;
+    struct {
+        double *gradient;
+    } heavier_x;
+    TAKE_VECTORS(&lower->space, heavier);
+    TAKE_VECTORS(&lower->x_space, heavier_x);
+    const bl_value objective =
+        bl_add(of->graph, of->curved, bl_mul(of->graph, of->tie_weight.values.at[0], preference));
+    double heavier_upper = 0;
+    for (int times = 2; times > 0; times--) {
+        vector_copy(of->y.size, heavier.y, solution->y);
+        vector_copy(of->x.size, heavier_x.gradient, found->gradient);
+        heavier_upper = found->upper;
+        variables_store(&of->tie_weight, &(double){times * weight});
+        TRY(newton(solver, objective, solution, ending));
+        if (*ending != LOWER_SOLVED)
+            return BL_OK;
+        TRY(differentiate(solver, objective, solution, solution->y, found));
+    }
+    vector_copy(of->y.size, weighted_y, solution->y);
+    for (int64_t i = 0; i < of->y.size; i++)
+        solution->y[i] += solution->y[i] - heavier.y[i];
+    for (int64_t i = 0; i < of->x.size; i++)
+        found->gradient[i] += found->gradient[i] - heavier_x.gradient[i];
+    found->upper += found->upper - heavier_upper;
+    return BL_OK;
+}
+
+bl_status break_tie(lower_solver *solver, bl_value preference, double *weight, spot *solution,
+                    sensitivity *found, lower_ending *ending)
+{
+    lower_level *lower = solver->lower;
+    const int64_t size = lower->space.size;
+    const double slight = cbrt(lower->epsilon); /* a bias whose square is negligible */
+    struct {
+        double *weighted_y, *slope;
+    } own;
+    TAKE_VECTORS(&lower->space, own);
+    double lower_pull;
+    double preference_pull;
+    double upper_pull;
+    TRY(stiffness(lower, lower->model->curved, solution->y, &lower_pull));
+    TRY(stiffness(lower, preference, solution->y, &preference_pull));
+    TRY(stiffness(lower, lower->F, solution->y, &upper_pull));
+    const double even = lower_pull / preference_pull;
+    const double least = 300 * lower->epsilon * even; /* below it, rounding in f outweighs R */
+    *weight = *weight > least ? fmin(*weight, 10 * slight * even)
+              : *weight > 0   ? least
+                              : 0.1 * slight * even;
+    for (bool is_last = false; !is_last;) {
+        TRY(extrapolate(solver, preference, *weight, solution, own.weighted_y, found, ending));
+        if (*ending == LOWER_SOLVED)
+            TRY(solve_lower(solver, solution, ending));
+        if (*ending != LOWER_SOLVED)
+            return BL_OK;
+        const double extrapolated = found->upper;
+        TRY(slope_of(lower, lower->F, solution->y, &found->upper, own.slope));
+        found->shortfall = extrapolated - found->upper;
+        const double reach = vector_norm(size, own.slope) / upper_pull;
+        const double bias = vector_distance(size, solution->y, own.weighted_y) /
+                            (vector_norm(size, solution->y) + reach);
+        is_last = !(bias > 10 * slight) || *weight <= least;
+        if (!is_last)
+            *weight = fmax(least, *weight * fmax(slight / bias, 1e-3));
+    }
+    return BL_OK;
+}
