@@ -14,6 +14,16 @@ static inline double vector_dot(int64_t size, const double *a, const double *b)
     return sum;
 }
 
+/* The same, summed in eight lanes. */
+static inline double quick_dot(int64_t size, const double *a, const double *b)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+    for (int64_t i = 0; i < size; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
 static inline double vector_norm(int64_t size, const double *a)
 {
     return sqrt(vector_dot(size, a, a));

@@ -40,8 +40,18 @@ static double slack_of(const bl_solver *solver)
     const double upper = fabs(solver->phi.last.upper);
     const double scale = scale_of(solver);
     const lower_level *lower = &solver->phi.lower;
-    return fmax(fmax(0.1 * tightest(lower) * scale, 4 * lower->epsilon * upper),
+    return fmax(fmax(fmax(0.1 * tightest(lower), 0.01 * fine_enough(lower)) * scale,
+                     4 * lower->epsilon * upper),
                 2 * solver->phi.limit.latest.head->error);
+}
+
+double negligible_fall(const bl_solver *solver)
+{
+    const lower_level *lower = &solver->phi.lower;
+    const bool is_dear = takes_limit(solver) && fine_enough(lower) > tightest(lower);
+    return is_dear && isnan(solver->asked.options.tol)
+               ? 0.01 * fine_enough(lower) * scale_of(solver)
+               : 0;
 }
 
 bl_status note_departure(bl_solver *solver)
@@ -58,8 +68,8 @@ bl_status note_departure(bl_solver *solver)
     /* Far from the end, a rough lower level will do. */
     limit *exact = &solver->phi.limit;
     limit_accept(exact);
-    exact->tolerance =
-        fmax(fmin(0.01 * slope / so_far->first_slope, 1e-3), tightest(&solver->phi.lower));
+    exact->tolerance = fmax(fmin(0.01 * slope / so_far->first_slope, ROUGH_TOLERANCE),
+                            fine_enough(&solver->phi.lower));
     return BL_OK;
 }
 
@@ -192,7 +202,7 @@ bl_status conclude(bl_solver *solver, bool is_settled, bool may_move)
 {
     TRY(solver_learn(solver, KNOWS_GRADIENT));
     if (takes_limit(solver)) {
-        solver->phi.limit.tolerance = tightest(&solver->phi.lower);
+        solver->phi.limit.tolerance = fine_enough(&solver->phi.lower);
         TRY(return_to(solver, solver->phi.limit.accepted.x));
     }
     if (!takes_limit(solver))

@@ -9,6 +9,9 @@
 bl_status note_departure(bl_solver *solver);
 bl_status note_arrival(bl_solver *solver, double earlier_upper);
 
+/* What a step need not pursue, since the test for an end will. */
+double negligible_fall(const bl_solver *solver);
+
 /* Whether it is time to test for an end. */
 bl_status seems_settled(bl_solver *solver, bool *does);
 

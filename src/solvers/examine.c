@@ -103,7 +103,8 @@ static run_facts facts_of(const bl_solver *solver)
                        .low = solver->set.low,
                        .high = solver->set.high,
                        .upper = of->last.upper,
-                       .least_curvature = solver->choice.least_lower};
+                       .least_curvature = solver->choice.least_lower,
+                       .systems = takes_limit(solver) ? &of->limit.solver.systems : NULL};
 }
 
 bl_status bl_solver_diagnose(bl_solver *solver)

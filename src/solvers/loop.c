@@ -49,7 +49,8 @@ static bl_status advance(bl_solver *solver)
     if (settings->warm_start && rules->searches && !takes_limit(solver))
         TRY(bl_solver_hypergradient(solver));
 
-    const objective function = solver_objective(solver);
+    objective function = solver_objective(solver);
+    function.negligible = negligible_fall(solver);
     const double upper = *function.value;
     const pace now = {settings->lr, solver->iterations++, settings->iters, task_count(problem)};
     /* The next data would make the results at the new x useless. Processes must all run or none. */
@@ -134,6 +135,10 @@ bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
     if (solver->choice.is_carried_over && !takes_limit(solver))
         TRY(bl_solver_choose_steps(solver));
     solver->has_new_data = false;
+    if (takes_limit(solver) && solver->iterations == 0 && solver->asked.options.iters > 0) {
+        TRY(solver_start_limit(solver));
+        solver->phi.limit.tolerance = ROUGH_TOLERANCE;
+    }
     TRY(solver_learn(solver, KNOWS_GRADIENT));
     bl_status status = BL_OK;
     while (status == BL_OK) {

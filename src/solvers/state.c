@@ -57,7 +57,7 @@ static layout layout_of(bl_solver *solver, bool in_limit)
                          {(double *)&solver->course, sizeof(course) / sizeof(double)},
                          {&exact->tolerance, 1},
                          {&exact->tie_weight, 1},
-                         {(double *)exact->accepted.head, exact->evaluation_size},
+                         {(double *)exact->accepted.head, 2 * exact->evaluation_size},
                          {exact->solver.systems.memory, exact->solver.systems.memory_size}},
                         HEAD_SIZE};
     for (int i = 0; i < MOST_SECTIONS; i++)

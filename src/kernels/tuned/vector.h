@@ -151,7 +151,10 @@ INLINE real largest_lane(vector lanes)
 /* The length of the next of as few near-equal pieces as cover `left` with none above `most`. */
 INLINE int64_t even_piece(int64_t left, int64_t most)
 {
-    return left >= most * most ? most : divide_up(left, divide_up(left, most));
+    if (left >= most * most || left <= most)
+        return smaller(left, most);
+    const uint32_t pieces = (uint32_t)divide_up(left, most); /* dividing 64 bits is far slower */
+    return ((uint32_t)left + pieces - 1) / pieces;
 }
 
 #endif

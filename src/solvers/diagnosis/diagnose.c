@@ -203,7 +203,7 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
     TRY(take_step(lower, run->y, safe, &taken));
     found->residual = taken.residual;
     vector_copy(lower->space.size, nearest.y, run->y);
-    TRY(lower_solver_begin(solver, tightest(lower), budget));
+    TRY(lower_solver_begin(solver, fine_enough(lower), budget));
     TRY(solve_lower(solver, &nearest, &ending));
     TRY(judge_shortfall(solver, run, &nearest, ending, own.start, found));
     if (ending == LOWER_SOLVED)
@@ -219,6 +219,8 @@ bl_status diagnose(lower_level *lower, const run_facts *run, diagnosis *found)
 {
     lower_solver solver;
     bl_status status = lower_solver_init(&solver, lower);
+    if (status == BL_OK && run->systems)
+        vector_copy(solver.systems.memory_size, solver.systems.memory, run->systems->memory);
     if (status == BL_OK)
         status = examine(&solver, run, found);
     lower_solver_free(&solver);

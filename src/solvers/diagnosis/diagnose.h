@@ -3,7 +3,7 @@
 #define BILEVEL_SOLVERS_DIAGNOSIS_DIAGNOSE_H
 
 #include "core/sentences.h"
-#include "solvers/lower/lower.h"
+#include "solvers/lower/system.h"
 
 typedef struct run_facts {
     const char *method;
@@ -18,6 +18,7 @@ typedef struct run_facts {
     double least_curvature; /* of f, anywhere along the solve */
     bl_status doubled;      /* how twice the steps ended, and at which F */
     double doubled_upper;
+    const system_solver *systems; /* of the run, to start from; or NULL */
 } run_facts;
 
 typedef struct diagnosis {

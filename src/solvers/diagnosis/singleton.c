@@ -98,6 +98,20 @@ static bl_status find_better(test *t, const double *chord, verdict *found)
     return BL_OK;
 }
 
+/* The other solution lies in a random direction, so if F is the same there, it is at all of them.
+ */
+static bl_status is_upper_level(const test *t, bool *is_level)
+{
+    double here;
+    double there;
+    TRY(slope_of(t->lower, t->lower->F, t->other.y, &there, NULL));
+    TRY(slope_of(t->lower, t->lower->F, t->solution->y, &here, t->other.gradient));
+    *is_level = fabs(there - here) <= t->solver->tolerance *
+                                          vector_norm(t->size, t->other.gradient) *
+                                          vector_norm(t->size, t->solution->y);
+    return BL_OK;
+}
+
 /* RHG's bias is at the solution that descent reaches from y_0, whichever method ran. */
 static bl_status judge_descent(test *t, const double *chord, verdict *found)
 {
@@ -131,8 +145,10 @@ bl_status test_singleton(lower_solver *solver, const spot *solution, int64_t bud
     if (found->distance == 0 && !lower->model->is_smooth)
         TRY(kick(&t, own.direction, -1, &found->distance));
     if (found->distance > 0) {
+        bool is_level;
         vector_move(t.size, own.direction, other.y, -1, solution->y);
-        return judge_descent(&t, own.direction, found);
+        TRY(is_upper_level(&t, &is_level));
+        return is_level ? BL_OK : judge_descent(&t, own.direction, found);
     }
     bool is_steady = false;
     if (!t.has_failed)

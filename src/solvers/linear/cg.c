@@ -11,15 +11,6 @@ enum {
     MOST_KEPT_NUMBERS = 1 << 22
 };
 
-static void remove_part(int64_t size, double *from, const double *unit)
-{
-    double length = 0;
-#pragma omp simd reduction(+ : length) simdlen(8)
-    for (int64_t i = 0; i < size; i++)
-        length += from[i] * unit[i];
-    vector_move(size, from, from, -length, unit);
-}
-
 typedef struct iterate {
     double *solution, *residual, *direction, *product, *preconditioned;
 } iterate;
@@ -81,7 +72,8 @@ bl_status conjugate_gradients(const linear_operator *matrix, const double *right
         vector_move(size, now.solution, now.solution, square / curved, now.direction);
         vector_move(size, now.residual, now.residual, -square / curved, now.product);
         for (int64_t i = 0; i < keeping; i++)
-            remove_part(size, now.residual, kept[i]);
+            vector_move(size, now.residual, now.residual, -quick_dot(size, now.residual, kept[i]),
+                        kept[i]);
         length = vector_norm(size, now.residual);
         if (length / first < solve->residual) {
             solve->residual = length / first;

@@ -246,6 +246,9 @@ static bl_status iterate(descent *run, lower_ending *ending)
     const double residual = residual_size(run->systems, run->now->residual);
     const bool is_loose = solver->tolerance > tightest(solver->lower) && distance == 1;
     const double error = is_loose ? step * fmin(1, 10 * shrinkage) : step;
+    if (is_loose) /* the next step need gain no more digits than are missing */
+        run->forcing =
+            fmax(run->forcing, fmin(0.5 * solver->tolerance * size_of_y(run) / error, 1) / 10);
     if (shrinkage > 0.5)
         TRY(measure_noise(run, &noise));
 

@@ -32,4 +32,10 @@ static inline double tightest(const lower_level *lower)
     return lower->epsilon < 1e-10 ? 1e-10 : 1e-5;
 }
 
+/* That of a final result. For a large y, each digit costs as much as the first. */
+static inline double fine_enough(const lower_level *lower)
+{
+    return lower->space.size > 256 && lower->epsilon < 1e-10 ? 1e-7 : tightest(lower);
+}
+
 #endif

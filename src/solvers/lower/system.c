@@ -19,7 +19,8 @@ bl_status system_init(system_solver *made, lower_level *lower)
 {
     const int64_t size = lower->space.size;
     const int64_t dense = size <= MOST_DENSE ? size : 0;
-    *made = (system_solver){.lower = lower, .memory_size = 2 + size + dense * dense};
+    const int64_t recycled = is_tiny(lower) ? 1 : recycler_size(size);
+    *made = (system_solver){.lower = lower, .memory_size = 2 + size + dense * dense + recycled};
     made->memory = allocate_zeroed(made->memory_size, sizeof(double));
     made->factor.numbers = allocate_zeroed(dense * (dense + 3), sizeof(double));
     made->factor.elements = allocate_zeroed(2 * dense, sizeof(int));
@@ -29,6 +30,7 @@ bl_status system_init(system_solver *made, lower_level *lower)
     made->debt = made->memory + 1;
     made->scale = made->memory + 2;
     made->matrix = dense ? made->scale + size : NULL;
+    made->past = recycler_on(size, made->scale + size + dense * dense);
     made->factor.work = made->factor.numbers + dense * dense;
     made->factor.is_free = made->factor.work + 2 * dense;
     made->factor.order = made->factor.elements + dense;
@@ -130,7 +132,7 @@ static bl_status renew(system_solver *solver, const linearised *at)
 {
     TRY(solver->matrix ? form_matrix(solver, at) : balance_rows(solver, at));
     *solver->has_preconditioner = 1;
-    *solver->debt = 0;
+    *solver->debt = *solver->past.count = 0;
     solver->formed_for = at->objective;
     memcpy(solver->formed_at, solver->lower->model->changes, sizeof solver->formed_at);
     return BL_OK;
@@ -153,9 +155,10 @@ bl_status system_prepare(system_solver *solver, const linearised *at, const doub
 
 /* A system with its rows and columns scaled, so that its diagonal is near 1. */
 typedef struct scaled_system {
-    const system_solver *solver;
+    system_solver *solver;
     const face_system *system;
     double *unscaled;
+    bool is_dense;
 } scaled_system;
 
 static void factorise(system_solver *solver, const face_system *system)
@@ -199,6 +202,14 @@ static void apply_factor(const void *context, const double *v, double *result)
         result[elements[order[i] - 1]] = solver->factor.work[i];
 }
 
+static void apply_recycled(const void *context, const double *v, double *result)
+{
+    const scaled_system *scaled = context;
+    recycler_apply(&scaled->solver->past, v, result);
+    for (int64_t i = 0; i < scaled->solver->lower->space.size; i++)
+        result[i] *= scaled->system->is_free[i];
+}
+
 static void rescale(const scaled_system *scaled, const double *from, double *to)
 {
     for (int64_t i = 0; i < scaled->solver->lower->space.size; i++)
@@ -212,6 +223,8 @@ static bl_status apply_scaled(const void *context, const double *v, double *prod
     TRY(hessian(&scaled->system->at, scaled->unscaled, product));
     rescale(scaled, product, product);
     vector_move(scaled->solver->lower->space.size, product, product, scaled->system->damping, v);
+    if (!scaled->is_dense)
+        recycler_offer(&scaled->solver->past, v, product);
     return BL_OK;
 }
 
@@ -222,16 +235,25 @@ static bl_status solve_as_it_stands(system_solver *solver, const face_system *sy
         double *right, *unscaled, *flat;
     } own;
     TAKE_VECTORS(&solver->lower->space, own);
-    const scaled_system scaled = {solver, system, own.unscaled};
     const bool is_dense = solver->matrix && *solver->has_preconditioner != 0;
+    const scaled_system scaled = {solver, system, own.unscaled, is_dense};
     const linear_operator matrix = {&solver->lower->space, apply_scaled, &scaled,
-                                    is_dense ? apply_factor : NULL};
+                                    is_dense                   ? apply_factor
+                                    : *solver->past.count >= 1 ? apply_recycled
+                                                               : NULL};
     if (is_dense)
         factorise(solver, system);
     rescale(&scaled, right, own.right);
     solve->flatness = least_curvature(solver->lower);
     solve->unit = is_dense;
     TRY(conjugate_gradients(&matrix, own.right, solution, solve));
+    recycler_take_in(&solver->past);
+    if (!is_dense && solve->outcome == SOLVE_DONE) {
+        /* The whole solution holds the flattest directions. */
+        vector_move(solver->lower->space.size, own.right, own.right, -1, solve->flat);
+        recycler_offer(&solver->past, solution, own.right);
+        recycler_take_in(&solver->past);
+    }
     rescale(&scaled, solution, solution);
     rescale(&scaled, solve->flat, own.flat);
     solve->flat = own.flat;
@@ -245,6 +267,8 @@ bl_status system_solve(system_solver *solver, const face_system *system, const d
     const linear_solve limit = *solve;
     const int64_t cost = solver->matrix ? solver->lower->space.size : DIAGONAL_COST;
     TRY(system_prepare(solver, &system->at, right));
+    if (*solver->debt > 2 * (double)cost)
+        TRY(renew(solver, &system->at));
     if (!is_fresh(solver, &system->at)) {
         /* An old factor may be singular where the Hessian no longer is. */
         const bool is_factored = solver->matrix && *solver->has_preconditioner != 0;

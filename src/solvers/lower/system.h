@@ -1,11 +1,12 @@
 /* Linear systems in the Hessian on a face, by conjugate gradients.
  *
- * They start bare. Once they have taken as many products as a preconditioner costs, they get one: a
- * dense factorisation where y is small enough, else a diagonal. It is renewed by the same rule, and
- * for a very small y at every point. */
+ * At first they only recycle their products. Once they have taken as many as a preconditioner
+ * costs, they get one: a dense factorisation where y is small enough, else a diagonal. It is
+ * renewed by the same rule, and for a very small y at every point. */
 #ifndef BILEVEL_SOLVERS_LOWER_SYSTEM_H
 #define BILEVEL_SOLVERS_LOWER_SYSTEM_H
 
+#include "solvers/linear/recycle.h"
 #include "solvers/lower/lower.h"
 
 typedef struct system_solver {
@@ -18,6 +19,7 @@ typedef struct system_solver {
     double *has_preconditioner, *debt;
     double *scale;  /* for each element of y, 1 over the root of its curvature; 0 until known */
     double *matrix; /* the Hessian at some earlier point, or NULL if y is too large */
+    recycler past;
 
     uint64_t formed_at[PHASE_DIRECTION]; /* the model's changes at that point */
     bl_value formed_for;

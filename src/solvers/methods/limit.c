@@ -33,12 +33,13 @@ bl_status limit_init(limit *made, lower_level *lower, const unroll *steps)
     const model *of = lower->model;
     const int64_t size = (int64_t)(sizeof(struct evaluation_head) / sizeof(double)) +
                          3 * of->x.size + 2 * of->y.size;
-    double *numbers = allocate_zeroed(2 * size, sizeof(double));
+    double *numbers = allocate_zeroed(3 * size, sizeof(double));
     *made = (limit){.unroll = steps, .tolerance = tightest(lower), .evaluation_size = size};
     if (!numbers)
         return fail_memory(of->failure);
     made->accepted = view(of, numbers);
-    made->latest = view(of, numbers + size);
+    made->earlier = view(of, numbers + size);
+    made->latest = view(of, numbers + 2 * size);
     return lower_solver_init(&made->solver, lower);
 }
 
@@ -104,30 +105,55 @@ static bl_status check_ending(limit *of, lower_ending ending, const double *y)
     return ending == LOWER_SOLVED ? BL_OK : give_up(of, (int)ending);
 }
 
-/* Of the declared start and the solutions that are known, the one with the least f + g. */
-static bl_status pick_start(limit *of, double *y)
+/* Where the line through the last two accepted evaluations passes nearest to the model's x. */
+static void predict(const limit *of, const evaluation *made)
+{
+    const model *problem = of->unroll->model;
+    const evaluation *from = &of->accepted;
+    double along = 0;
+    double square = 0;
+    for (int64_t i = 0; i < problem->x.size; i++) {
+        along += (problem->x.numbers[i] - from->x[i]) * (of->earlier.x[i] - from->x[i]);
+        square += (of->earlier.x[i] - from->x[i]) * (of->earlier.x[i] - from->x[i]);
+    }
+    for (int64_t i = 0; i < problem->y.size; i++) {
+        made->y[i] = from->y[i] + along / square * (of->earlier.y[i] - from->y[i]);
+        made->v[i] = from->v[i] + along / square * (of->earlier.v[i] - from->v[i]);
+    }
+}
+
+/* Of the declared start, the solutions that are known and a prediction, the one with the least
+ * f + g. */
+static bl_status pick_start(limit *of, double *y, double *v)
 {
     lower_level *lower = of->solver.lower;
+    const int64_t size = lower->space.size;
     struct {
-        double *candidate;
+        double *start, *predicted_y, *predicted_v;
     } own;
     TAKE_VECTORS(&lower->space, own);
-    const evaluation *known[] = {NULL, &of->accepted, &of->latest};
+    const evaluation predicted = {of->earlier.head, .y = own.predicted_y, .v = own.predicted_v};
+    const evaluation *known[] = {NULL, &of->accepted, &of->latest, &predicted};
+    const size_t count = is_tiny(lower) || of->tie_weight > 0 ? 3 : 4;
     double least = NAN;
-    for (size_t i = 0; i < sizeof known / sizeof(const evaluation *); i++) {
+    predict(of, &predicted);
+    vector_copy(size, v, of->latest.v);
+    for (size_t i = 0; i < count; i++) {
         double value;
         if (!known[i])
-            TRY(lower_start(lower, own.candidate));
+            TRY(lower_start(lower, own.start));
         else if (known[i]->head->tolerance > 0)
-            vector_copy(lower->space.size, own.candidate, known[i]->y);
+            vector_copy(size, own.start, known[i]->y);
         else
             continue;
-        clip(&of->solver.ground, own.candidate);
-        TRY(slope_of(lower, lower->model->lower, own.candidate, &value, NULL));
-        if (isnan(least) || value <= least) {
-            least = value;
-            vector_copy(lower->space.size, y, own.candidate);
-        }
+        clip(&of->solver.ground, own.start);
+        TRY(slope_of(lower, lower->model->lower, own.start, &value, NULL));
+        if (!isnan(least) && !(value <= least))
+            continue;
+        least = value;
+        vector_copy(size, y, own.start);
+        if (known[i])
+            vector_copy(size, v, known[i]->v);
     }
     return BL_OK;
 }
@@ -230,11 +256,16 @@ static bl_status evaluate(limit *of)
     TAKE_SPOT(&lower->space, solution);
     sensitivity found = {.v = own.v, .gradient = made->true_gradient};
     linearised at = {lower, lower->f, solution.y, 0};
-    vector_copy(problem->y.size, own.v, made->v);
     made->head->is_valid = false;
     TRY(lower_solver_begin(&of->solver, is_tiny(lower) ? tightest(lower) : of->tolerance, BUDGET));
-    TRY(pick_start(of, solution.y));
+    TRY(pick_start(of, solution.y, own.v));
     TRY(solve_and_derive(of, &solution, &found));
+    /* A small step may hide a large error where f is flat, which shows in what F is short of. */
+    while (of->solver.tolerance > tightest(lower) &&
+           fabs(found.shortfall) > 0.1 * of->tolerance * fabs(found.upper)) {
+        of->solver.tolerance = fmax(of->solver.tolerance / 30, tightest(lower));
+        TRY(solve_and_derive(of, &solution, &found));
+    }
     vector_copy(problem->x.size, made->gradient, made->true_gradient);
     if (used->in_limit ||
         (made->head->tolerance == 0 && schedule_is_formula(problem->options, BL_LOWER_STEP)))
@@ -262,7 +293,7 @@ static bool holds(const limit *of, const evaluation *known)
 {
     const variables *x = &of->unroll->model->x;
     const bool is_fine_enough =
-        of->tolerance > tightest(of->solver.lower) || known->head->tolerance <= of->tolerance;
+        of->tolerance > fine_enough(of->solver.lower) || known->head->tolerance <= of->tolerance;
     return known->head->is_valid != 0 && is_fine_enough &&
            memcmp(known->x, x->numbers, (size_t)x->size * sizeof(double)) == 0;
 }
@@ -287,6 +318,9 @@ bl_status limit_run(limit *of, outcome *results)
 
 void limit_accept(limit *of)
 {
+    if (vector_distance(of->unroll->model->x.size, of->accepted.x, of->latest.x) > 0)
+        vector_copy(of->evaluation_size, (double *)of->earlier.head,
+                    (const double *)of->accepted.head);
     vector_copy(of->evaluation_size, (double *)of->accepted.head, (const double *)of->latest.head);
 }
 

@@ -5,6 +5,8 @@
 #include "solvers/lower/solve.h"
 #include "solvers/methods/batch.h"
 
+#define ROUGH_TOLERANCE 1e-2 /* for the first steps of a solve */
+
 /* Why a limit was given up for unrolled steps: a lower_ending, or one of these. */
 enum {
     NO_DERIVATIVE = LOWER_UNFINISHED + 1,
@@ -29,6 +31,7 @@ typedef struct limit {
     int obstacle;         /* why the last one failed, if unrolled steps might not; else 0 */
 
     evaluation accepted; /* where the outer loop stands; each other one starts from here */
+    evaluation earlier;  /* where it stood before. It follows that one in memory */
     evaluation latest;
     int64_t evaluation_size;
     double tie_weight; /* above 0 once F has differed among solutions */

@@ -106,8 +106,11 @@ static bl_status step_with(const objective *function, int64_t pairs, bool is_str
                                                : past.x[i] < function->set->high[i];
 
     bl_status status = BL_STALLED;
-    if (function->set->part_count == 0 ? find_direction(&past) > 0 : find_scaled_gradient(&past))
+    if (function->set->part_count == 0 ? find_direction(&past) > 0 : find_scaled_gradient(&past)) {
+        if (fabs(vector_dot(size, past.direction, past.gradient)) < function->negligible)
+            return BL_STALLED;
         status = line_search(function, &from, past.direction, 1);
+    }
     if (status == BL_STALLED) {
         *past.count = 0;
         find_direction(&past);

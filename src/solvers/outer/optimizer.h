@@ -14,6 +14,7 @@ typedef struct objective {
     const double *value, *gradient;
     double epsilon;                       /* of the arithmetic that computes them */
     double noise;                         /* in the value, beyond that */
+    double negligible;                    /* a fall that is not worth an evaluation */
     bl_status (*evaluate)(void *context); /* brings them up to date with x */
     void *context;
 } objective;

@@ -80,8 +80,9 @@ bl_status line_search(const objective *function, const search_start *from, const
         bad = distance;
         if (good > 0 && (!from->is_strict || bad - good < 1e-3 * bad))
             break;
-        if (good == 0 && vector_distance(size, function->x, from->x) <=
-                             function->epsilon * vector_norm(size, from->x))
+        if (good == 0 && (fabs(before) < function->negligible ||
+                          vector_distance(size, function->x, from->x) <=
+                              function->epsilon * vector_norm(size, from->x)))
             break;
         /* To the minimum of the parabola through what is known, within reason. */
         const double fraction =

@@ -1,0 +1,79 @@
+/* A ring of products, and the two-loop recursion over them. */
+#include "solvers/linear/recycle.h"
+
+#include "core/memory.h"
+#include "core/vectors.h"
+
+enum {
+    MOST_PAIRS = 64,
+    PAIRS_OF_A_SOLVE = 8,
+    MOST_NUMBERS = 1 << 23
+};
+
+static int64_t room_for(int64_t size)
+{
+    return larger(3, smaller(MOST_PAIRS, MOST_NUMBERS / (2 * size)));
+}
+
+/* The rest of the ring is in use meanwhile. */
+static int64_t most_pending(const recycler *past)
+{
+    return smaller(PAIRS_OF_A_SOLVE, past->room / 3);
+}
+
+/* The vector and then its product, scaled so that their dot product is 1. */
+static double *pair_at(const recycler *past, int64_t index)
+{
+    return past->count + 1 + index % past->room * 2 * past->size;
+}
+
+int64_t recycler_size(int64_t size)
+{
+    return 1 + room_for(size) * 2 * size;
+}
+
+recycler recycler_on(int64_t size, double *numbers)
+{
+    return (recycler){size, room_for(size), numbers, 0};
+}
+
+void recycler_offer(recycler *past, const double *v, const double *product)
+{
+    const int64_t size = past->size;
+    if (past->pending == most_pending(past))
+        return;
+    const double curved = vector_dot(size, v, product);
+    if (!(curved > 1e-6 * vector_norm(size, v) * vector_norm(size, product)))
+        return;
+    double *pair = pair_at(past, (int64_t)*past->count + past->pending++);
+    vector_copy(size, pair, v);
+    vector_copy(size, pair + size, product);
+    vector_scale(2 * size, pair, 1 / sqrt(curved));
+}
+
+void recycler_take_in(recycler *past)
+{
+    *past->count += (double)past->pending;
+    past->pending = 0;
+}
+
+void recycler_apply(const recycler *past, const double *v, double *result)
+{
+    const int64_t size = past->size;
+    const int64_t last = (int64_t)*past->count - 1;
+    const int64_t used = smaller(last + 1, past->room - most_pending(past));
+    double weights[MOST_PAIRS];
+    vector_copy(size, result, v);
+    for (int64_t i = 0; i < used; i++) {
+        const double *pair = pair_at(past, last - i);
+        weights[i] = quick_dot(size, pair, result);
+        vector_move(size, result, result, -weights[i], pair + size);
+    }
+    /* What no pair covers is flatter than they are. The last may be a whole solution, and flat. */
+    const double *product = pair_at(past, larger(last - 1, 0)) + size;
+    vector_scale(size, result, 2 / quick_dot(size, product, product));
+    for (int64_t i = used - 1; i >= 0; i--) {
+        const double *pair = pair_at(past, last - i);
+        vector_move(size, result, result, weights[i] - quick_dot(size, pair + size, result), pair);
+    }
+}

@@ -1,0 +1,25 @@
+/* A preconditioner made of the products of earlier solves, by L-BFGS updates. The first products of
+ * a solve hold its steepest directions, which the next would otherwise find again. */
+#ifndef BILEVEL_SOLVERS_LINEAR_RECYCLE_H
+#define BILEVEL_SOLVERS_LINEAR_RECYCLE_H
+
+#include <stdint.h>
+
+typedef struct recycler {
+    int64_t size, room; /* of a vector, and for pairs */
+    double *count;      /* of the pairs ever taken in. The ring of pairs follows it */
+    int64_t pending;
+} recycler;
+
+/* How many numbers it needs. They start as zeros, and are all that it remembers. */
+int64_t recycler_size(int64_t size);
+recycler recycler_on(int64_t size, double *numbers);
+
+/* Offered products take effect only when they are taken in, after their solve. */
+void recycler_offer(recycler *past, const double *v, const double *product);
+void recycler_take_in(recycler *past);
+
+/* Applies the estimate of the inverse, which is positive definite. It needs a pair. */
+void recycler_apply(const recycler *past, const double *v, double *result);
+
+#endif
