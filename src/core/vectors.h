@@ -17,11 +17,14 @@ static inline double vector_dot(int64_t size, const double *a, const double *b)
 /* The same, summed in eight lanes. */
 static inline double quick_dot(int64_t size, const double *a, const double *b)
 {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum) simdlen(8)
-    for (int64_t i = 0; i < size; i++)
-        sum += a[i] * b[i];
-    return sum;
+    double sums[8] = {0};
+    int64_t i = 0;
+    for (; i + 8 <= size; i += 8)
+#pragma omp simd
+        for (int lane = 0; lane < 8; lane++)
+            sums[lane] += a[i + lane] * b[i + lane];
+    return vector_dot(size - i, a + i, b + i) + ((sums[0] + sums[4]) + (sums[1] + sums[5])) +
+           ((sums[2] + sums[6]) + (sums[3] + sums[7]));
 }
 
 static inline double vector_norm(int64_t size, const double *a)

@@ -118,6 +118,8 @@ static bl_status conclude_unrolled(bl_solver *solver, bool is_settled)
     const double *y = solver->phi.last.y;
     if (!is_settled || !solver->gave_up)
         return is_settled ? BL_CONVERGED : BL_STALLED;
+    if (solver->gave_up <= NO_DERIVATIVE)
+        return BL_STALLED;
     double step;
     step_taken taken;
     TRY(safe_step(lower, y, &step));

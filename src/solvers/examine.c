@@ -11,10 +11,11 @@ static void judge_outer_end(const bl_solver *solver, diagnosis *found)
     const bool is_flat = solver->knows == KNOWS_GRADIENT &&
                          vector_norm(solver->size, solver->phi.last.gradient) == 0;
     const bool is_random = draws_batches(&solver->phi.model) || loads_tasks(&solver->phi.model);
-    if (solver->iterations == 0 && is_flat && (isnan(end->error) || end->is_level))
+    if (is_flat && (isnan(end->error) ? solver->iterations == 0 : end->is_level))
         say(&found->warnings,
-            "The hypergradient is exactly 0 at the starting x, which may lie on a "
-            "plateau or a maximum. Try another start.");
+            "The hypergradient is exactly 0 at the %s x, which may lie on a "
+            "plateau or a maximum. Try another start.",
+            solver->iterations ? "final" : "starting");
     if (end->is_in_doubt)
         say(&found->warnings, "x may not be the answer: %s%s.",
             end->doubt.status < 0 ? "F falls toward an x where " : "", end->doubt.message);

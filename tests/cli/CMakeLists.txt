@@ -15,7 +15,6 @@ foreach(source IN LISTS tests)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-target_compile_definitions(cli.checkpoint PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 target_compile_definitions(cli.mnist PRIVATE MNIST="${BILEVEL_MNIST}")
 set_tests_properties(cli.mnist cli.mpi PROPERTIES SKIP_RETURN_CODE 77)
 

@@ -74,7 +74,8 @@ int enter_scratch(void **state)
     *state = folder;
     if (!mkdtemp(folder) || chdir(folder) != 0 || mkdir("data", 0700) != 0 ||
         symlink(SOURCE "/examples/problems", "problems") != 0 ||
-        symlink(SOURCE "/docs/figures", "figures") != 0)
+        symlink(SOURCE "/docs/figures", "figures") != 0 ||
+        symlink(SOURCE "/tests/cli/samples", "samples") != 0)
         return -1;
     write_images("data/train-images-idx3-ubyte.gz", TRAIN_IMAGES, SIDE);
     write_labels("data/train-labels-idx1-ubyte.gz", TRAIN_IMAGES, 0, CLASSES);

@@ -12,7 +12,8 @@
 #include <jansson.h>
 
 /* Each test gets a scratch folder as its working directory, with a valid data set in "data",
- * and with links to the project's example problems and figures in "problems" and "figures". */
+ * and with links to the project's example problems, figures and samples in "problems", "figures"
+ * and "samples". */
 #define scratch_test(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
 int enter_scratch(void **state);
 int leave_scratch(void **state);
@@ -32,7 +33,7 @@ void write_labels(const char *path, int count, int first_label, int classes);
 
 typedef struct outcome {
     int status;
-    char out[16384];
+    char out[65536];
     char err[16384];
 } outcome;
 

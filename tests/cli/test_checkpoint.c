@@ -36,15 +36,42 @@ static void copy_file(const char *from, const char *to)
 static void the_stored_sample_of_version_1_resumes(void **state)
 {
     (void)state;
-    copy_file(SAMPLES "/version-1.blp", "sample.blp");
+    copy_file("samples/version-1.blp", "sample.blp");
     json_t *whole = run_for_json("solve sample.blp --out run --iters 8");
-    copy_file(SAMPLES "/version-1.npz", SAVED);
+    copy_file("samples/version-1.npz", SAVED);
     const outcome *run = run_bilevel("solve sample.blp --out run --iters 8 --resume --json");
     assert_contains(run->err, "resumes from iteration 3");
     json_t *resumed = parse_lines(run->out);
     assert_near(element(resumed, 0, "x", 0), element(whole, 0, "x", 0), 1e-12);
     json_decref(whole);
     json_decref(resumed);
+}
+
+/* Both are of two-scales.blp by BDA with no K given, after one step. K was 1000 in the first. */
+static void samples_with_the_default_K_resume_as_they_began(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *sample, *saved, *same_as;
+    } cases[] = {
+        {"samples/default-K-1.npz", "old/bda-K1000.npz", "-K 1000"},
+        {"samples/progress-2.npz", "old/bda-Kauto.npz", ""},
+    };
+    assert_int_equal(mkdir("old", 0700), 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *line = format_text("solve samples/two-scales.blp --method bda %s", cases[i].same_as);
+        json_t *whole = run_for_json(line);
+        copy_file(cases[i].sample, cases[i].saved);
+        const outcome *run =
+            run_bilevel("solve samples/two-scales.blp --method bda --out old --resume --json");
+        assert_contains(run->err, "resumes from iteration 1");
+        json_t *resumed = parse_lines(run->out);
+        assert_near(element(resumed, 0, "x", 1), element(whole, 0, "x", 1), 1e-7);
+        assert_int_equal(remove(cases[i].saved), 0);
+        json_decref(whole);
+        json_decref(resumed);
+        free(line);
+    }
 }
 
 static void other_settings_are_refused_by_name(void **state)
@@ -175,6 +202,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(the_stored_sample_of_version_1_resumes),
+        scratch_test(samples_with_the_default_K_resume_as_they_began),
         scratch_test(other_settings_are_refused_by_name),
         scratch_test(data_is_known_by_its_content),
         scratch_test(each_problem_file_has_its_own_checkpoint),

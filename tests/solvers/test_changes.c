@@ -51,6 +51,22 @@ TEST(threads_and_the_tape_may_change_in_a_solve_without_changing_its_result)
     bl_graph_destroy(p.graph);
 }
 
+TEST(an_x_written_outside_its_bounds_is_not_returned)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value x = bl_upper(g, "x", bl_scalar(g, 0));
+    bl_value y = bl_lower(g, "y", bl_scalar(g, 0));
+    bl_set_bounds(g, x, BL_NONE, bl_scalar(g, 1));
+    bl_set_objectives(g, bl_square(g, bl_sub(g, y, bl_scalar(g, 5))),
+                      bl_square(g, bl_sub(g, y, x)));
+    bl_solver *solver = solver_with(g, "method=rhg");
+    assert_status(solver, bl_solver_write(solver, x, &(double){5}, 1), BL_OK);
+    assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_CONVERGED);
+    assert_near(read_scalar(solver, x), 1, 0);
+    bl_solver_destroy(solver);
+    bl_graph_destroy(g);
+}
+
 TEST(outside_the_steps_k_is_the_last_one)
 {
     const tracking p = tracking_problem();
@@ -122,6 +138,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(new_data_renews_the_automatic_steps_and_ends_the_diagnosis),
         cmocka_unit_test(threads_and_the_tape_may_change_in_a_solve_without_changing_its_result),
+        cmocka_unit_test(an_x_written_outside_its_bounds_is_not_returned),
         cmocka_unit_test(outside_the_steps_k_is_the_last_one),
         cmocka_unit_test(impossible_declarations_are_refused),
         cmocka_unit_test(progress_with_any_number_of_the_solve_spoiled_is_refused),

@@ -89,8 +89,8 @@ static bl_status aim_groups(descent *run, bool *any)
     *any = square > 0;
     if (!*any)
         return BL_OK;
-    TRY(hessian(&(linearised){run->solver->lower, run->objective, run->now->y, 0}, run->direction,
-                run->right));
+    TRY(hessian(&(linearised){run->solver->lower, run->solver->lower->f, run->now->y, 0},
+                run->direction, run->right));
     const double curved = vector_dot(run->size, run->direction, run->right);
     vector_scale(run->size, run->direction, curved > 0 ? square / curved : 1);
     return BL_OK;

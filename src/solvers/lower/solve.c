@@ -48,8 +48,16 @@ static bl_status solve_by_descent(lower_solver *solver, spot *at, lower_ending *
 bl_status solve_lower(lower_solver *solver, spot *at, lower_ending *ending)
 {
     const model *of = solver->lower->model;
-    return of->has_own_prox ? solve_by_descent(solver, at, ending)
-                            : newton(solver, of->curved, at, ending);
+    if (of->has_own_prox)
+        return solve_by_descent(solver, at, ending);
+    TRY(newton(solver, of->curved, at, ending));
+    if (of->is_smooth || (*ending != LOWER_STUCK && *ending != LOWER_UNFINISHED))
+        return BL_OK;
+    /* Proximal steps find the face where Newton's go from one to the next. */
+    int64_t iterations = (solver->budget - solver->systems.products) / 4;
+    TRY(descend(solver->lower, at->y, &iterations, &(bool){false}));
+    solver->systems.products += iterations;
+    return newton(solver, of->curved, at, ending);
 }
 
 bl_status solve_from_aside(lower_solver *solver, const spot *solution, const double *direction,
