@@ -31,8 +31,9 @@ build=${BILEVEL_BUILD:-build}
 
 build_all() {
     install_packages build-essential cmake pkg-config jq time libopenblas-openmp-dev libsleef-dev \
-        zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev libcsv-dev \
-        libunistring-dev libopenmpi-dev openmpi-bin libcmocka-dev locales git file python3-numpy
+        libnlopt-dev zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev \
+        libcsv-dev libunistring-dev libopenmpi-dev openmpi-bin libcmocka-dev locales git file \
+        python3-numpy
     cmake -B "$build" --log-level=WARNING "$@" >&2
     cmake --build "$build" --parallel "$(nproc)" >&2
 }

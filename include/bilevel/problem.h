@@ -22,6 +22,31 @@ bl_value bl_random_normal(bl_graph *graph, int rank, const int64_t *dim);
  * everywhere outside the inner steps. */
 bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower);
 
+typedef enum bl_level {
+    BL_UPPER_LEVEL = 0,
+    BL_LOWER_LEVEL = 1
+} bl_level;
+
+/* Makes a level maximise F, or f less g. Results keep the sign that it was given with. */
+bl_status bl_maximize(bl_graph *graph, bl_level level);
+
+typedef enum bl_relation {
+    BL_AT_MOST = 0,
+    BL_AT_LEAST = 1,
+    BL_EQUAL_TO = 2
+} bl_relation;
+
+/* Requires a relation between two values, element by element; they broadcast, and may depend on x,
+ * y and data. The lower level minimises within its own constraints, and does not see the upper
+ * ones. An x that leaves it no feasible point is not allowed. `name` is copied, for messages. */
+bl_status bl_add_constraint(bl_graph *graph, bl_level level, const char *name, bl_value left,
+                            bl_relation relation, bl_value right);
+
+/* The constraints of both levels, by index from 0 in the order of declaration: the name, or NULL
+ * past the last; and the number of elements, or -1. */
+const char *bl_constraint_name(const bl_graph *graph, int index);
+int64_t bl_constraint_size(const bl_graph *graph, int index);
+
 /* Stand-ins that the inner steps descend in place of F and f, such as their means over a
  * mini-batch. BL_NONE keeps the objective itself. phi_K, the automatic steps and the diagnosis use
  * F and f. */

@@ -66,6 +66,13 @@ bl_status bl_solver_read_as(bl_solver *solver, bl_value value, bl_dtype type, vo
 bl_status bl_solver_read_hypergradient_as(bl_solver *solver, bl_value upper, bl_dtype type,
                                           void *elements, int64_t count);
 
+/* Copies a constraint's slack and multiplier at the current x and y; either array may be NULL. The
+ * slack is the left side less the right, or for BL_AT_MOST the right less the left, so it is
+ * negative where an inequality fails. The multiplier is the rate at which its level's objective
+ * gets better as the slack is allowed below 0. */
+bl_status bl_solver_read_constraint(bl_solver *solver, int index, double *slack, double *multiplier,
+                                    int64_t count);
+
 /* Moves an upper variable, for callers who own the outer loop. It is not projected onto X
  * until the solver takes a step. */
 bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbers, int64_t count);

@@ -1,9 +1,11 @@
 /* Declaring a bi-level problem: its variables, objectives, constraints and steps. */
+#include "core/memory.h"
 #include "graph/graph.h"
 
 #include <bilevel/ops.h>
 
 #include <math.h>
+#include <string.h>
 
 enum {
     FIXED = ROLE_DATA | ROLE_CONSTANT | ROLE_SETTING,
@@ -81,6 +83,52 @@ bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower)
     graph->problem.lower = lower;
     graph->problem_revision++;
     return BL_OK;
+}
+
+static bl_status check_level(bl_graph *graph, bl_level level)
+{
+    if ((unsigned)level > BL_LOWER_LEVEL)
+        graph_fail(graph, BL_BAD_ARGUMENT, "there is no level number %d", (int)level);
+    return bl_graph_status(graph);
+}
+
+bl_status bl_maximize(bl_graph *graph, bl_level level)
+{
+    TRY(check_level(graph, level));
+    graph->problem.maximizes[level] = true;
+    graph->problem_revision++;
+    return BL_OK;
+}
+
+bl_status bl_add_constraint(bl_graph *graph, bl_level level, const char *name, bl_value left,
+                            bl_relation relation, bl_value right)
+{
+    if (!name || (unsigned)relation > BL_EQUAL_TO)
+        graph_fail(graph, BL_BAD_ARGUMENT, "constraint: its name is null, or its relation unknown");
+    const bl_value slack =
+        relation == BL_AT_MOST ? bl_sub(graph, right, left) : bl_sub(graph, left, right);
+    depends_within(graph, slack, FIXED | ROLE_UPPER | ROLE_LOWER, "a constraint");
+    TRY(check_level(graph, level));
+    constraint *all = grow(graph->constraints, &graph->constraint_capacity,
+                           graph->constraint_count + 1, sizeof *all);
+    graph->constraints = all ? all : graph->constraints;
+    char *copy = all && name ? strdup(name) : NULL;
+    if (!copy)
+        return fail_memory(&graph->failure);
+    all[graph->constraint_count++] = (constraint){copy, slack, level, relation == BL_EQUAL_TO};
+    graph->problem_revision++;
+    return BL_OK;
+}
+
+const char *bl_constraint_name(const bl_graph *graph, int index)
+{
+    return graph && index >= 0 && index < graph->constraint_count ? graph->constraints[index].name
+                                                                  : NULL;
+}
+
+int64_t bl_constraint_size(const bl_graph *graph, int index)
+{
+    return bl_constraint_name(graph, index) ? bl_size(graph, graph->constraints[index].slack) : -1;
 }
 
 bl_status bl_set_estimates(bl_graph *graph, bl_value upper, bl_value lower)

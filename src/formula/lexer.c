@@ -40,6 +40,8 @@ static const struct {
     {0x2212, 0x2212, '-'},      /* minus sign */
     {0x2217, 0x2217, '*'},      /* asterisk operator */
     {0x221E, 0x221E, LETTER},   /* infinity, which is a name */
+    {0x2264, 0x2264, '<'},      /* less than or equal */
+    {0x2265, 0x2265, '>'},      /* greater than or equal */
     {0x22C5, 0x22C5, '*'},      /* dot operator */
     {0x3000, 0x3000, ' '},      /* ideographic space */
     {0x3040, 0xD7FF, LETTER},   /* kana, Han and Hangul */
@@ -92,6 +94,8 @@ static void write_plain(span text, char *plain, size_t room)
         character here = character_at(at);
         if (here.bytes > 1 && here.meaning > 0 && here.meaning != LETTER) {
             plain[used++] = (char)here.meaning;
+            if (strchr("<>", here.meaning) && used + 1 < room)
+                plain[used++] = '=';
             at += here.bytes;
         } else {
             plain[used++] = *at++;
@@ -163,9 +167,6 @@ static const char *hint_for(uint32_t code)
         return "; group with ( and )";
     case '.':
         return "; * / and ^ already work element by element, and A.T is transpose(A)";
-    case '<':
-    case '>':
-        return "; give bounds as in: upper x = 0 in [0, 1]";
     case '\\':
         return "; to go on over several lines, put the expression in ( and )";
     case 0xB2: /* superscript two and three */
@@ -206,7 +207,12 @@ static bl_status read_token(lexer *tokens, const char *from)
         next->kind = TOKEN_QUOTE;
     else if (at[0] == '*' && at[1] == '*')
         *next = (token){.kind = '^', .text = {at, 2}};
-    else if (first.meaning < 0 || !strchr("+-*/^@()[],:=", first.meaning))
+    else if (first.meaning > 0 && strchr("<>=", first.meaning) && (first.bytes > 1 || at[1] == '='))
+        *next = (token){.kind = first.meaning == '<'   ? TOKEN_AT_MOST
+                                : first.meaning == '>' ? TOKEN_AT_LEAST
+                                                       : TOKEN_EQUAL_TO,
+                        .text = {at, first.bytes > 1 ? first.bytes : 2}};
+    else if (first.meaning < 0 || !strchr("+-*/^@()[],:=<>", first.meaning))
         return refuse_character(tokens->in, at, first);
     tokens->depth +=
         (next->kind == '(' || next->kind == '[') - (next->kind == ')' || next->kind == ']');
@@ -221,7 +227,8 @@ bl_status lexer_start(lexer *tokens, source *in)
 
 bl_status lexer_advance(lexer *tokens)
 {
-    return read_token(tokens, tokens->next.text.start + tokens->next.text.length);
+    tokens->last_end = tokens->next.text.start + tokens->next.text.length;
+    return read_token(tokens, tokens->last_end);
 }
 
 bl_status lexer_take_text(lexer *tokens, char stop, span *text)

@@ -4,14 +4,18 @@
 
 #include "formula/source.h"
 
-/* The kind of an operator, a bracket or a separator is its ASCII character: one of +-*^/@()[],:= */
+/* The kind of an operator, a bracket or a separator is its ASCII character: one of +-*^/@()[],:=<>
+ */
 enum {
     TOKEN_END = 256,
     TOKEN_LINE_END,
     TOKEN_NUMBER,
     TOKEN_NAME,
     TOKEN_IN,
-    TOKEN_QUOTE
+    TOKEN_QUOTE,
+    TOKEN_AT_MOST,
+    TOKEN_AT_LEAST,
+    TOKEN_EQUAL_TO
 };
 
 typedef struct token {
@@ -23,7 +27,8 @@ typedef struct token {
 typedef struct lexer {
     source *in;
     token next;
-    int32_t depth; /* open brackets, inside which lines do not end */
+    const char *last_end; /* of the token before it */
+    int32_t depth;        /* open brackets, inside which lines do not end */
 } lexer;
 
 bl_status lexer_start(lexer *tokens, source *in);

@@ -1,6 +1,7 @@
 /* Parses a problem file line by line, and checks that it declares a whole problem. */
 #include "formula/statements.h"
 
+#include "formula/constraints.h"
 #include "formula/declarations.h"
 #include "formula/expression.h"
 #include "formula/penalty.h"
@@ -28,6 +29,19 @@ static bl_status parse_objective(parser *p, contents *parsed)
         return refuse(p->in, objective.at, "%c must be one number, but has shape %s; use sum(...)",
                       *name.start, shape_print(&size).text);
     return parser_define(p, name, &objective);
+}
+
+/* "minimize" only says what is so anyway. */
+static bl_status parse_sense(parser *p, contents *parsed)
+{
+    const bool maximizes = p->tokens.next.text.start[1] == 'a';
+    TRY(lexer_advance(&p->tokens));
+    const bool is_upper = span_is(p->tokens.next.text, "F");
+    if (!is_upper && !span_is(p->tokens.next.text, "f"))
+        return lexer_refuse(&p->tokens, "F or f, as in: maximize F = x*y");
+    if (maximizes)
+        bl_maximize(p->graph, is_upper ? BL_UPPER_LEVEL : BL_LOWER_LEVEL);
+    return parse_objective(p, parsed);
 }
 
 /* Text in quotes, such as a path, is kept as it is written. */
@@ -68,9 +82,19 @@ static const struct statement {
     const char *word;
     bl_status (*parse)(parser *p, contents *parsed);
 } statements[] = {
-    {"upper", parse_upper}, {"lower", parse_lower},   {"data", parse_data},
-    {"let", parse_let},     {"F", parse_objective},   {"f", parse_objective},
-    {"g", parse_objective}, {"option", parse_option}, {NULL, NULL},
+    {"upper", parse_upper},
+    {"lower", parse_lower},
+    {"data", parse_data},
+    {"let", parse_let},
+    {"F", parse_objective},
+    {"f", parse_objective},
+    {"g", parse_objective},
+    {"option", parse_option},
+    {"maximize", parse_sense},
+    {"maximise", parse_sense},
+    {"minimize", parse_sense},
+    {"minimise", parse_sense},
+    {NULL, NULL},
 };
 
 static bl_status refuse_statement(parser *p)
@@ -79,6 +103,9 @@ static bl_status refuse_statement(parser *p)
     if (first.kind != TOKEN_NAME)
         return lexer_refuse(&p->tokens, "a statement (an expression goes on over lines only inside "
                                         "brackets)");
+    if (span_is(first.text, "subject"))
+        return refuse(p->in, first.text.start,
+                      "say whose constraint this is: upper subject to, or lower subject to");
     if (lexer_advance(&p->tokens) == BL_OK && p->tokens.next.kind == '=')
         return refuse(p->in, first.text.start,
                       "\"%s\" is not F, f or g; to define it, put let, data, upper or lower first",
@@ -86,8 +113,9 @@ static bl_status refuse_statement(parser *p)
     guess spelling = {.typed = first.text};
     for (const struct statement *each = statements; each->word; each++)
         guess_offer(&spelling, each->word);
-    return guess_refuse(&spelling, p->in, "statement",
-                        "a line starts with upper, lower, data, let, F, f, g, option or #");
+    return guess_refuse(
+        &spelling, p->in, "statement",
+        "a line starts with upper, lower, data, let, F, f, g, maximize, option or #");
 }
 
 static bl_status require_line_end(const parser *p)
@@ -98,6 +126,11 @@ static bl_status require_line_end(const parser *p)
                       "unexpected \",\"; write a decimal as 0.5, and a vector as [1, 2]");
     if (next->kind == ')' || next->kind == ']')
         return refuse(p->in, next->text.start, "this \"%c\" closes nothing", next->kind);
+    if (next->kind == '<' || next->kind == '>' || next->kind >= TOKEN_AT_MOST)
+        return refuse(p->in, next->text.start,
+                      "unexpected \"%s\"; give bounds as in: upper x = 0 in [0, 1], or a "
+                      "constraint as in: lower subject to y <= x",
+                      span_print(next->text).text);
     return token_ends_line(next) ? BL_OK : lexer_refuse(&p->tokens, "the end of the line");
 }
 
@@ -108,7 +141,9 @@ static bl_status parse_line(parser *p, contents *parsed)
     const struct statement *found = statements;
     while (found->word && !span_is(p->tokens.next.text, found->word))
         found++;
-    TRY(found->word ? found->parse(p, parsed) : refuse_statement(p));
+    TRY(starts_constraint(p) ? parse_constraint(p)
+        : found->word        ? found->parse(p, parsed)
+                             : refuse_statement(p));
     return require_line_end(p);
 }
 

@@ -46,6 +46,9 @@ void bl_graph_destroy(bl_graph *graph)
     }
     for (int i = 0; i < KEPT_PULLBACKS; i++)
         free(graph->pullbacks[i]);
+    for (int32_t i = 0; i < graph->constraint_count; i++)
+        free(graph->constraints[i].name);
+    free(graph->constraints);
     free(graph->inputs);
     free(graph->pages);
     free(graph->slots);

@@ -88,8 +88,16 @@ typedef struct graph_input {
     nonsmooth nonsmooth;
 } graph_input;
 
+typedef struct constraint {
+    char *name;
+    bl_value slack; /* which must be 0, or at least 0 */
+    bl_level level;
+    bool is_equality;
+} constraint;
+
 typedef struct declared_problem {
     bl_value upper, lower;
+    bool maximizes[BL_LOWER_LEVEL + 1]; /* by bl_level */
     bl_value upper_estimate, lower_estimate;
     bl_value step_number;
     bl_value draw_key; /* for mini-batches */
@@ -119,6 +127,9 @@ struct bl_graph {
     int32_t input_capacity, input_count;
     const bl_graph *origin; /* of a copy, whose first inputs are the origin's */
     int32_t borrowed_inputs;
+
+    constraint *constraints; /* a copy has none of its own */
+    int32_t constraint_capacity, constraint_count;
 
     owned_op *owned_ops;
     struct pullback *pullbacks[KEPT_PULLBACKS]; /* the latest first; each is one block */

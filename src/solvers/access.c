@@ -54,7 +54,45 @@ bl_status bl_solver_read_hypergradient_as(bl_solver *solver, bl_value upper, bl_
     TRY(check_array(solver->asked.graph, upper, type, elements, count, &solver->failure));
     TRY(find_variable(solver, upper, ROLE_UPPER, &offset));
     TRY(solver_learn(solver, KNOWS_GRADIENT));
-    convert_elements(type, elements, BL_F64, solver->phi.last.gradient + offset, count);
+    const double sign = sign_of(&solver->phi.model, BL_UPPER_LEVEL);
+    for (int64_t i = 0; i < count; i++)
+        store_element(type, elements, i, sign * solver->phi.last.gradient[offset + i]);
+    return BL_OK;
+}
+
+/* Where a declared constraint's elements start in a set, or -1. */
+static int64_t offset_in(const constraint_set *set, const bl_graph *graph, int index)
+{
+    int64_t offset = 0;
+    for (int32_t i = 0; i < set->slacks.count; offset += bl_size(graph, set->slacks.at[i++]))
+        if (set->declared[i] == index)
+            return offset;
+    return -1;
+}
+
+bl_status bl_solver_read_constraint(bl_solver *solver, int index, double *slack, double *multiplier,
+                                    int64_t count)
+{
+    TRY(solver_ready(solver));
+    const bl_graph *graph = solver->asked.graph;
+    model *problem = &solver->phi.model;
+    if (!bl_constraint_name(graph, index))
+        return fail(&solver->failure, BL_BAD_ARGUMENT, "there is no constraint number %d", index);
+    if (count != bl_constraint_size(graph, index))
+        return fail(&solver->failure, BL_BAD_SHAPE,
+                    "\"%.100s\" has %" PRId64 " elements, not %" PRId64,
+                    bl_constraint_name(graph, index), bl_constraint_size(graph, index), count);
+    TRY(solver_learn(solver, KNOWS_VALUES));
+    const bool is_lower = offset_in(&problem->lower_set, graph, index) >= 0;
+    constraint_set *set = is_lower ? &problem->lower_set : &problem->upper_set;
+    const int64_t offset = offset_in(set, graph, index);
+    TRY(measure_slack(&solver->phi.lower, set, solver->phi.last.y));
+    if (slack)
+        vector_copy(count, slack, set->slack + offset);
+    for (int64_t i = offset; multiplier && i < offset + count; i++)
+        *multiplier++ = is_lower               ? solver->phi.last.multipliers[i]
+                        : holds_answer(solver) ? set->multipliers.numbers[i]
+                                               : called_for(set, i);
     return BL_OK;
 }
 
@@ -87,6 +125,7 @@ bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbe
     solver_keep_warm(solver);
     solver->course = (course){0};
     solver->is_written = true;
+    solver_forget_search(solver);
     vector_copy(count, solver->x + offset, numbers);
     variables_store_part(&solver->phi.model.x, offset, numbers, count);
     solver_forget_results(solver);

@@ -83,16 +83,17 @@ bl_status note_arrival(bl_solver *solver, double earlier_upper)
         return BL_OK;
     so_far->last_fall = fabs(earlier_upper - upper);
     so_far->rises = upper > earlier_upper ? so_far->rises + 1 : 0;
+    const double sign = sign_of(&solver->phi.model, BL_UPPER_LEVEL);
     const double far = pow(solver->phi.lower.epsilon, -1.5);
     if (upper > so_far->first_upper + 1e6 * (fabs(so_far->first_upper) + so_far->first_slope) &&
         so_far->rises >= 8)
         return fail(&solver->failure, BL_DIVERGED,
-                    "the outer steps blow up: F has grown from %g to %g. Lower lr",
-                    so_far->first_upper, upper);
+                    "the outer steps blow up: F has gone from %g to %g. Lower lr",
+                    sign * so_far->first_upper, sign * upper);
     if (upper < so_far->first_upper && vector_largest(solver->size, solver->x) > far &&
         so_far->first_upper - upper > 1e3 * fabs(so_far->first_upper) && upper < 0)
-        return fail(&solver->failure, BL_UNBOUNDED, "F falls without end as %s",
-                    describe_direction(&solver->phi.model.x, solver->x).text);
+        return fail_unbounded(&solver->phi.model, BL_UPPER_LEVEL, "", &solver->phi.model.x,
+                              solver->x);
     return BL_OK;
 }
 
@@ -170,7 +171,7 @@ static bl_status test_in_limit(bl_solver *solver, bool may_move)
     if (found.finding == FOUND_WALL)
         return BL_STALLED;
     if (found.finding == FOUND_STATIONARY && may_move && !is_truncated &&
-        !solver->phi.model.is_smooth && solver->size <= MOST_SCANNED) {
+        has_kinks(&solver->phi.model) && solver->size <= MOST_SCANNED) {
         bool is_lower;
         const double height = 0.1 * (fabs(upper) + fabs(solver->course.first_upper - upper));
         TRY(scan_axes(&function, &solver->space, 100 * slack_of(solver), height, &is_lower));

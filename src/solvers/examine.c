@@ -1,13 +1,13 @@
 /* Gathers the facts of a run for its diagnosis, and adds what only the outer loop knows. */
 #include "core/vectors.h"
-#include "solvers/problem/upper.h"
-#include "solvers/solver.h"
+#include "solvers/quest.h"
 
 static void judge_outer_end(const bl_solver *solver, diagnosis *found)
 {
     const conclusion *end = &solver->conclusion;
     const course *so_far = &solver->course;
     const double upper = solver->phi.last.upper;
+    const double sign = sign_of(&solver->phi.model, BL_UPPER_LEVEL);
     const bool is_flat = solver->knows == KNOWS_GRADIENT &&
                          vector_norm(solver->size, solver->phi.last.gradient) == 0;
     const bool is_random = draws_batches(&solver->phi.model) || loads_tasks(&solver->phi.model);
@@ -18,24 +18,28 @@ static void judge_outer_end(const bl_solver *solver, diagnosis *found)
             solver->iterations ? "final" : "starting");
     if (end->is_in_doubt)
         say(&found->warnings, "x may not be the answer: %s%s.",
-            end->doubt.status < 0 ? "F falls toward an x where " : "", end->doubt.message);
+            end->doubt.status < 0 ? "F gets better toward an x where " : "", end->doubt.message);
     if (so_far->has_begun != 0 && !is_random &&
         upper > so_far->first_upper + 0.01 * fabs(so_far->first_upper) + 1e-9 &&
         !pick_optimizer(solver, takes_limit(solver))->searches &&
         !solver->phi.unroll.method->is_approximate)
-        say(&found->warnings, "F has risen from %.6g at the start to %.6g. Lower lr.",
-            so_far->first_upper, upper);
+        say(&found->warnings, "F has %s from %.6g at the start to %.6g. Lower lr.",
+            sign > 0 ? "risen" : "fallen", sign * so_far->first_upper, sign * upper);
     if (!isnan(end->error))
-        say(&found->notes, "F is estimated to be within %.2g of a local minimum.", end->error);
-    if (!solver->phi.model.is_smooth && !takes_limit(solver))
-        say(&found->notes, "Bounds on y, or a g, give phi_K kinks. At one, a solve ends as stalled "
-                           "with a hypergradient that is not 0, even at a minimum.");
+        say(&found->notes, "F is estimated to be within %.2g of a local optimum.", end->error);
+    if (has_kinks(&solver->phi.model) && !takes_limit(solver))
+        say(&found->notes,
+            "Bounds, constraints or a g give phi_K kinks. At one, a solve ends as stalled "
+            "with a hypergradient that is not 0, even at a minimum.");
 }
 
 static void explain_steps(const bl_solver *solver, diagnosis *found)
 {
     const bool is_asked =
         solver->asked.options.steps == 0 && (solver->is_auto_given || solver->has_solved);
+    if (solver->phi.unroll.method->searches && why_no_search(solver))
+        say(&found->notes, "auto ran BDA from the given start alone, with no search, because %s.",
+            why_no_search(solver));
     if (takes_limit(solver))
         return;
     if (is_asked)
@@ -60,30 +64,31 @@ static bl_status try_twice_the_steps(bl_solver *solver, run_facts *run)
 }
 
 /* f may be convex where the solve ended, though not where it began. */
-static bl_status sample_outset(bl_solver *solver, run_facts *run)
+static bl_status sample_outset(bl_solver *solver, void *facts)
 {
     lower_level *lower = &solver->phi.lower;
     struct {
-        double *x;
-    } upper;
-    struct {
         double *y;
     } own;
-    TAKE_VECTORS(&solver->space, upper);
     TAKE_VECTORS(&lower->space, own);
     curvatures sampled = NONE_SAMPLED;
-    bl_status status = upper_start(lower->model, upper.x);
-    project(&solver->set, upper.x);
-    variables_store(&lower->model->x, upper.x);
-    if (status == BL_OK)
-        status = lower_start(lower, own.y);
-    if (status == BL_OK)
-        status = sample_curvature(lower, own.y, false, &sampled);
-    variables_store(&lower->model->x, solver->x);
-    run->least_curvature = sampled.lower.lowest < -1000 * lower->epsilon * steepness(sampled.lower)
-                               ? sampled.lower.lowest
-                               : 0;
-    return status;
+    TRY(lower_start(lower, own.y));
+    TRY(sample_curvature(lower, lower->model->bare_lower, own.y, false, &sampled));
+    ((run_facts *)facts)->least_curvature =
+        sampled.lower.lowest < -1000 * lower->epsilon * steepness(sampled.lower)
+            ? sampled.lower.lowest
+            : 0;
+    return BL_OK;
+}
+
+static bl_status judge_constraints(bl_solver *solver, constraint_set *set, diagnosis *found)
+{
+    int64_t worst;
+    TRY(measure_slack(&solver->phi.lower, set, solver->phi.last.y));
+    if (largest_violation(set, &worst) > 100 * sqrt(solver->phi.lower.epsilon))
+        say(&found->warnings, "The result misses %s by %.3g.", describe_constraint(set, worst).text,
+            fabs(set->slack[worst]));
+    return BL_OK;
 }
 
 static run_facts facts_of(const bl_solver *solver)
@@ -114,11 +119,22 @@ bl_status bl_solver_diagnose(bl_solver *solver)
     if (solver->asked.options.adapt)
         return fail(&solver->failure, BL_BAD_OPTION, "the diagnosis needs F; turn adapt off");
     diagnosis found = {.is_made = true};
+    if (holds_answer(solver)) {
+        explain_search(solver, &found);
+        solver->diagnosis = found;
+        return BL_OK;
+    }
     run_facts run = facts_of(solver);
+    TRY(judge_constraints(solver, &solver->phi.model.upper_set, &found));
+    TRY(judge_constraints(solver, &solver->phi.model.lower_set, &found));
     judge_outer_end(solver, &found);
     explain_steps(solver, &found);
-    TRY(takes_limit(solver) ? sample_outset(solver, &run) : try_twice_the_steps(solver, &run));
+    TRY(takes_limit(solver) ? solver_at_start(solver, sample_outset, &run)
+                            : try_twice_the_steps(solver, &run));
+    phi_store_multipliers(&solver->phi);
     TRY(diagnose(&solver->phi.lower, &run, &found));
+    if (!solver->not_dense && !solver->no_limit)
+        TRY(challenge_response(solver, &found));
     solver->diagnosis = found;
     return BL_OK;
 }

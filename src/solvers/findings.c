@@ -30,9 +30,11 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     case BL_STAT_ITERATIONS:
         return (double)solver->iterations;
     case BL_STAT_UPPER:
-        return solver->asked.options.adapt ? NAN : last->upper;
+        return solver->asked.options.adapt
+                   ? NAN
+                   : sign_of(&solver->phi.model, BL_UPPER_LEVEL) * solver->bare_upper;
     case BL_STAT_LOWER:
-        return last->lower;
+        return sign_of(&solver->phi.model, BL_LOWER_LEVEL) * last->lower;
     case BL_STAT_HYPERGRADIENT_NORM:
         return solver->knows == KNOWS_GRADIENT ? vector_norm(solver->size, last->gradient) : NAN;
     case BL_STAT_LOWER_STEP:
@@ -58,8 +60,9 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     case BL_STAT_UPPER_ERROR:
         return solver->conclusion.error;
     case BL_STAT_STEPS:
-        return takes_limit(solver) ? solver->phi.limit.latest.head->iterations
-                                   : (double)unrolled_steps(&solver->asked.options);
+        return holds_answer(solver)  ? 1
+               : takes_limit(solver) ? solver->phi.limit.latest.head->iterations
+                                     : (double)unrolled_steps(&solver->asked.options);
     }
     return NAN;
 }
@@ -74,6 +77,9 @@ bl_status bl_solver_check(bl_solver *solver, double *error)
                     solver->phi.unroll.name);
     if (task_count(&solver->phi.model) > 1)
         return fail(&solver->failure, BL_BAD_OPTION, "the check takes one task; set tasks to 1");
+    if (holds_answer(solver))
+        return fail(&solver->failure, BL_BAD_OPTION,
+                    "a search's answer has no hypergradient to check; check before the solve");
     solver->phi.limit.tolerance = tightest(&solver->phi.lower);
     TRY(bl_solver_hypergradient(solver));
     if (!error)

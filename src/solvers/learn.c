@@ -1,17 +1,7 @@
 /* Finding F and the hypergradient at x: in the limit, or from unrolled steps. */
+#include "core/vectors.h"
 #include "solvers/outer/list.h"
 #include "solvers/solver.h"
-
-bl_status solver_start_limit(bl_solver *solver)
-{
-    phi *of = &solver->phi;
-    if (of->limit.unroll)
-        return BL_OK;
-    const bl_status status = limit_init(&of->limit, &of->lower, &of->unroll);
-    if (status < 0)
-        limit_free(&of->limit);
-    return status;
-}
 
 void solver_give_up(bl_solver *solver, int obstacle)
 {
@@ -33,15 +23,41 @@ static bl_status run_steps(bl_solver *solver, knowledge wanted)
     return phi_run(&solver->phi, steps, wanted);
 }
 
+/* Solving the lower level again could end at another response. Where the answer lies at a kink or
+ * a jump of y, phi has no gradient, so this gives that of the conditions' Lagrangian: 0. */
+static bl_status take_answer(bl_solver *solver)
+{
+    const search_record *record = &solver->quest.record;
+    phi *of = &solver->phi;
+    dense_rows rows;
+    TRY(solver_rows(solver, &rows));
+    vector_copy(rows.y_size, of->last.y, record->best.z + rows.x_size);
+    vector_fill(rows.x_size, of->last.gradient, 0);
+    vector_fill(SCHEDULE_COUNT, of->last.schedule, NAN);
+    for (int i = 0; i < of->model.lower_set.size; i++)
+        of->last.multipliers[i] =
+            record->best.z[rows.size + i] * rows.scale[FIRST_LIMIT + i] / rows.scale[ROW_LOWER];
+    for (int row = FIRST_LIMIT + rows.limits, i = 0; row < rows.count; row++, i++)
+        variables_store_part(
+            &of->model.upper_set.multipliers, i,
+            &(double){record->upper_multipliers[i] * rows.scale[row] / rows.scale[ROW_UPPER]}, 1);
+    of->last.upper = solver->bare_upper = record->upper / rows.scale[ROW_UPPER];
+    of->last.lower = record->best.f / rows.scale[ROW_LOWER];
+    solver->knows = KNOWS_GRADIENT;
+    return BL_OK;
+}
+
 bl_status solver_learn(bl_solver *solver, knowledge wanted)
 {
     TRY(solver_ready(solver));
     if (solver->knows >= wanted)
         return BL_OK;
     solver->knows = KNOWS_NOTHING;
+    if (holds_answer(solver))
+        return take_answer(solver);
     if (takes_limit(solver)) {
         limit *exact = &solver->phi.limit;
-        TRY(solver_start_limit(solver));
+        TRY(phi_start_limit(&solver->phi));
         const bl_status status = limit_run(exact, &solver->phi.last);
         if (exact->obstacle && !solver->is_trying)
             solver_give_up(solver, exact->obstacle);
@@ -50,6 +66,10 @@ bl_status solver_learn(bl_solver *solver, knowledge wanted)
     }
     if (!takes_limit(solver))
         TRY(run_steps(solver, wanted));
+    solver->bare_upper = solver->phi.last.upper;
+    if (solver->phi.model.upper_set.size > 0)
+        TRY(slope_of(&solver->phi.lower, solver->phi.model.bare_upper, solver->phi.last.y,
+                     &solver->bare_upper, NULL));
     solver->knows = takes_limit(solver) ? KNOWS_GRADIENT : wanted;
     solver->came_from = NULL;
     return BL_OK;

@@ -1,6 +1,9 @@
 /* The outer loop: one step, and a whole solve. */
+#include "core/memory.h"
 #include "core/vectors.h"
 #include "solvers/ending.h"
+#include "solvers/leader.h"
+#include "solvers/quest.h"
 
 /* Chooses the steps again if x has left where they were chosen, and tells if phi_K is a new one. */
 static bl_status revisit(bl_solver *solver, bool however_near, bool *changed)
@@ -107,7 +110,7 @@ static bl_status prepare_step(bl_solver *solver)
     return came_from && status == BL_DIVERGED ? settle(solver, status, came_from) : status;
 }
 
-bl_status bl_solver_step(bl_solver *solver)
+static bl_status step(bl_solver *solver)
 {
     bool changed;
     TRY(prepare_step(solver));
@@ -125,18 +128,21 @@ bl_status bl_solver_step(bl_solver *solver)
     return status;
 }
 
-bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
+bl_status bl_solver_step(bl_solver *solver)
 {
-    TRY(enter_set(solver));
-    const bool took_limit = takes_limit(solver);
-    solver->has_solved = true;
-    if (takes_limit(solver) != took_limit)
+    TRY(solver_ready(solver));
+    if (solver->quest.is_searching != 0)
         solver_renew(solver);
+    return meet_upper_constraints(solver, step(solver), true);
+}
+
+static bl_status descend_to_end(bl_solver *solver, int64_t most_steps, bl_callback callback,
+                                void *user)
+{
     if (solver->choice.is_carried_over && !takes_limit(solver))
         TRY(bl_solver_choose_steps(solver));
-    solver->has_new_data = false;
     if (takes_limit(solver) && solver->iterations == 0 && solver->asked.options.iters > 0) {
-        TRY(solver_start_limit(solver));
+        TRY(phi_start_limit(&solver->phi));
         solver->phi.limit.tolerance = ROUGH_TOLERANCE;
     }
     TRY(solver_learn(solver, KNOWS_GRADIENT));
@@ -144,11 +150,31 @@ bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
     while (status == BL_OK) {
         if (callback && callback(solver, user))
             return BL_STOPPED;
-        if (solver->iterations >= solver->asked.options.iters) {
-            status = attempt_step(solver, false);
+        if (solver->iterations >= smaller(most_steps, solver->asked.options.iters)) {
+            status = meet_upper_constraints(solver, attempt_step(solver, false), false);
             return status == BL_OK ? BL_OUT_OF_ITERATIONS : status;
         }
         status = bl_solver_step(solver);
     }
     return status;
+}
+
+bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
+{
+    TRY(enter_set(solver));
+    const bool took_limit = takes_limit(solver);
+    solver->has_solved = true;
+    if (takes_limit(solver) != took_limit)
+        solver_renew(solver);
+    solver->has_new_data = false;
+    if (!may_search(solver))
+        return descend_to_end(solver, INT64_MAX, callback, user);
+    if (solver->quest.is_searching == 0) {
+        const bl_status ending = descend_to_end(solver, STEPS_BEFORE_SEARCH, callback, user);
+        if (ending == BL_STOPPED ||
+            (ending > BL_OK && solver->iterations >= solver->asked.options.iters))
+            return ending;
+        TRY(begin_search(solver, ending));
+    }
+    return run_search(solver, callback, user);
 }

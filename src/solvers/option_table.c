@@ -21,7 +21,9 @@ typedef struct option_row {
 static const option_row table[] = {
     {AT(method),
      REACH_PROGRAMS,
-     {"method", CHOICE, 0, 0, &METHODS(WORD)[2], "bda", "how the hypergradient is computed"}},
+     {"method", CHOICE, 0, 0, &METHODS(WORD)[2], "bda",
+      "how the hypergradient is computed; auto seeks the best answer by any means, and is the "
+      "default with constraints"}},
     {AT(steps),
      REACH_RESULTS,
      {"K", WHOLE, 1, 5e6, "auto, or a whole number from 1 to 5000000", "auto",
@@ -87,6 +89,10 @@ static const option_row table[] = {
       "stop when no element of the projected hypergradient is larger; for a given K, auto is 1e-8 "
       "in double and "
       "1e-6 in float"}},
+    {AT(starts),
+     REACH_NOTHING,
+     {"starts", WHOLE, 1, 1e6, "a whole number from 1 to 1000000", "24",
+      "the starts that method auto tries on a small problem"}},
     {AT(seed),
      REACH_PROGRAMS,
      {"seed", WHOLE, 0, 4294967295.0, "a whole number from 0 to 4294967295", "0",

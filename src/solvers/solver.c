@@ -28,11 +28,18 @@ void solver_forget_results(bl_solver *solver)
     solver->conclusion.is_in_doubt = false;
 }
 
+void solver_forget_search(bl_solver *solver)
+{
+    if (solver->quest.is_searching != 0 || solver->quest.last_miss != 0)
+        memset(&solver->quest, 0, sizeof solver->quest);
+}
+
 void solver_renew(bl_solver *solver)
 {
     limit_outdate(&solver->phi.limit);
     solver->course = (course){0};
     solver->gave_up = 0;
+    solver_forget_search(solver);
     solver_forget_results(solver);
 }
 
@@ -47,6 +54,7 @@ void solver_forget_model(bl_solver *solver)
     solver->is_built = solver->has_new_data = false;
     solver->gave_up = 0;
     solver->course = (course){0};
+    solver_forget_search(solver);
     solver_forget_results(solver);
 }
 
@@ -104,6 +112,10 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
     if (strcasecmp(option, "K") == 0 && !solver->is_auto_given && !solver->has_solved &&
         changed.steps == 0)
         reach = REACH_RESULTS;
+    if (strcasecmp(option, "method") == 0 && !solver->asked.is_method_given &&
+        solver->asked.graph->constraint_count > 0)
+        reach = REACH_PROGRAMS;
+    solver->asked.is_method_given |= strcasecmp(option, "method") == 0;
     solver->is_auto_given |= strcasecmp(option, "K") == 0;
     solver->asked.options = changed;
     if (reach == REACH_WORKSPACES && solver->is_built)
@@ -158,10 +170,10 @@ static bl_status start_x(bl_solver *solver)
 static bl_status build(bl_solver *solver)
 {
     solver_forget_model(solver);
-    TRY(phi_build(&solver->phi, &solver->asked, method_of(&solver->asked.options),
-                  &solver->failure));
+    TRY(phi_build(&solver->phi, &solver->asked, method_for(&solver->asked), &solver->failure));
     TRY(set_init(&solver->set, solver->phi.model.graph, &solver->failure));
     solver->no_limit = why_no_limit(&solver->phi.unroll);
+    solver->not_dense = why_not_dense(&solver->phi.model);
     solver->space = (vector_space){solver->set.size, &solver->failure, NULL};
     solver->choice.x = allocate_zeroed(solver->set.size, sizeof(double));
     return solver->choice.x ? start_x(solver) : fail_memory(&solver->failure);
@@ -177,12 +189,45 @@ static bl_status draw_data(bl_solver *solver)
     return status;
 }
 
+bl_status solver_at_start(bl_solver *solver, bl_status (*work)(bl_solver *, void *), void *context)
+{
+    model *problem = &solver->phi.model;
+    struct {
+        double *start;
+    } own;
+    TAKE_VECTORS(&solver->space, own);
+    TRY(upper_start(problem, own.start));
+    project(&solver->set, own.start);
+    variables_store(&problem->x, own.start);
+    const bl_status status = work(solver, context);
+    variables_store(&problem->x, solver->x);
+    return status;
+}
+
+static bl_status make_rows(bl_solver *solver, void *rows)
+{
+    return rows_init(rows, &solver->phi.lower, solver->set.low, solver->set.high);
+}
+
+bl_status solver_rows(bl_solver *solver, dense_rows *rows)
+{
+    return solver_at_start(solver, make_rows, rows);
+}
+
+static bl_status weigh(bl_solver *solver, void *unused)
+{
+    (void)unused;
+    return weigh_constraints(&solver->phi.lower);
+}
+
 static bl_status take_in_data(bl_solver *solver)
 {
     const double *came_from = solver->came_from;
     model_refresh(&solver->phi.model);
     TRY(upper_bounds(&solver->phi.model, solver->set.low, solver->set.high));
     project(&solver->set, solver->x);
+    if (solver->asked.graph->constraint_count > 0)
+        TRY(solver_at_start(solver, weigh, NULL));
     solver_moved(solver);
     solver_renew(solver);
     solver->came_from = came_from;

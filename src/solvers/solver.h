@@ -4,8 +4,11 @@
 
 #include "solvers/diagnosis/diagnose.h"
 #include "solvers/methods/choose.h"
+#include "solvers/search/starts.h"
 
 #include <bilevel/solver.h>
+
+#include <string.h>
 
 /* How a solve has gone so far. It is all doubles, so that it can be saved. */
 typedef struct course {
@@ -40,13 +43,21 @@ struct bl_solver {
     vector_space space; /* of x */
     optimizer optimizer;
 
-    const char *no_limit; /* why there is none to solve for, or NULL */
-    int gave_up;          /* the obstacle for which the limit was given up, or 0 */
-    bool is_trying;       /* x is a trial, which may fail */
+    const char *no_limit;  /* why there is none to solve for, or NULL */
+    const char *not_dense; /* why it does not suit a search, or NULL */
+    int gave_up;           /* the obstacle for which the limit was given up, or 0 */
+    bool is_trying;        /* x is a trial, which may fail */
     course course;
     conclusion conclusion;
 
+    struct {
+        double last_miss;    /* of the upper constraints, when their multipliers last changed */
+        double is_searching; /* BDA has had its turn */
+        search_record record;
+    } quest; /* all doubles, to be saved */
+
     knowledge knows;
+    double bare_upper;       /* F, where upper constraints have added to it */
     bool is_written;         /* x is, by the user, since the last step */
     bool has_new_data;       /* since the last step */
     const double *came_from; /* while the results of the last step are put off: the x before it */
@@ -59,6 +70,26 @@ static inline bool takes_limit(const bl_solver *solver)
 {
     return solver->asked.options.steps == 0 && (solver->is_auto_given || solver->has_solved) &&
            !solver->no_limit && !solver->gave_up;
+}
+
+/* Why a solve by method auto does not search, as a clause; or NULL. */
+static inline const char *why_no_search(const bl_solver *solver)
+{
+    return solver->asked.options.steps > 0 ? "K is given"
+           : solver->no_limit              ? solver->no_limit
+                                           : solver->not_dense;
+}
+
+static inline bool may_search(const bl_solver *solver)
+{
+    return solver->phi.unroll.method->searches && !why_no_search(solver);
+}
+
+/* Whether x is the best answer of a search, which then also says what y is. */
+static inline bool holds_answer(const bl_solver *solver)
+{
+    return solver->quest.record.has_best != 0 && memcmp(solver->x, solver->quest.record.best.z,
+                                                        (size_t)solver->size * sizeof(double)) == 0;
 }
 
 /* Whether there is a diagnosis, and the graph has not changed since. */
@@ -79,6 +110,8 @@ bl_status solver_learn(bl_solver *solver, knowledge wanted);
 void solver_moved(bl_solver *solver);
 void solver_forget_results(bl_solver *solver);
 
+void solver_forget_search(bl_solver *solver);
+
 /* Call when phi has become another function. */
 void solver_renew(bl_solver *solver);
 
@@ -90,10 +123,14 @@ void solver_forget_model(bl_solver *solver);
 
 const optimizer_rules *pick_optimizer(const bl_solver *solver, bool in_limit);
 bl_status solver_start_optimizer(bl_solver *solver);
-bl_status solver_start_limit(bl_solver *solver);
 
 /* The function that optimisers see. A point where it fails is noted as a doubt. */
 objective solver_objective(bl_solver *solver);
+
+/* Runs `work` with the model at the declared start of x. */
+bl_status solver_at_start(bl_solver *solver, bl_status (*work)(bl_solver *, void *), void *context);
+
+bl_status solver_rows(bl_solver *solver, dense_rows *rows);
 
 /* Goes on with unrolled steps. */
 void solver_give_up(bl_solver *solver, int obstacle);

@@ -30,10 +30,21 @@ enum {
 typedef struct section {
     double *numbers;
     int64_t count;
+    variables *owner; /* that must store them, if any */
 } section;
 
+static section plain(void *numbers, int64_t count)
+{
+    return (section){numbers, count, NULL};
+}
+
+static section owned(variables *list)
+{
+    return (section){list->numbers, list->size, list};
+}
+
 enum {
-    MOST_SECTIONS = 6
+    MOST_SECTIONS = 9
 };
 
 /* The counts are right even before the optimiser and the limit are started for this layout. */
@@ -45,21 +56,26 @@ typedef struct layout {
 static layout layout_of(bl_solver *solver, bool in_limit)
 {
     limit *exact = &solver->phi.limit;
-    const unroll *steps = &solver->phi.unroll;
-    const section memory = {solver->optimizer.memory,
-                            memory_size(pick_optimizer(solver, in_limit), solver->size)};
-    layout made = {{memory,
-                    {solver->choice.x, has_automatic_steps(&steps->schedules) ? solver->size : 0},
-                    {steps->warm_y.numbers, steps->warm_y.size}},
-                   HEAD_SIZE};
+    unroll *steps = &solver->phi.unroll;
+    constraint_set *set = &solver->phi.model.upper_set;
+    const section memory = plain(solver->optimizer.memory,
+                                 memory_size(pick_optimizer(solver, in_limit), solver->size));
+    layout made = {
+        {memory, plain(solver->choice.x, has_automatic_steps(&steps->schedules) ? solver->size : 0),
+         owned(&steps->warm_y)},
+        HEAD_SIZE};
     if (in_limit)
-        made = (layout){{memory,
-                         {(double *)&solver->course, sizeof(course) / sizeof(double)},
-                         {&exact->tolerance, 1},
-                         {&exact->tie_weight, 1},
-                         {(double *)exact->accepted.head, 2 * exact->evaluation_size},
-                         {exact->solver.systems.memory, exact->solver.systems.memory_size}},
+        made = (layout){{memory, plain(&solver->course, sizeof(course) / sizeof(double)),
+                         plain(&exact->tolerance, 1), plain(&exact->tie_weight, 1),
+                         plain(exact->accepted.head, 2 * exact->evaluation_size),
+                         plain(exact->solver.systems.memory, exact->solver.systems.memory_size)},
                         HEAD_SIZE};
+    section *last = made.sections + MOST_SECTIONS - 1;
+    last[-2] = owned(&set->multipliers);
+    last[-1] = owned(&set->stiffness);
+    *last =
+        plain(&solver->quest, may_search(solver) ? (int64_t)(sizeof solver->quest / sizeof(double))
+                                                 : set->size > 0);
     for (int i = 0; i < MOST_SECTIONS; i++)
         made.size += made.sections[i].count;
     return made;
@@ -73,7 +89,7 @@ int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
     if (part != BL_PART_PROGRESS)
         return fail(&solver->failure, BL_BAD_ARGUMENT, "there is no part number %d", (int)part);
     if (takes_limit(solver))
-        TRY(solver_start_limit(solver));
+        TRY(phi_start_limit(&solver->phi));
     return layout_of(solver, takes_limit(solver)).size;
 }
 
@@ -82,7 +98,7 @@ int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
 static bl_status check_count(bl_solver *solver, bl_part part, bool in_limit, int64_t count)
 {
     if (part == BL_PART_PROGRESS && in_limit)
-        TRY(solver_start_limit(solver));
+        TRY(phi_start_limit(&solver->phi));
     const int64_t size = part == BL_PART_X ? solver->size : layout_of(solver, in_limit).size;
     if (count == size || (part == BL_PART_PROGRESS && count == layout_of(solver, false).size))
         return BL_OK;
@@ -169,7 +185,7 @@ static bl_status restore_progress(bl_solver *solver, const double *numbers, int6
     if (may_take_limit(solver) && numbers[VERSION] == 1 && numbers[ITERATIONS] > 0)
         solver->gave_up = RESUMED_WITH_STEPS;
     if (takes_limit(solver))
-        TRY(solver_start_limit(solver));
+        TRY(phi_start_limit(&solver->phi));
     TRY(solver_start_optimizer(solver));
     solver->iterations = (int64_t)numbers[ITERATIONS];
     solver->choice = (choice){
@@ -187,8 +203,8 @@ static bl_status restore_progress(bl_solver *solver, const double *numbers, int6
     numbers += HEAD_SIZE;
     for (const section *next = saved.sections; next < saved.sections + MOST_SECTIONS;
          numbers += next++->count)
-        if (next->count > 0 && next->numbers == solver->phi.unroll.warm_y.numbers)
-            variables_store(&solver->phi.unroll.warm_y, numbers);
+        if (next->count > 0 && next->owner)
+            variables_store(next->owner, numbers);
         else if (next->count > 0)
             vector_copy(next->count, next->numbers, numbers);
     return BL_OK;

@@ -259,6 +259,7 @@ json_t *run_as_json(const run *self)
         json_object_set_new(object, figures[i].key,
                             figures[i].convert(self->stats[figures[i].stat]));
     json_object_set_new(object, "check", number_or_null(self->check_error));
+    json_object_set_new(object, "error", self->failure ? json_string(self->failure) : json_null());
     json_object_set_new(object, "notes", texts_as_json(&self->notes));
     json_object_set_new(object, "warnings", texts_as_json(&self->warnings));
     return object;

@@ -49,6 +49,10 @@ static bool read_options(problem *self)
                                 bl_problem_file_option_text(file, i),
                                 bl_problem_file_option_place(file, i)))
             return false;
+    if (bl_constraint_name(bl_problem_file_graph(self->file), 0) &&
+        !argument_is_given(self->given, "method") &&
+        !argument_from_file(self->given, "method", "auto", self->path))
+        return false;
     return plan_read(&self->settings, self->given);
 }
 
@@ -61,6 +65,18 @@ static level list_level(bl_problem_file *file, const char *(*name_at)(const bl_p
         self.variables = grow_by_one(self.variables, (size_t)self.count, sizeof *self.variables);
         self.variables[self.count++] = (variable){name, value, self.size, size};
         self.size += size;
+    }
+    return self;
+}
+
+static level list_constraints(const bl_graph *graph)
+{
+    level self = {0};
+    for (const char *name; (name = bl_constraint_name(graph, self.count)); self.count++) {
+        self.variables = grow_by_one(self.variables, (size_t)self.count, sizeof *self.variables);
+        self.variables[self.count] =
+            (variable){name, BL_NONE, self.size, bl_constraint_size(graph, self.count)};
+        self.size += self.variables[self.count].size;
     }
     return self;
 }
@@ -95,6 +111,7 @@ bool problem_load(problem *self, const char *path, const arguments *command_line
         return false;
     self->x = list_level(self->file, bl_problem_file_upper);
     self->y = list_level(self->file, bl_problem_file_lower);
+    self->constraints = list_constraints(bl_problem_file_graph(self->file));
     self->elements = track_elements(&self->x);
     self->loading_seconds = seconds_now() - start;
     return true;
@@ -105,6 +122,7 @@ void problem_release(problem *self)
     text_list_release(&self->elements.names);
     free(self->x.variables);
     free(self->y.variables);
+    free(self->constraints.variables);
     plan_release(&self->settings);
     arguments_destroy(self->given);
     bl_problem_file_destroy(self->file);

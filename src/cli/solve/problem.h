@@ -13,7 +13,7 @@ typedef struct variable {
     int64_t size;
 } variable;
 
-/* The variables of x or of y, in order of declaration. */
+/* The variables of x or of y, or the constraints, in order of declaration. */
 typedef struct level {
     variable *variables;
     int count;
@@ -28,6 +28,7 @@ typedef struct problem {
     plan settings;
     level x;
     level y;
+    level constraints;
     tracker elements; /* of x, when it has few */
     double loading_seconds;
 } problem;

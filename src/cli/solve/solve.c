@@ -19,6 +19,11 @@ static bl_status read_solution(const problem *solved, bl_solver *solver, const s
         status = level_read(&solved->y, solver, bl_solver_read, found->y);
     if (status == BL_OK)
         status = level_read(&solved->x, solver, bl_solver_read_hypergradient, found->hypergradient);
+    for (int i = 0; i < solved->constraints.count && status == BL_OK; i++) {
+        const variable *one = &solved->constraints.variables[i];
+        status = bl_solver_read_constraint(solver, i, found->slacks + one->offset,
+                                           found->multipliers + one->offset, one->size);
+    }
     return status;
 }
 
@@ -41,6 +46,8 @@ static solution run_method(const comparison *self, const char *method, const cha
         .x = allocate((size_t)solved->x.size, sizeof(double)),
         .y = allocate((size_t)solved->y.size, sizeof(double)),
         .hypergradient = allocate((size_t)solved->x.size, sizeof(double)),
+        .slacks = allocate((size_t)solved->constraints.size, sizeof(double)),
+        .multipliers = allocate((size_t)solved->constraints.size, sizeof(double)),
     };
     if (found.run.status >= 0) {
         bl_status status = read_solution(solved, solver, &found);
@@ -81,6 +88,8 @@ static void compare_methods(const comparison *self, const char *step_count)
         free(found[i].x);
         free(found[i].y);
         free(found[i].hypergradient);
+        free(found[i].slacks);
+        free(found[i].multipliers);
     }
     free(found);
 }

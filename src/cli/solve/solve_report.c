@@ -29,6 +29,16 @@ void print_solution_json(const problem *solved, const solution *found)
     json_object_set_new(object, "y", array_or_null(found, found->y, solved->y.size));
     json_object_set_new(object, "hypergradient",
                         array_or_null(found, found->hypergradient, solved->x.size));
+    json_t *constraints = json_array();
+    for (int i = 0; i < solved->constraints.count; i++) {
+        const variable *one = &solved->constraints.variables[i];
+        json_array_append_new(
+            constraints,
+            json_pack("{sssoso}", "name", one->name, "slack",
+                      array_or_null(found, found->slacks + one->offset, one->size), "multiplier",
+                      array_or_null(found, found->multipliers + one->offset, one->size)));
+    }
+    json_object_set_new(object, "constraints", constraints);
     print_json_line(object);
 }
 
@@ -58,6 +68,19 @@ static void add_variables(table *rows, const level *variables, bool is_upper, co
     }
 }
 
+static void add_constraints(table *rows, const level *constraints, const solution *found, int count)
+{
+    for (int i = 0; i < constraints->count; i++) {
+        const variable *one = &constraints->variables[i];
+        table_add_row(rows, format_text("slack of %s", one->name));
+        for (const solution *at = found; at < found + count; at++)
+            table_add_cell(rows, variable_cell(one, &at->run, at->slacks));
+        table_add_row(rows, text_cell("  its multiplier"));
+        for (const solution *at = found; at < found + count; at++)
+            table_add_cell(rows, variable_cell(one, &at->run, at->multipliers));
+    }
+}
+
 static void add_stat(table *rows, const char *title, bl_stat stat, int digits,
                      const solution *found, int count)
 {
@@ -80,6 +103,7 @@ table solution_table(const problem *solved, const solution *found, int count)
     else
         add_stat(&rows, "F, y solved", BL_STAT_SOLVED_UPPER, DIGITS, found, count);
     add_stat(&rows, "f", BL_STAT_LOWER, DIGITS, found, count);
+    add_constraints(&rows, &solved->constraints, found, count);
     add_stat(&rows, "|hypergradient|", BL_STAT_HYPERGRADIENT_NORM, 2, found, count);
     if (solved->settings.check) {
         table_add_row(&rows, text_cell("check, relative error"));

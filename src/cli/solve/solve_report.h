@@ -12,6 +12,7 @@ typedef struct solution {
     double *x;
     double *y;
     double *hypergradient;
+    double *slacks, *multipliers;
 } solution;
 
 void print_solution_json(const problem *solved, const solution *found);

@@ -61,7 +61,7 @@ static bl_status judge_gradient(lower_solver *solver, const run_facts *run, spot
     sensitivity exact = {.v = own.v, .gradient = of_x.gradient};
     derivative_kind kind;
     /* At a kink, the two may just be the slopes on either side of it. */
-    if (!run->gradient || (!lower->model->is_smooth &&
+    if (!run->gradient || (has_kinks(lower->model) &&
                            found->distance < 1e-3 * vector_norm(lower->space.size, run->y)))
         return BL_OK;
     vector_fill(lower->space.size, own.v, 0);
@@ -87,6 +87,7 @@ static bl_status judge_shortfall(lower_solver *solver, const run_facts *run, spo
     TRY(slope_of(lower, lower->F, run->y, &values[1], NULL));
     TRY(slope_of(lower, lower->F, nearest->y, &values[2], NULL));
     TRY(slope_of(lower, lower->F, start, &values[3], NULL));
+    vector_scale(3, values + 1, sign_of(lower->model, BL_UPPER_LEVEL));
     found->distance = is_solved ? distance : NAN;
     found->solved_upper = is_solved ? values[2] : NAN;
     if (run->steps == 0) {
@@ -123,12 +124,12 @@ static bl_status judge_shortfall(lower_solver *solver, const run_facts *run, spo
     return BL_OK;
 }
 
-static void judge_doubling(const run_facts *run, diagnosis *found)
+static void judge_doubling(const run_facts *run, double sign, diagnosis *found)
 {
-    found->upper_change = run->doubled == BL_OK ? run->doubled_upper - run->upper : NAN;
+    found->upper_change = run->doubled == BL_OK ? sign * (run->doubled_upper - run->upper) : NAN;
     if (run->doubled == BL_OK)
         say(&found->notes, "F changes by %.3g, from %.6g, when K is doubled.", found->upper_change,
-            run->upper);
+            sign * run->upper);
     else if (run->doubled == BL_DIVERGED)
         say(&found->warnings, "The inner steps diverge when K is doubled.");
 }
@@ -159,7 +160,7 @@ static void explain_verdict(const run_facts *run, const verdict *test, diagnosis
     else if (test->upper_fall > 0)
         say(&found->warnings,
             "%s is biased here: the lower level has many solutions, and one next to that which "
-            "descent reaches has an F lower by %.3g (a local, numerical test). Use bda, which "
+            "descent reaches has an F better by %.3g (a local, numerical test). Use bda, which "
             "seeks the best of them.",
             run->method, test->upper_fall);
     else if (test->kind == MANY_SOLUTIONS && run->needs_one_solution)
@@ -190,11 +191,11 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
     TAKE_SPOT(&lower->space, nearest);
     curvatures sampled = NONE_SAMPLED;
     TRY(lower_start(lower, own.start));
-    TRY(sample_curvature(lower, own.start, run->reads_upper, &sampled));
+    TRY(sample_curvature(lower, lower->f, own.start, run->reads_upper, &sampled));
     const double safe = steepness(sampled.lower) > 0 ? 1 / steepness(sampled.lower) : 1;
     /* A y_K that ran away says nothing of the problem. */
     if (!run->fails_to_descend)
-        TRY(sample_curvature(lower, run->y, run->reads_upper, &sampled));
+        TRY(sample_curvature(lower, lower->f, run->y, run->reads_upper, &sampled));
     judge_descent(run, safe, found);
 
     step_taken taken;
@@ -209,7 +210,7 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
     if (ending == LOWER_SOLVED)
         TRY(test_singleton(solver, &nearest, budget, &test));
     if (run->steps > 0)
-        judge_doubling(run, found);
+        judge_doubling(run, sign_of(lower->model, BL_UPPER_LEVEL), found);
     explain_verdict(run, &test, found);
     judge_curvature(lower, run, &sampled, found);
     return BL_OK;

@@ -142,7 +142,7 @@ bl_status test_singleton(lower_solver *solver, const spot *solution, int64_t bud
         own.direction[i] = copysign(1, random_signed(&random)) + random_signed(&random) / 2;
     *found = (verdict){.kind = MANY_SOLUTIONS};
     TRY(kick(&t, own.direction, 1, &found->distance));
-    if (found->distance == 0 && !lower->model->is_smooth)
+    if (found->distance == 0 && has_kinks(lower->model))
         TRY(kick(&t, own.direction, -1, &found->distance));
     if (found->distance > 0) {
         bool is_level;

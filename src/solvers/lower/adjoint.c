@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "core/vectors.h"
+#include "solvers/lower/multipliers.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
 
@@ -23,7 +24,7 @@ static void build_through_slope(probe_draft *draft)
 {
     value_array slope = {0};
     gradients(draft->graph, draft->subject, &draft->model->y, &slope);
-    pull_to_x(draft, draft->graph->problem.upper, &slope);
+    pull_to_x(draft, draft->model->tilted, &slope);
     values_free(&slope);
 }
 
@@ -153,6 +154,58 @@ static bl_status solve_adjoint(lower_solver *solver, const face_system *face, co
     return BL_OK;
 }
 
+static void build_slack_change(probe_draft *draft)
+{
+    const model *of = draft->model;
+    value_array slope = {0};
+    gradients(draft->graph, tilt_term(draft->graph, &of->lower_set), &of->y, &slope);
+    pull(draft->graph, list_of(&slope), of->direction.values.at,
+         list_of(&of->lower_set.tilts.values), draft->parts);
+    values_free(&slope);
+}
+
+/* Constraints that bind must not change along v. Their term only makes that costly, so F is tilted
+ * by them until it holds, as multipliers are found for y. Leaves the tilted slope. */
+static bl_status hold_to_constraints(lower_solver *solver, const face_system *face,
+                                     const spot *solution, double *slope, sensitivity *found)
+{
+    lower_level *lower = solver->lower;
+    model *of = lower->model;
+    constraint_set *set = &of->lower_set;
+    const double pull = vector_norm(of->y.size, slope) * set->reach;
+    double *tilts;
+    TAKE_BLOCK(&lower->space, tilts, set->size);
+    TRY(measure_slack(lower, set, solution->y));
+    variables_clear(&set->tilts);
+    for (double last_force = INFINITY; found->solve.outcome != SOLVE_UNFINISHED;) {
+        double force = 0;
+        variables_store(&of->y, face->at.y);
+        variables_store(&of->direction, found->v);
+        TRY(PROBE(of, build_slack_change, BL_NONE, tilts));
+        for (int64_t i = 0; i < set->size; i++) {
+            const double weight = set->weights.numbers[i];
+            const double rate = set->stiffness.numbers[0] * weight;
+            const bool binds =
+                set->is_equality[i] || set->slack[i] <= set->multipliers.numbers[i] / rate;
+            const double change = binds ? rate * tilts[i] : 0;
+            force += change * change * set->energy / weight;
+            tilts[i] = set->tilts.numbers[i] - change;
+        }
+        force = sqrt(force);
+        if (!(force > 10 * solver->tolerance * pull) || found->solve.outcome != SOLVE_DONE ||
+            (force > 0.5 * last_force && force < cbrt(lower->epsilon) * pull))
+            break;
+        if (force > 0.1 * last_force && !stiffen(lower, set, 10) && force > 0.9 * last_force)
+            found->solve.outcome = SOLVE_UNFINISHED;
+        last_force = force;
+        variables_store(&set->tilts, tilts);
+        TRY(slope_of(lower, of->tilted, solution->y, NULL, slope));
+        if (found->solve.outcome == SOLVE_DONE)
+            TRY(solve_adjoint(solver, face, slope, found));
+    }
+    return BL_OK;
+}
+
 bl_status differentiate(lower_solver *solver, bl_value objective, const spot *solution,
                         const double *curved_at, sensitivity *found)
 {
@@ -166,9 +219,13 @@ bl_status differentiate(lower_solver *solver, bl_value objective, const spot *so
     TRY(system_prepare(&solver->systems, &face.at, solution->gradient));
     find_face(solver, objective, solution, own.is_free);
     TRY(solve_adjoint(solver, &face, own.slope, found));
+    const constraint_set *set = &lower->model->lower_set;
+    if (set->size > 0)
+        TRY(hold_to_constraints(solver, &face, solution, own.slope, found));
     found->rounding = lower->epsilon * move_size(&solver->systems, solution->y) *
                       move_size(&solver->systems, found->v);
-    found->shortfall = -vector_dot(lower->space.size, found->v, solution->residual);
+    found->shortfall = -vector_dot(lower->space.size, found->v, solution->residual) +
+                       vector_dot(set->size, set->tilts.numbers, set->slack);
 
     vector_move(lower->space.size, own.against, found->v, -2, found->v);
     variables_store(&lower->model->y, curved_at);

@@ -14,7 +14,7 @@ static bl_status widen(const linearised *at, uint64_t *random, spectrum *ends)
     return BL_OK;
 }
 
-bl_status sample_curvature(lower_level *lower, const double *centre, bool with_upper,
+bl_status sample_curvature(lower_level *lower, bl_value f, const double *centre, bool with_upper,
                            curvatures *sampled)
 {
     static const double reach[] = {0, 0.25, -0.25}; /* times the size of the centre */
@@ -30,7 +30,7 @@ bl_status sample_curvature(lower_level *lower, const double *centre, bool with_u
         double distance = reach[sample] * fmax(1, vector_norm(size, centre));
         vector_move(size, own.point, centre, distance / vector_norm(size, own.point), own.point);
         TRY(keep_in_bounds(lower, own.point));
-        TRY(widen(&(linearised){lower, lower->f, own.point, 0}, &random, &sampled->lower));
+        TRY(widen(&(linearised){lower, f, own.point, 0}, &random, &sampled->lower));
         if (with_upper)
             TRY(widen(&(linearised){lower, lower->F, own.point, 0}, &random, &sampled->upper));
     }

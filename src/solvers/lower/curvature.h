@@ -14,7 +14,7 @@ typedef struct curvatures {
 #define NONE_SAMPLED ((curvatures){{NAN, NAN}, {NAN, NAN}})
 
 /* Widens `sampled` by the curvature at `centre` and at seeded points around it. */
-bl_status sample_curvature(lower_level *lower, const double *centre, bool with_upper,
+bl_status sample_curvature(lower_level *lower, bl_value f, const double *centre, bool with_upper,
                            curvatures *sampled);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct lower_solver {
 typedef enum lower_ending {
     LOWER_SOLVED,
     LOWER_UNDEFINED, /* at the start */
+    LOWER_INFEASIBLE,
     LOWER_UNBOUNDED,
     LOWER_RUNS_OFF, /* it levels out, but has no minimiser */
     LOWER_STUCK,    /* no step helps, as at a kink of f */

@@ -45,19 +45,24 @@ static bl_status solve_by_descent(lower_solver *solver, spot *at, lower_ending *
     return slope_of(lower, lower->model->lower, at->y, &at->value, NULL);
 }
 
-bl_status solve_lower(lower_solver *solver, spot *at, lower_ending *ending)
+static bl_status minimise(lower_solver *solver, bl_value objective, spot *at, lower_ending *ending)
 {
     const model *of = solver->lower->model;
     if (of->has_own_prox)
         return solve_by_descent(solver, at, ending);
-    TRY(newton(solver, of->curved, at, ending));
+    TRY(newton(solver, objective, at, ending));
     if (of->is_smooth || (*ending != LOWER_STUCK && *ending != LOWER_UNFINISHED))
         return BL_OK;
     /* Proximal steps find the face where Newton's go from one to the next. */
     int64_t iterations = (solver->budget - solver->systems.products) / 4;
     TRY(descend(solver->lower, at->y, &iterations, &(bool){false}));
     solver->systems.products += iterations;
-    return newton(solver, of->curved, at, ending);
+    return newton(solver, objective, at, ending);
+}
+
+bl_status solve_lower(lower_solver *solver, spot *at, lower_ending *ending)
+{
+    return within_constraints(solver, minimise, solver->lower->model->curved, at, ending);
 }
 
 bl_status solve_from_aside(lower_solver *solver, const spot *solution, const double *direction,
@@ -65,10 +70,21 @@ bl_status solve_from_aside(lower_solver *solver, const spot *solution, const dou
 {
     const int64_t size = solver->lower->space.size;
     const double tolerance = solver->tolerance;
+    constraint_set *set = &solver->lower->model->lower_set;
+    double *kept;
+    TAKE_BLOCK(&solver->lower->space, kept, set->size + 1);
+    if (set->size > 0) {
+        vector_copy(set->size, kept + 1, set->multipliers.numbers);
+        *kept = set->stiffness.numbers[0];
+    }
     vector_move(size, other->y, solution->y, reach / vector_largest(size, direction), direction);
     solver->tolerance = fmin(tolerance, 1e-7);
     const bl_status status = solve_lower(solver, other, ending);
     solver->tolerance = tolerance;
+    if (set->size > 0) {
+        variables_store(&set->multipliers, kept + 1);
+        variables_store(&set->stiffness, kept);
+    }
     return status;
 }
 
@@ -182,6 +198,7 @@ const char *lower_ending_text(lower_ending ending)
         [LOWER_SOLVED] = "the lower level is solved",
         [LOWER_UNDEFINED] =
             "f or its gradient is not finite at the start of y; give y a start inside f's domain",
+        [LOWER_INFEASIBLE] = "the lower level has no feasible point",
         [LOWER_UNBOUNDED] = "f falls without end",
         [LOWER_RUNS_OFF] =
             "f has no minimiser, and keeps falling as y grows; a penalty on y would give it one",

@@ -4,6 +4,7 @@
 #define BILEVEL_SOLVERS_LOWER_SOLVE_H
 
 #include "solvers/lower/adjoint.h"
+#include "solvers/lower/multipliers.h"
 
 /* Free it even when this fails. */
 bl_status lower_solver_init(lower_solver *made, lower_level *lower);
@@ -15,7 +16,7 @@ bl_status lower_solver_begin(lower_solver *solver, double tolerance, int64_t bud
 /* Minimises f + g from `at->y`, and fills in the rest of the spot. */
 bl_status solve_lower(lower_solver *solver, spot *at, lower_ending *ending);
 
-/* Solves again from a point `reach` away along a direction. */
+/* Solves again from a point `reach` away along a direction, and keeps the multipliers. */
 bl_status solve_from_aside(lower_solver *solver, const spot *solution, const double *direction,
                            double reach, spot *other, lower_ending *ending);
 

@@ -47,7 +47,7 @@ static bl_status extrapolate(lower_solver *solver, bl_value preference, double w
         vector_copy(of->x.size, heavier_x.gradient, found->gradient);
         heavier_upper = found->upper;
         variables_store(&of->tie_weight, &(double){times * weight});
-        TRY(newton(solver, objective, solution, ending));
+        TRY(within_constraints(solver, newton, objective, solution, ending));
         if (*ending != LOWER_SOLVED)
             return BL_OK;
         TRY(differentiate(solver, objective, solution, solution->y, found));
@@ -74,7 +74,9 @@ bl_status break_tie(lower_solver *solver, bl_value preference, double *weight, s
     double lower_pull;
     double preference_pull;
     double upper_pull;
-    TRY(stiffness(lower, lower->model->curved, solution->y, &lower_pull));
+    TRY(stiffness(
+        lower, lower->model->lower_set.size > 0 ? lower->model->bare_lower : lower->model->curved,
+        solution->y, &lower_pull));
     TRY(stiffness(lower, preference, solution->y, &preference_pull));
     TRY(stiffness(lower, lower->F, solution->y, &upper_pull));
     const double even = lower_pull / preference_pull;

@@ -46,14 +46,13 @@ bl_status run_first_task(unroll *steps_of, bool differentiate)
 }
 
 static void add_tensors(const tape *recording, const void *(*tensor)(const tape *, int32_t),
-                        const variables *list, bool is_first, double *sum)
+                        int32_t first, const variables *list, bool is_first, double *sum)
 {
-    const bl_dtype real = list->graph->real;
     for (int32_t i = 0; i < list->values.count; i++) {
-        const void *elements = tensor(recording, i);
+        const void *elements = tensor(recording, first + i);
         const int64_t size = bl_size(list->graph, list->values.at[i]);
         for (int64_t j = 0; j < size; j++)
-            sum[j] = element_at(real, elements, j) + (is_first ? 0 : sum[j]);
+            sum[j] = element_at(list->graph->real, elements, j) + (is_first ? 0 : sum[j]);
         sum += size;
     }
 }
@@ -71,9 +70,11 @@ static void collect(const batch *run, const tape *recording, int64_t index, bl_s
     results->upper = recording->reports[REPORT_UPPER] + (is_first ? 0 : results->upper);
     results->lower = recording->reports[REPORT_LOWER] + (is_first ? 0 : results->lower);
     if (index == 0)
-        add_tensors(recording, tape_state, &of->y, true, results->y);
+        add_tensors(recording, tape_state, 0, &of->y, true, results->y);
+    add_tensors(recording, tape_state, of->y.values.count, &of->lower_set.multipliers, true,
+                results->multipliers);
     if (run->differentiate)
-        add_tensors(recording, tape_gradient, &of->x, is_first, results->gradient);
+        add_tensors(recording, tape_gradient, 0, &of->x, is_first, results->gradient);
 }
 
 static bl_status hire_workers(unroll *built, int64_t tasks)

@@ -9,6 +9,7 @@ typedef struct outcome {
     double upper, lower;
     double schedule[SCHEDULE_COUNT]; /* in the last step */
     double *y, *gradient;
+    double *multipliers; /* of the lower constraints */
 } outcome;
 
 bl_status run_batch(unroll *steps_of, int64_t steps, bool differentiate, outcome *results);

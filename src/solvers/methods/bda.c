@@ -16,3 +16,5 @@ static bl_value bda_step(inner_step *at, bl_value y)
 }
 
 const method method_bda = {.step = bda_step, .replayed = replay_all, .reads_upper = true};
+const method method_auto = {
+    .step = bda_step, .replayed = replay_all, .reads_upper = true, .searches = true};

@@ -114,9 +114,11 @@ bl_status choose_steps(choice *made, phi *of)
     made->sampled = NONE_SAMPLED;
     made->halvings = 0;
     TRY(lower_start(lower, own.start));
-    TRY(sample_curvature(lower, own.start, with_upper, &made->sampled));
+    vector_fill(of->model.lower_set.size, of->last.multipliers, 0);
+    phi_store_multipliers(of);
+    TRY(sample_curvature(lower, of->model.stiffest, own.start, with_upper, &made->sampled));
     TRY(try_steps(made, of, own.start));
-    TRY(sample_curvature(lower, of->last.y, with_upper, &made->sampled));
+    TRY(sample_curvature(lower, of->model.stiffest, of->last.y, with_upper, &made->sampled));
     made->halvings = 0;
     TRY(try_steps(made, of, own.start));
     made->least_lower = fmin(made->least_lower, made->sampled.lower.lowest);

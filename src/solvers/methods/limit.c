@@ -12,10 +12,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    BUDGET = 40000 /* gradients and Hessian products for one evaluation */
-};
-
 static evaluation view(const model *of, double *numbers)
 {
     double *x = numbers + sizeof(struct evaluation_head) / sizeof(double);
@@ -25,14 +21,15 @@ static evaluation view(const model *of, double *numbers)
                         x + of->x.size,
                         x + 2 * of->x.size,
                         y,
-                        y + of->y.size};
+                        y + of->y.size,
+                        y + 2 * of->y.size};
 }
 
 bl_status limit_init(limit *made, lower_level *lower, const unroll *steps)
 {
     const model *of = lower->model;
     const int64_t size = (int64_t)(sizeof(struct evaluation_head) / sizeof(double)) +
-                         3 * of->x.size + 2 * of->y.size;
+                         3 * of->x.size + 2 * of->y.size + of->lower_set.size;
     double *numbers = allocate_zeroed(3 * size, sizeof(double));
     *made = (limit){.unroll = steps, .tolerance = tightest(lower), .evaluation_size = size};
     if (!numbers)
@@ -59,6 +56,8 @@ const char *why_no_limit(const unroll *steps)
     if (steps->method->learns_start || steps->method->alters_descent || of->options->early_stop ||
         of->options->adapt)
         return "the steps are the model";
+    if (of->lower_set.size > 0 && (steps->method->in_limit || of->has_own_prox))
+        return "only the steps combine constraints with truncation or a prox of your own";
     if (of->has_own_step || of->options->inner == INNER_ADAM)
         return "these inner steps need not tend to a solution";
     if (declared->upper_estimate || declared->lower_estimate || (roles & ROLE_STEP) ||
@@ -97,11 +96,17 @@ static bl_status check_ending(limit *of, lower_ending ending, const double *y)
     const model *problem = of->unroll->model;
     if (ending == LOWER_UNDEFINED)
         return fail(problem->failure, BL_DIVERGED, "%s", lower_ending_text(ending));
+    if (ending == LOWER_INFEASIBLE) {
+        int64_t worst;
+        largest_violation(&problem->lower_set, &worst);
+        return fail(problem->failure, BL_INFEASIBLE, "%s at this x: %s is missed by %.3g",
+                    lower_ending_text(ending), describe_constraint(&problem->lower_set, worst).text,
+                    fabs(problem->lower_set.slack[worst]));
+    }
     if (ending == LOWER_UNBOUNDED)
-        return fail(problem->failure, BL_UNBOUNDED, "%s falls without end%s as %s",
-                    of->tie_weight > 0 ? "F" : "f",
-                    of->tie_weight > 0 ? " among the lower level's solutions" : "",
-                    describe_direction(&problem->y, y).text);
+        return fail_unbounded(problem, of->tie_weight > 0 ? BL_UPPER_LEVEL : BL_LOWER_LEVEL,
+                              of->tie_weight > 0 ? " among the lower level's solutions" : "",
+                              &problem->y, y);
     return ending == LOWER_SOLVED ? BL_OK : give_up(of, (int)ending);
 }
 
@@ -176,7 +181,7 @@ static bl_status descends_to_nearest(lower_level *lower, const double *chord, bo
     const double slight_share = cbrt(lower->epsilon);
     const double slight = slight_share * vector_norm(size, chord);
     *does =
-        lower->model->is_smooth && step * vector_norm(size, own.product) <= slight &&
+        !has_kinks(lower->model) && step * vector_norm(size, own.product) <= slight &&
         fabs(vector_dot(size, own.slope, chord)) <=
             slight * (vector_norm(size, own.slope) +
                       100 * lower->epsilon * vector_norm(size, own.start) / step / slight_share);
@@ -246,7 +251,8 @@ static bl_status find_step(limit *of, const double *y, double *step)
 static bl_status evaluate(limit *of)
 {
     lower_level *lower = of->solver.lower;
-    const model *problem = lower->model;
+    model *problem = lower->model;
+    constraint_set *set = &problem->lower_set;
     const evaluation *made = &of->latest;
     const method *used = of->unroll->method;
     struct {
@@ -257,7 +263,15 @@ static bl_status evaluate(limit *of)
     sensitivity found = {.v = own.v, .gradient = made->true_gradient};
     linearised at = {lower, lower->f, solution.y, 0};
     made->head->is_valid = false;
-    TRY(lower_solver_begin(&of->solver, is_tiny(lower) ? tightest(lower) : of->tolerance, BUDGET));
+    TRY(lower_solver_begin(&of->solver,
+                           is_tiny(lower)  ? tightest(lower)
+                           : set->size > 0 ? fine_enough(lower)
+                                           : of->tolerance,
+                           set->size > 0 ? 10 * USUAL_BUDGET : USUAL_BUDGET));
+    if (set->size > 0) {
+        variables_store(&set->multipliers, of->accepted.multipliers);
+        variables_store(&set->stiffness, &(double){10});
+    }
     TRY(pick_start(of, solution.y, own.v));
     TRY(solve_and_derive(of, &solution, &found));
     /* A small step may hide a large error where f is flat, which shows in what F is short of. */
@@ -275,7 +289,14 @@ static bl_status evaluate(limit *of)
     if (!isfinite(found.upper + vector_largest(problem->x.size, made->gradient)))
         return fail(problem->failure, BL_DIVERGED, "%s is not finite at the lower level's solution",
                     isfinite(found.upper) ? "the hypergradient" : "F");
-    const bool is_loose = of->solver.tolerance > tightest(lower);
+    const bool is_loose =
+        of->solver.tolerance > tightest(lower) || (set->size > 0 && of->tie_weight == 0);
+    if (set->size > 0) {
+        TRY(slope_of(lower, problem->bare_total, solution.y, &solution.value, NULL));
+        TRY(measure_slack(lower, set, solution.y));
+    }
+    for (int64_t i = 0; i < set->size; i++)
+        made->multipliers[i] = called_for(set, i);
     *made->head = (struct evaluation_head){true,
                                            of->solver.tolerance,
                                            found.upper + (is_loose ? found.shortfall : 0),
@@ -309,8 +330,9 @@ bl_status limit_run(limit *of, outcome *results)
         model_refresh(problem);
         TRY(evaluate(of));
     }
-    *results = (outcome){
-        of->latest.head->upper, of->latest.head->lower, {0}, results->y, results->gradient};
+    *results = (outcome){of->latest.head->upper, of->latest.head->lower, {0}, results->y,
+                         results->gradient,      results->multipliers};
+    vector_copy(problem->lower_set.size, results->multipliers, of->latest.multipliers);
     vector_copy(problem->y.size, results->y, of->latest.y);
     vector_copy(problem->x.size, results->gradient, of->latest.gradient);
     return BL_OK;

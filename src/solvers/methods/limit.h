@@ -7,6 +7,10 @@
 
 #define ROUGH_TOLERANCE 1e-2 /* for the first steps of a solve */
 
+enum {
+    USUAL_BUDGET = 40000 /* gradients and Hessian products for one evaluation */
+};
+
 /* Why a limit was given up for unrolled steps: a lower_ending, or one of these. */
 enum {
     NO_DERIVATIVE = LOWER_UNFINISHED + 1,
@@ -21,7 +25,7 @@ typedef struct evaluation {
         double is_valid, tolerance;
         double upper, lower, error, rounding, iterations;
     } * head;
-    double *x, *gradient, *true_gradient, *y, *v;
+    double *x, *gradient, *true_gradient, *y, *v, *multipliers;
 } evaluation;
 
 typedef struct limit {

@@ -12,6 +12,15 @@ const named_method *method_of(const options *settings)
     return &methods[settings->method];
 }
 
+const named_method *method_for(const request *asked)
+{
+    const named_method *found = method_of(&asked->options);
+    if (!asked->is_method_given && asked->graph->constraint_count > 0)
+        for (found = methods; !found->rules->searches;)
+            found++;
+    return found;
+}
+
 const option_def *methods_option(int index)
 {
     const option_def *all[MAX_OWN_OPTIONS] = {0};

@@ -13,9 +13,13 @@
     ROW("maml", method_maml)         \
     ROW("fomaml", method_fomaml)     \
     ROW("meta-sgd", method_meta_sgd) \
-    ROW("reptile", method_reptile)
+    ROW("reptile", method_reptile)   \
+    ROW("auto", method_auto)
 
 const named_method *method_of(const options *settings);
+
+/* A problem with constraints takes "auto" unless a method was given. */
+const named_method *method_for(const request *asked);
 
 /* The options that methods define, each once, by index from 0; NULL past the last. */
 const option_def *methods_option(int index);

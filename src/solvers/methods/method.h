@@ -29,6 +29,7 @@ typedef struct method {
     bool learns_start;                /* y_0 must depend on x */
     bool alters_descent;              /* so it cannot take the user's own step in its place */
     bool is_approximate;              /* its hypergradient is the gradient of nothing */
+    bool searches;                    /* a solve goes on from other starts, if it can */
     bool reads_upper;                 /* the step uses F, and so s_u and alpha */
 } method;
 

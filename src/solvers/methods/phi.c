@@ -20,19 +20,41 @@ bl_status phi_build(phi *built, const request *asked, const named_method *used, 
     built->lower = lower_of(problem);
     built->last.y = allocate_zeroed(problem->y.size, sizeof(double));
     built->last.gradient = allocate_zeroed(problem->x.size, sizeof(double));
-    return built->last.y && built->last.gradient ? BL_OK : fail_memory(failure);
+    built->last.multipliers = allocate_zeroed(problem->lower_set.size, sizeof(double));
+    return built->last.y && built->last.gradient && built->last.multipliers ? BL_OK
+                                                                            : fail_memory(failure);
 }
 
 void phi_free(phi *built)
 {
     free(built->last.y);
     free(built->last.gradient);
+    free(built->last.multipliers);
     limit_free(&built->limit);
     space_free(&built->lower.space);
     space_free(&built->lower.x_space);
     unroll_free(&built->unroll);
     model_free(&built->model);
     *built = (phi){0};
+}
+
+bl_status phi_start_limit(phi *of)
+{
+    if (of->limit.unroll)
+        return BL_OK;
+    const bl_status status = limit_init(&of->limit, &of->lower, &of->unroll);
+    if (status < 0)
+        limit_free(&of->limit);
+    return status;
+}
+
+void phi_store_multipliers(phi *of)
+{
+    constraint_set *set = &of->model.lower_set;
+    if (set->size == 0)
+        return;
+    variables_store(&set->multipliers, of->last.multipliers);
+    variables_store(&set->stiffness, &(double){1});
 }
 
 /* Leaves the start in the results' y. */
@@ -53,7 +75,7 @@ static bl_status explain_divergence(phi *of)
     const double step = of->last.schedule[BL_LOWER_STEP];
     curvatures sampled = NONE_SAMPLED;
     TRY(check_start(of));
-    TRY(sample_curvature(&of->lower, of->last.y, false, &sampled));
+    TRY(sample_curvature(&of->lower, of->model.stiffest, of->last.y, false, &sampled));
     double largest = 2 / steepness(sampled.lower);
     if (step > largest)
         return fail(of->model.failure, BL_DIVERGED, "%s: lower-step %g is above 2/L_f, about %.2g",
@@ -64,8 +86,34 @@ static bl_status explain_divergence(phi *of)
                 of->model.failure->message);
 }
 
+/* The fixed point of one step would leave the multipliers out. */
+static bl_status through_active_set(phi *of)
+{
+    lower_solver *solver = &of->limit.solver;
+    struct {
+        double *v;
+    } own;
+    TAKE_VECTORS(&of->lower.space, own);
+    TAKE_SPOT(&of->lower.space, at);
+    sensitivity found = {.v = own.v, .gradient = of->last.gradient};
+    vector_fill(of->model.y.size, own.v, 0);
+    vector_copy(of->model.y.size, at.y, of->last.y);
+    TRY(phi_start_limit(of));
+    TRY(lower_solver_begin(solver, tightest(&of->lower), USUAL_BUDGET));
+    TRY(survey(&solver->ground, of->model.curved, &at));
+    TRY(differentiate(solver, of->model.curved, &at, at.y, &found));
+    if (found.solve.outcome == SOLVE_DONE)
+        return BL_OK;
+    return fail(of->model.failure, BL_LINEAR_SOLVE_FAILED,
+                "%s: the linear solve on the constraints that bind at y_K failed, as when the "
+                "lower level has many solutions",
+                of->unroll.name);
+}
+
 static bl_status implicit_gradient(phi *of)
 {
+    if (of->model.lower_set.size > 0)
+        return through_active_set(of);
     const linearised at = {&of->lower, of->lower.f, of->last.y, of->last.schedule[BL_LOWER_STEP]};
     const bl_status status = of->unroll.method->implicit(&at, of->last.gradient);
     if (status != BL_LINEAR_SOLVE_FAILED)
@@ -86,6 +134,7 @@ bl_status phi_run(phi *of, int64_t steps, knowledge wanted)
         run_batch(&of->unroll, steps, wanted == KNOWS_GRADIENT && !used->implicit, &of->last);
     if (status < 0 && status != BL_DIVERGED)
         return status;
+    phi_store_multipliers(of);
     for (int which = 0; which < (of->unroll.schedules.reads_upper ? SCHEDULE_COUNT : 1); which++)
         if (schedule_is_formula(of->model.options, (bl_schedule)which))
             TRY(check_schedule_value((bl_schedule)which, of->last.schedule[which], steps,
@@ -119,6 +168,9 @@ bl_status fails_to_descend(phi *of, bool *fails)
         double *start, *slope;
     } own;
     TAKE_VECTORS(&lower->space, own);
+    *fails = false;
+    if (of->model.lower_set.size > 0)
+        return BL_OK; /* f may have to rise */
     double first;
     double last;
     double one_more;

@@ -23,6 +23,12 @@ typedef struct phi {
 bl_status phi_build(phi *built, const request *asked, const named_method *used, fault *failure);
 void phi_free(phi *built);
 
+/* Sets up the limit, unless it is. */
+bl_status phi_start_limit(phi *of);
+
+/* Has the model's f stand for the constraints as the latest run left them. */
+void phi_store_multipliers(phi *of);
+
 /* Runs the inner steps at the model's x, with the schedules as they are set. */
 bl_status phi_run(phi *of, int64_t steps, knowledge wanted);
 

@@ -30,7 +30,24 @@ static void carry_users_states(inner_step *at)
     }
 }
 
-/* y is the head of the state; what a step carries beside it comes after. */
+/* The steps descend the augmented Lagrangian, while the multipliers go half way to what the slack
+ * calls for. Going all the way would leave a linear f circling. */
+static void carry_multipliers(inner_step *at)
+{
+    bl_graph *graph = at->graph;
+    const constraint_set *set = &at->model->lower_set;
+    const int32_t first = at->loop->state.count;
+    for (int32_t i = 0; i < set->slacks.count; i++) {
+        const shape like = graph_find(graph, set->slacks.at[i])->shape;
+        const bl_value u = graph_add_input(graph, ROLE_STATE, "multiplier", &like, 0);
+        carry(at, u, bl_full(graph, like.rank, like.dim, 0),
+              bl_scale(graph, 0.5, bl_add(graph, u, next_multiplier(graph, set, i, u))));
+    }
+    if (set->size > 0 && graph_usable(graph))
+        at->f = bl_add(graph, at->f, augmentation(graph, set, at->loop->state.at + first));
+}
+
+/* y is the head of the state, and then its multipliers. What else a step carries comes after. */
 static void build_recurrence(unroll *built)
 {
     model *of = built->model;
@@ -41,7 +58,7 @@ static void build_recurrence(unroll *built)
         .graph = graph,
         .model = of,
         .F = declared.upper_estimate ? declared.upper_estimate : declared.upper,
-        .f = declared.lower_estimate ? declared.lower_estimate : declared.lower,
+        .f = declared.lower_estimate ? declared.lower_estimate : of->bare_lower,
         .loop = loop,
     };
     bl_value (*step)(inner_step *, bl_value) =
@@ -50,6 +67,7 @@ static void build_recurrence(unroll *built)
     build_schedules(&built->schedules, &at);
     for (int32_t i = 0; i < of->y.values.count; i++)
         carry(&at, of->y.values.at[i], start_of(built, i), BL_NONE);
+    carry_multipliers(&at);
     carry_users_states(&at);
     for (int32_t i = 0; i < of->y.values.count && graph_usable(graph); i++) {
         bl_value y = of->y.values.at[i];
@@ -67,7 +85,7 @@ static void build_recurrence(unroll *built)
         values_append(graph, &loop->parameters, list_of(&of->x.values));
     }
     values_push(graph, &loop->reports, upper);
-    values_push(graph, &loop->reports, of->lower);
+    values_push(graph, &loop->reports, of->bare_total);
     values_append(graph, &loop->reports, (value_list){SCHEDULE_COUNT, at.schedule});
 }
 
@@ -85,6 +103,9 @@ static bl_status check_combination(const unroll *built, fault *failure)
         return fail(failure, BL_BAD_OPTION,
                     "%s cannot work with a step of your own; use rhg, trhg, bda or maml",
                     built->name);
+    if (of->has_own_step && of->lower_set.size > 0)
+        return fail(failure, BL_BAD_ARGUMENT,
+                    "a step of your own does not see the lower constraints; give one or the other");
     if (of->options->tasks > 1 && !of->asked->tasks.load && !of->options->adapt)
         return fail(failure, BL_BAD_OPTION, "tasks is above 1, but the problem has no task loader");
     if (task_count(of) > 1 && (used->implicit || of->options->warm_start))

@@ -23,11 +23,13 @@ static void describe_lower_level(model *built)
 {
     bl_graph *graph = built->graph;
     built->lower = built->curved = graph->problem.lower;
+    built->bare_total = built->bare_lower;
     built->is_smooth = true;
     for (int32_t i = 0; i < built->y.values.count; i++) {
         const graph_input y = declaration_of(graph, built->y.values.at[i]);
         check_constants(graph, &y);
         built->lower = bl_add(graph, built->lower, penalty_term(graph, y.value));
+        built->bare_total = bl_add(graph, built->bare_total, penalty_term(graph, y.value));
         built->curved = bl_add(graph, built->curved, curved_penalties(graph, y.value));
         built->has_own_prox |= y.nonsmooth.prox != NULL;
         built->is_smooth &=
@@ -53,6 +55,39 @@ static void agree_on_objectives(bl_graph *graph)
 {
     graph->problem.upper = sum_of_shares(graph, share_of_seed(graph, graph->problem.upper));
     graph->problem.lower = sum_of_shares(graph, share_of_seed(graph, graph->problem.lower));
+}
+
+static void turn_to_minima(bl_graph *graph)
+{
+    declared_problem *declared = &graph->problem;
+    bl_value *const objectives[][2] = {{&declared->upper, &declared->upper_estimate},
+                                       {&declared->lower, &declared->lower_estimate}};
+    for (int level = BL_UPPER_LEVEL; level <= BL_LOWER_LEVEL; level++)
+        for (int i = 0; declared->maximizes[level] && i < 2 && *objectives[level][i]; i++)
+            *objectives[level][i] = bl_neg(graph, *objectives[level][i]);
+}
+
+static bl_status take_in_constraints(model *built)
+{
+    bl_graph *graph = built->graph;
+    declared_problem *declared = &graph->problem;
+    built->bare_upper = built->tilted = declared->upper;
+    built->bare_lower = built->stiffest = declared->lower;
+    if (graph->origin->constraint_count == 0)
+        return BL_OK;
+    if (built->asked->tasks.load || graph->processes.count > 1)
+        return fail(&graph->failure, BL_BAD_ARGUMENT,
+                    "constraints work with neither a task loader nor several processes");
+    TRY(constraints_gather(&built->upper_set, graph, BL_UPPER_LEVEL, &built->changes[PHASE_X]));
+    TRY(constraints_gather(&built->lower_set, graph, BL_LOWER_LEVEL, &built->changes[PHASE_X]));
+    const bl_value upper_term = augmentation(graph, &built->upper_set, NULL);
+    declared->upper = bl_add(graph, declared->upper, upper_term);
+    if (declared->upper_estimate)
+        declared->upper_estimate = bl_add(graph, declared->upper_estimate, upper_term);
+    declared->lower = bl_add(graph, declared->lower, augmentation(graph, &built->lower_set, NULL));
+    built->tilted = bl_add(graph, declared->upper, tilt_term(graph, &built->lower_set));
+    built->stiffest = bl_add(graph, declared->lower, full_curvature(graph, &built->lower_set));
+    return BL_OK;
 }
 
 static bl_status find_starts(model *built)
@@ -94,7 +129,9 @@ bl_status model_open(model *built, const request *asked, fault *failure)
     TRY(variables_scalars(&built->step, graph, 1, "step"));
     TRY(variables_scalars(&built->tie_weight, graph, 1, "weight"));
     TRY(find_starts(built));
+    turn_to_minima(graph);
     agree_on_objectives(graph);
+    TRY(take_in_constraints(built));
     describe_lower_level(built);
     return bl_graph_status(graph);
 }
@@ -114,6 +151,9 @@ void model_free(model *built)
     variables_free(&built->step);
     variables_free(&built->tie_weight);
     variables_free(&built->written);
+    variables_free(&built->row_seeds);
+    constraints_free(&built->upper_set);
+    constraints_free(&built->lower_set);
     values_free(&built->y_start);
     bl_graph_destroy(built->graph);
     *built = (model){0};
@@ -137,4 +177,12 @@ bl_status model_draw(model *built, int64_t iteration, bool *is_new)
         return BL_OK;
     return task_load(first, built->asked->graph, &built->asked->tasks, iteration, 0,
                      built->failure);
+}
+
+bl_status fail_unbounded(const model *built, bl_level level, const char *where,
+                         const variables *list, const double *numbers)
+{
+    return fail(built->failure, BL_UNBOUNDED, "%s %s without end%s as %s",
+                level == BL_UPPER_LEVEL ? "F" : "f", sign_of(built, level) > 0 ? "falls" : "rises",
+                where, describe_direction(list, numbers).text);
 }

@@ -4,6 +4,7 @@
 #define BILEVEL_SOLVERS_PROBLEM_MODEL_H
 
 #include "compile/evaluator.h"
+#include "solvers/problem/constraints.h"
 #include "solvers/problem/options.h"
 #include "solvers/problem/task.h"
 #include "solvers/problem/variables.h"
@@ -12,6 +13,7 @@
 typedef struct request {
     const bl_graph *graph;
     options options;
+    bool is_method_given;
     task_source tasks;
     double **starts; /* by input: the written start of a lower variable, or NULL */
     int32_t start_count;
@@ -31,6 +33,13 @@ typedef struct model {
     double last_step;              /* k outside the steps: holds K as a real of either type */
     bl_task first_task;            /* the data that the probes see */
     uint64_t changes[PHASE_COUNT]; /* to the inputs of each phase */
+
+    /* The graph's own F and f become ones to minimise, and gain their constraints' terms. */
+    constraint_set upper_set, lower_set;
+    bl_value bare_upper, bare_lower, bare_total; /* F, f and f + g without those terms */
+    bl_value tilted;                             /* F with the lower set's tilts */
+    bl_value stiffest;                           /* f with its constraints' full curvature */
+    variables row_seeds;                         /* for a search, which makes them */
 
     bl_value lower;  /* f + g */
     bl_value curved; /* the same without the absolute values, or a term with a prox of its own */
@@ -52,6 +61,22 @@ void model_refresh(model *built);
 /* Makes the mini-batches and the first task those of an outer iteration, and tells if they are new.
  */
 bl_status model_draw(model *built, int64_t iteration, bool *is_new);
+
+/* What turns the objective that a level minimises into the user's. */
+static inline double sign_of(const model *built, bl_level level)
+{
+    return built->graph->problem.maximizes[level] ? -1 : 1;
+}
+
+/* Says that a level's objective gets better without end as x or y goes the way of `numbers`. */
+bl_status fail_unbounded(const model *built, bl_level level, const char *where,
+                         const variables *list, const double *numbers);
+
+/* Whether y may meet something that holds it. */
+static inline bool has_kinks(const model *built)
+{
+    return !built->is_smooth || built->lower_set.size > 0;
+}
 
 static inline bool draws_batches(const model *built)
 {

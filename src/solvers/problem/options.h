@@ -38,6 +38,7 @@ typedef struct options {
     double lr;
     int64_t iters;
     double tol;
+    int64_t starts;
     int64_t seed;
     int64_t memory;
     int tape;

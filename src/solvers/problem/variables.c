@@ -96,6 +96,12 @@ void variables_store(variables *list, const double *numbers)
     variables_store_part(list, 0, numbers, list->size);
 }
 
+void variables_clear(variables *list)
+{
+    for (int64_t i = 0; i < list->size; i++)
+        variables_store_part(list, i, &(double){0}, 1);
+}
+
 direction_text describe_direction(const variables *list, const double *numbers)
 {
     direction_text said = {""};

@@ -28,6 +28,8 @@ void variables_free(variables *owned);
 void variables_store(variables *list, const double *numbers);
 void variables_store_part(variables *list, int64_t offset, const double *numbers, int64_t count);
 
+void variables_clear(variables *list);
+
 typedef struct direction_text {
     char text[112];
 } direction_text;
