@@ -30,18 +30,17 @@ static bl_status take_answer(bl_solver *solver)
     const search_record *record = &solver->quest.record;
     phi *of = &solver->phi;
     dense_rows rows;
+    double upper_multipliers[MOST_ROWS];
     TRY(solver_rows(solver, &rows));
     vector_copy(rows.y_size, of->last.y, record->best.z + rows.x_size);
     vector_fill(rows.x_size, of->last.gradient, 0);
     vector_fill(SCHEDULE_COUNT, of->last.schedule, NAN);
-    for (int i = 0; i < of->model.lower_set.size; i++)
-        of->last.multipliers[i] =
-            record->best.z[rows.size + i] * rows.scale[FIRST_LIMIT + i] / rows.scale[ROW_LOWER];
-    for (int row = FIRST_LIMIT + rows.limits, i = 0; row < rows.count; row++, i++)
-        variables_store_part(
-            &of->model.upper_set.multipliers, i,
-            &(double){record->upper_multipliers[i] * rows.scale[row] / rows.scale[ROW_UPPER]}, 1);
-    of->last.upper = solver->bare_upper = record->upper / rows.scale[ROW_UPPER];
+    unscale_multipliers(&rows, &of->model.lower_set, record->best.z + rows.size,
+                        of->last.multipliers);
+    unscale_multipliers(&rows, &of->model.upper_set, record->upper_multipliers, upper_multipliers);
+    if (of->model.upper_set.size > 0)
+        variables_store(&of->model.upper_set.multipliers, upper_multipliers);
+    of->last.upper = solver->bare_upper = record->best.upper / rows.scale[ROW_UPPER];
     of->last.lower = record->best.f / rows.scale[ROW_LOWER];
     solver->knows = KNOWS_GRADIENT;
     return BL_OK;

@@ -170,7 +170,8 @@ bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
     if (!may_search(solver))
         return descend_to_end(solver, INT64_MAX, callback, user);
     if (solver->quest.is_searching == 0) {
-        const bl_status ending = descend_to_end(solver, STEPS_BEFORE_SEARCH, callback, user);
+        const bl_status ending =
+            descend_to_end(solver, steps_before_search(solver), callback, user);
         if (ending == BL_STOPPED ||
             (ending > BL_OK && solver->iterations >= solver->asked.options.iters))
             return ending;

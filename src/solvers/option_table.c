@@ -91,8 +91,9 @@ static const option_row table[] = {
       "1e-6 in float"}},
     {AT(starts),
      REACH_NOTHING,
-     {"starts", WHOLE, 1, 1e6, "a whole number from 1 to 1000000", "24",
-      "the starts that method auto tries on a small problem"}},
+     {"starts", WHOLE, 1, 1e6, "auto, or a whole number from 1 to 1000000", "auto",
+      "the starts that method auto tries on a small problem; auto is 36, or as few as 4 where they "
+      "are dear"}},
     {AT(seed),
      REACH_PROGRAMS,
      {"seed", WHOLE, 0, 4294967295.0, "a whole number from 0 to 4294967295", "0",

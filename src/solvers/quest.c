@@ -40,13 +40,13 @@ bl_status run_search(bl_solver *solver, bl_callback callback, void *user)
     dense_rows rows;
     TRY(solver_rows(solver, &rows));
     TRY(adopt_best(solver));
-    while (record->starts < (double)settings->starts && solver->iterations < settings->iters) {
+    while (has_starts_left(&rows, record) && solver->iterations < settings->iters) {
         const bool had_answer = record->has_best != 0;
-        const double upper = record->upper;
+        const double upper = record->best.upper;
         const bl_status status = make_start(&rows, &solver->quest.record);
         variables_store(&solver->phi.model.x, solver->x);
         TRY(status);
-        if (!had_answer || upper != record->upper)
+        if (!had_answer || upper != record->best.upper)
             TRY(adopt_best(solver));
         solver->iterations += record->has_best != 0;
         if (record->has_best != 0 && callback && callback(solver, user))
@@ -54,11 +54,11 @@ bl_status run_search(bl_solver *solver, bl_callback callback, void *user)
     }
     TRY(check_record(&rows, record));
     TRY(adopt_best(solver));
-    if (record->starts < (double)settings->starts)
+    if (has_starts_left(&rows, record))
         return BL_OUT_OF_ITERATIONS;
     if (record->is_settled == 0)
         return BL_STALLED;
-    solver->conclusion.error = 1e-7 * (1 + fabs(record->upper)) / rows.scale[ROW_UPPER];
+    solver->conclusion.error = 1e-7 * (1 + fabs(record->best.upper)) / rows.scale[ROW_UPPER];
     return BL_CONVERGED;
 }
 

@@ -4,9 +4,11 @@
 
 #include "solvers/solver.h"
 
-enum {
-    STEPS_BEFORE_SEARCH = 60
-};
+/* With constraints the optimum is often at a jump of y, which BDA's steps can only creep up to. */
+static inline int64_t steps_before_search(const bl_solver *solver)
+{
+    return solver->asked.graph->constraint_count > 0 ? 20 : 500;
+}
 
 /* Takes in how BDA ended, and returns BL_OK unless that failure ends the solve. */
 bl_status begin_search(bl_solver *solver, bl_status ending);

@@ -7,6 +7,7 @@
 #include "solvers/option_table.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/upper.h"
+#include "solvers/search/presolve.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -206,7 +207,8 @@ bl_status solver_at_start(bl_solver *solver, bl_status (*work)(bl_solver *, void
 
 static bl_status make_rows(bl_solver *solver, void *rows)
 {
-    return rows_init(rows, &solver->phi.lower, solver->set.low, solver->set.high);
+    TRY(rows_init(rows, &solver->phi.lower, solver->set.low, solver->set.high));
+    return presolve(rows);
 }
 
 bl_status solver_rows(bl_solver *solver, dense_rows *rows)

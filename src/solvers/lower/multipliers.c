@@ -142,7 +142,7 @@ bl_status within_constraints(lower_solver *solver, lower_method *minimise, bl_va
         return minimise(solver, objective, at, ending);
     const double tolerance = solver->tolerance;
     double last_miss = INFINITY;
-    variables_store(&set->stiffness, &(double){EV("ST", 10)});
+    variables_store(&set->stiffness, &(double){10});
     for (int round = 0; round < MOST_ROUNDS; round++) {
         TRY(solve_once(solver, minimise, objective, at, ending));
         const double size = fmax(vector_largest(lower->space.size, at->y) / set->reach, 1e-3);
@@ -151,8 +151,7 @@ bl_status within_constraints(lower_solver *solver, lower_method *minimise, bl_va
             (miss <= tolerance && miss > 0.5 * last_miss))
             return BL_OK;
         update_multipliers(set);
-        if (miss > EV("SR", 0.03) * last_miss && !stiffen(lower, set, 10) &&
-            miss > 0.9 * last_miss) {
+        if (miss > 0.03 * last_miss && !stiffen(lower, set, 10) && miss > 0.9 * last_miss) {
             *ending = miss <= sqrt(lower->epsilon) ? *ending : LOWER_INFEASIBLE;
             return BL_OK;
         }

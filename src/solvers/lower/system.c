@@ -26,7 +26,7 @@ bl_status system_init(system_solver *made, lower_level *lower)
     made->factor.elements = allocate_zeroed(2 * dense, sizeof(int));
     if (!made->memory || !made->factor.numbers || !made->factor.elements)
         return fail_memory(lower->space.failure);
-    made->has_preconditioner = made->memory;
+    made->is_dense = made->memory;
     made->debt = made->memory + 1;
     made->scale = made->memory + 2;
     made->matrix = dense ? made->scale + size : NULL;
@@ -128,10 +128,22 @@ static bool is_fresh(const system_solver *solver, const linearised *at)
            memcmp(solver->formed_at, of->changes, sizeof solver->formed_at) == 0;
 }
 
+static bool is_factored(const system_solver *solver)
+{
+    return solver->matrix && *solver->is_dense != 0;
+}
+
+static bool suits_factor(const system_solver *solver)
+{
+    const int64_t size = solver->lower->space.size;
+    return is_factored(solver) ||
+           (solver->matrix && size * size <= 8 * solver->lower->model->bulk + 100000);
+}
+
 static bl_status renew(system_solver *solver, const linearised *at)
 {
-    TRY(solver->matrix ? form_matrix(solver, at) : balance_rows(solver, at));
-    *solver->has_preconditioner = 1;
+    *solver->is_dense = suits_factor(solver);
+    TRY(is_factored(solver) ? form_matrix(solver, at) : balance_rows(solver, at));
     *solver->debt = *solver->past.count = 0;
     solver->formed_for = at->objective;
     memcpy(solver->formed_at, solver->lower->model->changes, sizeof solver->formed_at);
@@ -235,7 +247,7 @@ static bl_status solve_as_it_stands(system_solver *solver, const face_system *sy
         double *right, *unscaled, *flat;
     } own;
     TAKE_VECTORS(&solver->lower->space, own);
-    const bool is_dense = solver->matrix && *solver->has_preconditioner != 0;
+    const bool is_dense = is_factored(solver);
     const scaled_system scaled = {solver, system, own.unscaled, is_dense};
     const linear_operator matrix = {&solver->lower->space, apply_scaled, &scaled,
                                     is_dense                   ? apply_factor
@@ -265,20 +277,29 @@ bl_status system_solve(system_solver *solver, const face_system *system, const d
                        double *solution, linear_solve *solve)
 {
     const linear_solve limit = *solve;
-    const int64_t cost = solver->matrix ? solver->lower->space.size : DIAGONAL_COST;
+    const int64_t cost = suits_factor(solver) ? solver->lower->space.size : DIAGONAL_COST;
     TRY(system_prepare(solver, &system->at, right));
     if (*solver->debt > 2 * (double)cost)
         TRY(renew(solver, &system->at));
     if (!is_fresh(solver, &system->at)) {
         /* An old factor may be singular where the Hessian no longer is. */
-        const bool is_factored = solver->matrix && *solver->has_preconditioner != 0;
+
         solve->iterations =
             smaller(limit.iterations, larger(cost - (int64_t)*solver->debt, cost / 4));
         TRY(solve_as_it_stands(solver, system, right, solution, solve));
         *solver->debt += (double)larger(solve->iterations - 2, 0);
         if (solve->outcome == SOLVE_DONE || solve->iterations == limit.iterations ||
-            (solve->outcome == SOLVE_NOT_DEFINITE && !is_factored))
+            (solve->outcome == SOLVE_NOT_DEFINITE && !is_factored(solver)))
             return BL_OK;
+        TRY(renew(solver, &system->at));
+        *solve = limit;
+    }
+    if (solver->matrix && !is_factored(solver)) {
+        solve->iterations = smaller(limit.iterations, 2 * solver->lower->space.size);
+        TRY(solve_as_it_stands(solver, system, right, solution, solve));
+        if (solve->outcome != SOLVE_UNFINISHED || solve->iterations == limit.iterations)
+            return BL_OK;
+        *solver->is_dense = true;
         TRY(renew(solver, &system->at));
         *solve = limit;
     }

@@ -1,8 +1,9 @@
 /* Linear systems in the Hessian on a face, by conjugate gradients.
  *
  * At first they only recycle their products. Once they have taken as many as a preconditioner
- * costs, they get one: a dense factorisation where y is small enough, else a diagonal. It is
- * renewed by the same rule, and for a very small y at every point. */
+ * costs, they get one: a dense factorisation where y is small enough, else a diagonal. Where
+ * products are far cheaper than applying a factor, the diagonal comes first. It is renewed by the
+ * same rule, and for a very small y at every point. */
 #ifndef BILEVEL_SOLVERS_LOWER_SYSTEM_H
 #define BILEVEL_SOLVERS_LOWER_SYSTEM_H
 
@@ -16,7 +17,7 @@ typedef struct system_solver {
     /* All that later results depend on, to be saved. The pointers below it are views. */
     double *memory;
     int64_t memory_size;
-    double *has_preconditioner, *debt;
+    double *is_dense, *debt;
     double *scale;  /* for each element of y, 1 over the root of its curvature; 0 until known */
     double *matrix; /* the Hessian at some earlier point, or NULL if y is too large */
     recycler past;

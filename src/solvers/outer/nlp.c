@@ -8,6 +8,10 @@
 #include <nlopt.h>
 #include <stdlib.h>
 
+enum {
+    MOST_MENDING_STEPS = 6
+};
+
 /* NLopt asks for the objective and the constraints apart, at the same point. */
 typedef struct session {
     const nlp *program;
@@ -15,7 +19,7 @@ typedef struct session {
     double *point, *values, *slopes;
     double *spare; /* as large as the slopes and two more lines */
     double factor; /* on the objective */
-    bool is_known;
+    int evaluations;
     bl_status status;
 } session;
 
@@ -36,11 +40,11 @@ static bl_status session_open(session *made, const nlp *program)
 static void visit(session *run, const double *point)
 {
     const nlp *program = run->program;
-    if (run->status < 0 ||
-        (run->is_known && memcmp(point, run->point, (size_t)program->size * sizeof *point) == 0))
+    if (run->status < 0 || (run->evaluations > 0 &&
+                            memcmp(point, run->point, (size_t)program->size * sizeof *point) == 0))
         return;
     vector_copy(program->size, run->point, point);
-    run->is_known = true;
+    run->evaluations++;
     run->status = program->evaluate(program->context, point, run->values, run->slopes);
     for (int i = 0; i < program->rows * program->size; i++)
         run->slopes[i] = isfinite(run->slopes[i]) ? run->slopes[i] : 0;
@@ -69,7 +73,7 @@ static void rows_for_nlopt(unsigned count, double *values, unsigned size, const 
     visit(run, point);
     for (int64_t row = 1; row < program->rows; row++)
         for (int sign = -1; sign <= (program->is_equality[row] ? 1 : -1); sign += 2) {
-            *values++ = sign * run->values[row] - EV("ROOM", 0.1) * program->tolerance;
+            *values++ = sign * run->values[row] - 0.1 * program->tolerance;
             for (unsigned i = 0; slopes && i < size; i++)
                 *slopes++ = sign * run->slopes[row * size + i];
         }
@@ -78,8 +82,9 @@ static void rows_for_nlopt(unsigned count, double *values, unsigned size, const 
 static nlp_result result_at(session *run, const double *point)
 {
     visit(run, point);
-    nlp_result found = {run->values[0],
-                        isfinite(vector_largest(run->program->rows, run->values)) ? 0 : INFINITY};
+    nlp_result found = {
+        .value = run->values[0],
+        .violation = isfinite(vector_largest(run->program->rows, run->values)) ? 0 : INFINITY};
     for (int row = 1; row < run->program->rows; row++)
         found.violation =
             fmax(found.violation,
@@ -106,11 +111,56 @@ static bl_status optimise(session *run, double *point, int evaluations)
     nlopt_set_upper_bounds(run->optimiser, program->high);
     nlopt_set_maxeval(run->optimiser, evaluations);
     nlopt_set_xtol_rel(run->optimiser, program->tolerance);
-    nlopt_set_ftol_abs(run->optimiser,
-                       program->tolerance * fmin(1, 1e3 * program->tolerance) * EV("FT", 1));
+    nlopt_set_ftol_abs(run->optimiser, program->tolerance * fmin(1, 1e3 * program->tolerance));
     if (nlopt_optimize(run->optimiser, point, &(double){0}) == NLOPT_OUT_OF_MEMORY)
         return fail_memory(program->failure);
     return run->status;
+}
+
+/* The shortest move that would mend the rows that fail, and keep those that only just hold. */
+static void find_mending_move(session *run, double violation, const bool *is_held, double *move)
+{
+    const nlp *program = run->program;
+    const int64_t size = program->size;
+    int count = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int64_t row = 1, at = 0; row < program->rows; row++) {
+            if (!program->is_equality[row] && run->values[row] > violation)
+                continue;
+            count += pass == 0;
+            for (int64_t i = 0; pass && i < size; i++)
+                run->spare[i * count + at] = is_held[i] ? 0 : run->slopes[row * size + i];
+            move[at++] = program->is_equality[row] || run->values[row] < 0 ? -run->values[row] : 0;
+        }
+    }
+    dense_fit(count, program->size, run->spare, move);
+}
+
+/* Where the rows that bind depend on each other, SLSQP often stops just short of them. */
+static void mend(session *run, double *point)
+{
+    const nlp *program = run->program;
+    double *move = run->spare + (int64_t)program->rows * program->size;
+    double trial[MOST_FITTED_COLUMNS];
+    bool is_held[MOST_FITTED_COLUMNS];
+    for (int i = 0; i < program->size; i++)
+        is_held[i] = program->low[i] == program->high[i];
+    for (int step = 0; step < MOST_MENDING_STEPS; step++) {
+        const double violation = result_at(run, point).violation;
+        bool is_clipped = false;
+        if (violation <= program->tolerance || !(violation < 1))
+            return;
+        find_mending_move(run, violation, is_held, move);
+        for (int i = 0; i < program->size; i++) {
+            trial[i] = fmin(fmax(point[i] + move[i], program->low[i]), program->high[i]);
+            is_clipped |= trial[i] != point[i] + move[i] && !is_held[i];
+            is_held[i] |= trial[i] != point[i] + move[i];
+        }
+        if (result_at(run, trial).violation < violation)
+            vector_copy(program->size, point, trial);
+        else if (!is_clipped)
+            return;
+    }
 }
 
 bl_status nlp_solve(const nlp *program, double *point, int evaluations, nlp_result *reached)
@@ -120,9 +170,11 @@ bl_status nlp_solve(const nlp *program, double *point, int evaluations, nlp_resu
     for (int i = 0; i < program->size; i++)
         point[i] = fmin(fmax(point[i], program->low[i]), program->high[i]);
     bl_status status = BL_OK;
-    if (isfinite(result_at(&run, point).violation) && evaluations > 0)
+    if (isfinite(result_at(&run, point).violation))
         status = optimise(&run, point, evaluations);
+    mend(&run, point);
     *reached = result_at(&run, point);
+    reached->evaluations = run.evaluations;
     nlopt_destroy(run.optimiser);
     free(run.point);
     return status < 0 ? status : run.status;

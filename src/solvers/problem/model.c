@@ -120,6 +120,8 @@ bl_status model_open(model *built, const request *asked, fault *failure)
         &built->changes[PHASE_X];
     built->y.changes = &built->changes[PHASE_Y];
     built->direction.changes = &built->changes[PHASE_DIRECTION];
+    for (node_id id = 0; id < graph->node_count; id++)
+        built->bulk += shape_size(&node_at(graph, id)->shape);
     model_refresh(built);
     task_draw(&built->first_task, graph->real, asked->options.seed, 0, 0);
     TRY(check_declarations(graph));

@@ -45,6 +45,7 @@ typedef struct model {
     bl_value curved; /* the same without the absolute values, or a term with a prox of its own */
     bool is_smooth;  /* y has no bounds, and there is no g */
     bool has_own_step, has_own_prox;
+    int64_t bulk; /* the elements of all the user's values, as a measure of what a probe costs */
 
     struct kept_probe *probes;
 } model;

@@ -86,9 +86,8 @@ static void state(conditions *problem, statement *made)
     *made = (statement){.program = {rows->size + rows->limits,
                                     rows->count - 1 + rows->y_size + problem->cut_count +
                                         (is_relaxed ? rows->limits : 0),
-                                    made->low, made->high, made->is_equality, evaluate, problem,
-                                    EV("UN", 1),
-                                    fmax(ROW_TOLERANCE, EV("RT", 1e-3) * problem->relaxation),
+                                    made->low, made->high, made->is_equality, evaluate, problem, 1,
+                                    fmax(ROW_TOLERANCE, 1e-3 * problem->relaxation),
                                     rows->lower->model->failure}};
     vector_copy(rows->size, made->low, rows->low);
     vector_copy(rows->size, made->high, rows->high);
@@ -107,6 +106,7 @@ static bl_status solve_once(conditions *problem, response *point, nlp_result *re
     state(problem, &stated);
     TRY(nlp_solve(&stated.program, point->z, MOST_EVALUATIONS, reached));
     point->violation = reached->violation;
+    problem->work += reached->evaluations * pow(stated.program.size, 2) * stated.program.rows;
     return BL_OK;
 }
 
@@ -126,10 +126,9 @@ static bl_status finish(conditions *problem, response *point, double *upper, boo
     return BL_OK;
 }
 
-/* Where a limit's slack and its multiplier are both 0, F may fall on the other side of that kink.
- */
-static bl_status cross_kinks(conditions *problem, response *point, double upper, bool *is_settled)
+bl_status cross_kinks(conditions *problem, response *point, bool *is_settled)
 {
+    double upper = point->upper;
     const dense_rows *rows = problem->rows;
     double all[MOST_ROWS];
     for (int i = 0, unchanged = 0, crossed = 0;
@@ -162,15 +161,14 @@ bl_status solve_conditions(conditions *problem, double first, response *point, b
     double upper;
     nlp_result reached;
     for (problem->relaxation = first; rows->limits > 0 && problem->relaxation > 1e-7;
-         problem->relaxation *= EV("RF", 0.01))
+         problem->relaxation *= 0.01)
         TRY(solve_once(problem, point, &reached));
     problem->relaxation = 0;
     TRY(rows_at(rows, point->z, all));
     for (int i = 0; i < rows->limits; i++)
         problem->binds[i] =
             rows->is_equality[FIRST_LIMIT + i] || all[FIRST_LIMIT + i] <= point->z[rows->size + i];
-    TRY(finish(problem, point, &upper, is_settled));
-    return isfinite(upper) ? cross_kinks(problem, point, upper, is_settled) : BL_OK;
+    return finish(problem, point, &upper, is_settled);
 }
 
 bl_status leaders_multipliers(conditions *problem, const response *point, double *multipliers)

@@ -45,15 +45,37 @@ static nlp program_of(follower *asked)
                  rows->lower->model->failure};
 }
 
+static bool is_within_tolerance(const dense_rows *rows, const response *one, double violation)
+{
+    return violation <= 10 * ROW_TOLERANCE * fmax(1, 1e-3 * vector_largest(rows->size, one->z));
+}
+
+bl_status measure(const dense_rows *rows, response *point)
+{
+    double all[MOST_ROWS];
+    int worst = FIRST_LIMIT;
+    TRY(rows_at(rows, point->z, all));
+    const bool is_defined = all[ROW_LOWER] < INFINITY;
+    point->f = all[ROW_LOWER];
+    point->violation =
+        is_defined ? rows_violation(rows, all, FIRST_LIMIT, FIRST_LIMIT + rows->limits, &worst)
+                   : INFINITY;
+    point->miss =
+        is_defined ? rows_violation(rows, all, FIRST_LIMIT, rows->count, &worst) : INFINITY;
+    point->missed_row = worst;
+    point->upper = is_within_tolerance(rows, point, point->miss) && isfinite(all[ROW_UPPER])
+                       ? all[ROW_UPPER]
+                       : INFINITY;
+    return BL_OK;
+}
+
 bl_status respond(const dense_rows *rows, response *local)
 {
     follower asked = {rows, local->z};
     const nlp stated = program_of(&asked);
     nlp_result reached;
     TRY(nlp_solve(&stated, local->z + rows->x_size, MOST_EVALUATIONS, &reached));
-    local->f = reached.value;
-    local->violation = reached.violation;
-    return BL_OK;
+    return measure(rows, local);
 }
 
 /* The bounds of y are rows too, and so get multipliers. */
@@ -75,8 +97,7 @@ bl_status find_multipliers(const dense_rows *rows, response *local)
 
 bool is_feasible(const dense_rows *rows, const response *one)
 {
-    return one->violation <=
-           10 * ROW_TOLERANCE * fmax(1, 1e-3 * vector_largest(rows->size, one->z));
+    return is_within_tolerance(rows, one, one->violation);
 }
 
 bool is_better(const dense_rows *rows, const response *one, const response *other, double share)
@@ -109,6 +130,7 @@ bl_status search_responses(const dense_rows *rows, int starts, uint64_t seed, re
         } else if (apart > 0.01 && is_feasible(rows, &local) &&
                    !is_better(rows, best, &local, 1e-9)) {
             *is_tied = true;
+            *best = local.upper < best->upper ? local : *best;
         }
         if (!(vector_largest(rows->size, best->z) < rows->far))
             break;

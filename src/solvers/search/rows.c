@@ -27,13 +27,11 @@ const char *why_not_dense(const model *of)
 {
     const bl_graph *declared = of->asked->graph;
     const int64_t limits = of->lower_set.size + bound_count(of);
-    int64_t elements = 0;
-    for (node_id id = 0; id < declared->node_count; id++)
-        elements += shape_size(&node_at(declared, id)->shape);
+
     for (int32_t i = 0; i < declared->input_count; i++)
         if (declared->inputs[i].set.kind != SET_NONE)
             return "x lies in a set other than a box";
-    if (of->x.size + of->y.size + limits > MOST_DENSE_SIZE || elements > MOST_GRAPH_ELEMENTS ||
+    if (of->x.size + of->y.size + limits > MOST_DENSE_SIZE || of->bulk > MOST_GRAPH_ELEMENTS ||
         FIRST_LIMIT + limits + of->upper_set.size > MOST_ROWS || declared->processes.count > 1)
         return "the problem is too large";
     if (of->bare_total != of->bare_lower || of->has_own_prox)
@@ -181,36 +179,6 @@ static bl_status list_rows(dense_rows *made)
     return BL_OK;
 }
 
-/* By the middle one of three slopes, since the start may be stationary, or steep. */
-static bl_status scale_rows(dense_rows *made)
-{
-    double steepness[MOST_ROWS][3];
-    double values[MOST_ROWS];
-    double slope[MOST_DENSE_SIZE];
-    double z[MOST_DENSE_SIZE];
-    uint64_t random = 0;
-    for (int sample = 0; sample < 3; sample++) {
-        for (int i = 0; i < made->size; i++)
-            z[i] = fmin(
-                fmax(made->start[i] + 0.5 * fmax(1, fabs(made->start[i])) * random_signed(&random),
-                     made->low[i]),
-                made->high[i]);
-        TRY(rows_at(made, z, values));
-        for (int row = 0; row < made->count; row++) {
-            const int first = row == ROW_LOWER ? made->x_size : 0;
-            TRY(row_slope(made, row, slope));
-            steepness[row][sample] = vector_largest(made->size - first, slope + first);
-        }
-    }
-    for (int row = 0; row < made->count; row++) {
-        const double *of = steepness[row];
-        const double middle = fmax(fmin(of[0], of[1]), fmin(fmax(of[0], of[1]), of[2]));
-        if (middle > 0 && isfinite(middle))
-            made->scale[row] = fmin(fmax(middle, 0.1), EV("SC", 10)) / middle;
-    }
-    return BL_OK;
-}
-
 bl_status rows_init(dense_rows *made, lower_level *lower, const double *low, const double *high)
 {
     model *of = lower->model;
@@ -222,8 +190,7 @@ bl_status rows_init(dense_rows *made, lower_level *lower, const double *low, con
     TRY(lower_start(lower, made->start + x_size));
     TRY(PROBE(of, build_fixed_bounds, BL_NONE, made->low + x_size, made->high + x_size));
     made->far = 1e9 * fmax(1, vector_largest(made->size, made->start));
-    TRY(list_rows(made));
-    return scale_rows(made);
+    return list_rows(made);
 }
 
 double rows_violation(const dense_rows *rows, const double *values, int first, int end, int *worst)
@@ -239,11 +206,35 @@ double rows_violation(const dense_rows *rows, const double *values, int first, i
     return largest;
 }
 
+int upper_element(const dense_rows *rows, int row)
+{
+    const model *of = rows->lower->model;
+    return rows->source[row] - (int)(of->row_seeds.size - of->upper_set.size);
+}
+
+void unscale_multipliers(const dense_rows *rows, const constraint_set *set, const double *by_row,
+                         double *multipliers)
+{
+    const model *of = rows->lower->model;
+    const bool is_upper = set == &of->upper_set;
+    const int64_t first = is_upper ? of->row_seeds.size - set->size : FIRST_LIMIT;
+    vector_fill(set->size, multipliers, 0);
+    for (int row = FIRST_LIMIT + (is_upper ? rows->limits : 0);
+         row < rows->count && rows->source[row] < first + set->size; row++) {
+        const double own =
+            *by_row++ * rows->scale[row] / rows->scale[is_upper ? ROW_UPPER : ROW_LOWER];
+        if (own < 0 && rows->opposite[row])
+            multipliers[rows->opposite[row] - first] = -own;
+        else
+            multipliers[rows->source[row] - first] = own;
+    }
+}
+
 constraint_text describe_row(const dense_rows *rows, int row)
 {
     const model *of = rows->lower->model;
     if (row >= FIRST_LIMIT + rows->limits)
-        return describe_constraint(&of->upper_set, row - FIRST_LIMIT - rows->limits);
+        return describe_constraint(&of->upper_set, upper_element(rows, row));
     int64_t element = rows->source[row] - FIRST_LIMIT;
     if (element < of->lower_set.size)
         return describe_constraint(&of->lower_set, element);

@@ -19,8 +19,9 @@ enum {
 typedef struct dense_rows {
     lower_level *lower;
     int x_size, y_size, size;
-    int limits, count;     /* the follower's rows, and all of them */
-    int source[MOST_ROWS]; /* among the probes' elements, which include infinite bounds */
+    int limits, count;       /* the follower's rows, and all of them */
+    int source[MOST_ROWS];   /* among the probes' elements, which include infinite bounds */
+    int opposite[MOST_ROWS]; /* the source of an inequality that made the row an equality, or 0 */
     double scale[MOST_ROWS];
     bool is_equality[MOST_ROWS];
     double start[MOST_DENSE_SIZE];
@@ -34,6 +35,13 @@ const char *why_not_dense(const model *of);
 
 /* Around the model's x, which lies within these bounds, and the start of y. */
 bl_status rows_init(dense_rows *made, lower_level *lower, const double *low, const double *high);
+
+/* The multiplier of each of a set's elements, from those of its level's rows. */
+void unscale_multipliers(const dense_rows *rows, const constraint_set *set, const double *by_row,
+                         double *multipliers);
+
+/* Which of the upper constraints' elements a row is. */
+int upper_element(const dense_rows *rows, int row);
 
 /* Moves the model to z, for the calls after it too. `values` is by row. */
 bl_status rows_at(const dense_rows *rows, const double *z, double *values);

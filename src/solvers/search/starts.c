@@ -6,48 +6,40 @@
 #include "solvers/search/conditions.h"
 
 enum {
-    QUICK_STARTS = 6
+    QUICK_STARTS = 6,
+    DRAWN_RESPONSES = 4,
+    FEWEST_STARTS = 4,
+    USUAL_STARTS = 36
 };
 
-static uint64_t seed_of(const dense_rows *rows, const search_record *record)
-{
-    return mix_bits((uint64_t)rows->lower->model->options->seed) + ((uint64_t)record->starts << 32);
-}
+#define USUAL_WORK 2e9
 
-/* Fills in f and the follower's violation, and gives F, or infinity if a constraint fails. */
-static bl_status measure(const dense_rows *rows, response *point, search_record *record,
-                         double *upper)
+typedef struct attempt {
+    const dense_rows *rows;
+    search_record *record;
+    uint64_t random;
+    conditions problem;
+} attempt;
+
+static attempt attempt_of(const dense_rows *rows, search_record *record)
 {
-    double all[MOST_ROWS];
-    int worst = FIRST_LIMIT;
-    TRY(rows_at(rows, point->z, all));
-    const double violation = rows_violation(rows, all, FIRST_LIMIT, rows->count, &worst);
-    point->f = all[ROW_LOWER];
-    point->violation = isfinite(point->f) ? violation : INFINITY;
-    *upper = is_feasible(rows, point) && !isnan(all[ROW_UPPER]) ? all[ROW_UPPER] : INFINITY;
-    if (record && !is_feasible(rows, point) && violation > 0 &&
-        (record->nearest.is_known == 0 || violation < record->nearest.violation) &&
-        isfinite(violation)) {
-        record->nearest.is_known = 1;
-        record->nearest.violation = violation;
-        record->nearest.row = worst;
-    }
-    point->violation = isfinite(point->f) ? rows_violation(rows, all, FIRST_LIMIT,
-                                                           FIRST_LIMIT + rows->limits, &worst)
-                                          : INFINITY;
-    return BL_OK;
+    const uint64_t seed = (uint64_t)rows->lower->model->options->seed;
+    return (attempt){
+        rows, record, mix_bits(seed) + ((uint64_t)record->starts << 32), {.rows = rows}};
 }
 
 static double margin_of(const search_record *record)
 {
-    return 1e-7 * (1 + fabs(record->upper));
+    return 1e-7 * (1 + fabs(record->best.upper));
 }
 
-static bool would_gain(const search_record *record, double upper, bool is_settled)
+/* A point that is settled is worth a little of F. */
+static bool would_gain(const search_record *record, const response *point, bool is_settled)
 {
-    const double margin =
-        is_settled && record->is_settled == 0 ? 100 * margin_of(record) : -margin_of(record);
-    return upper < (record->has_best != 0 ? record->upper + margin : INFINITY);
+    const double allowance = 100 * ((double)is_settled - record->is_settled);
+    return point->upper < (record->has_best != 0
+                               ? record->best.upper + (allowance - 1) * margin_of(record)
+                               : INFINITY);
 }
 
 static bool has_run_off(const dense_rows *rows, const response *point)
@@ -55,141 +47,187 @@ static bool has_run_off(const dense_rows *rows, const response *point)
     return !(vector_largest(rows->size, point->z) < rows->far);
 }
 
-static bl_status keep(const dense_rows *rows, response *point, double upper, bool is_settled,
-                      bool is_tied, search_record *record)
+static bl_status keep(attempt *run, const response *point, bool is_settled, bool is_tied)
 {
-    TRY(find_multipliers(rows, point));
-    record->hits =
-        record->has_best != 0 && upper > record->upper - 100 * margin_of(record) ? record->hits : 0;
+    search_record *record = run->record;
+    if (record->has_best == 0 || point->upper < record->best.upper - 100 * margin_of(record))
+        record->hits = 0;
     record->has_best = 1;
-    record->upper = upper;
     record->is_settled = is_settled;
     record->is_tied = is_tied;
     record->best = *point;
     vector_fill(MOST_ROWS, record->upper_multipliers, 0);
-    return BL_OK;
+    return find_multipliers(run->rows, &record->best);
 }
 
 /* A few starts first, since they refute most of what can be. */
-static bl_status challenge(const dense_rows *rows, const response *point, search_record *record,
-                           response *rival, bool *is_tied)
+static bl_status challenge(attempt *run, const response *point, response *rival, bool *is_tied)
 {
     *rival = *point;
-    TRY(search_responses(rows, QUICK_STARTS, seed_of(rows, record), rival, is_tied));
-    if (is_better(rows, rival, point, 1e-8) || !is_feasible(rows, rival))
+    TRY(search_responses(run->rows, QUICK_STARTS, random_bits(&run->random), rival, is_tied));
+    if (is_better(run->rows, rival, point, 1e-8) || !isfinite(point->upper))
         return BL_OK;
-    return search_responses(rows, RESPONSE_STARTS, ~seed_of(rows, record), rival, is_tied);
+    return search_responses(run->rows, RESPONSE_STARTS, random_bits(&run->random), rival, is_tied);
 }
 
-/* The follower's best response is an answer too, if not a stationary one. */
-static bl_status consider_rival(const dense_rows *rows, response *rival, search_record *record)
+/* Keeps a solution of the conditions if it gains and no response beats it. Else `rival` has one
+ * that does, unless the point is not worth the search. */
+static bl_status judge(attempt *run, conditions *solved, response *point, bool is_settled,
+                       response *rival, bool *is_answer)
 {
-    double upper;
-    bool is_tied = false;
-    TRY(measure(rows, rival, record, &upper));
-    if (would_gain(record, upper, false) && !has_run_off(rows, rival)) {
-        TRY(search_responses(rows, RESPONSE_STARTS, seed_of(rows, record) + 1, rival, &is_tied));
-        TRY(measure(rows, rival, record, &upper));
-    }
-    if (!has_run_off(rows, rival))
-        return would_gain(record, upper, false) ? keep(rows, rival, upper, false, is_tied, record)
-                                                : BL_OK;
-    if (is_feasible(rows, rival) && vector_largest(rows->x_size, rival->z) < 1e-3 * rows->far) {
+    bool is_tied;
+    TRY(measure(run->rows, point));
+    *rival = *point;
+    *is_answer = isfinite(point->upper);
+    if (*is_answer && !would_gain(run->record, point, is_settled))
+        return BL_OK;
+    TRY(challenge(run, point, rival, &is_tied));
+    *is_answer &= !is_better(run->rows, rival, point, solved->cut_count == MOST_CUTS ? 1e-6 : 1e-8);
+    run->record->refuted += !*is_answer && is_settled && isfinite(point->upper);
+    if (!*is_answer)
+        return BL_OK;
+    TRY(keep(run, point, is_settled, is_tied));
+    return leaders_multipliers(solved, point, run->record->upper_multipliers);
+}
+
+static void note_failure(const dense_rows *rows, const response *failed, search_record *record)
+{
+    if (has_run_off(rows, failed) && is_feasible(rows, failed) &&
+        vector_largest(rows->x_size, failed->z) < 1e-3 * rows->far) {
         record->has_run_off = 1;
-        vector_copy(rows->size, record->run_off, rival->z);
+        vector_copy(rows->size, record->run_off, failed->z);
     }
-    return BL_OK;
+    if (failed->miss > 0 &&
+        failed->miss < (record->nearest.is_known != 0 ? record->nearest.violation : INFINITY)) {
+        record->nearest.is_known = 1;
+        record->nearest.violation = failed->miss;
+        record->nearest.row = failed->missed_row;
+    }
+}
+
+/* A best response is an answer too, and so may be the best point on the limits that bind at it. */
+static bl_status consider_response(attempt *run, response *found)
+{
+    const dense_rows *rows = run->rows;
+    bool is_tied = false;
+    if (would_gain(run->record, found, false) && !has_run_off(rows, found))
+        TRY(search_responses(rows, RESPONSE_STARTS, random_bits(&run->random), found, &is_tied));
+    note_failure(rows, found, run->record);
+    if (has_run_off(rows, found) || !is_feasible(rows, found))
+        return BL_OK;
+    if (would_gain(run->record, found, false))
+        TRY(keep(run, found, false, is_tied));
+    TRY(find_multipliers(rows, found));
+    conditions piece = {.rows = rows};
+    response point = *found;
+    response rival;
+    bool is_settled;
+    TRY(solve_conditions(&piece, 0, &point, &is_settled));
+    run->problem.work += piece.work;
+    return is_settled ? judge(run, &piece, &point, true, &rival, &(bool){false}) : BL_OK;
 }
 
 bl_status consider_answer(const dense_rows *rows, const double *z, bool is_settled,
                           const double *upper_multipliers, search_record *record)
 {
+    attempt run = attempt_of(rows, record);
     response point = {0};
     response rival;
-    double upper;
     bool is_tied;
     vector_copy(rows->size, point.z, z);
-    TRY(measure(rows, &point, NULL, &upper));
-    TRY(challenge(rows, &point, record, &rival, &is_tied));
-    if (!isfinite(upper) || is_better(rows, &rival, &point, 1e-7))
-        return consider_rival(rows, &rival, record);
-    TRY(keep(rows, &point, upper, is_settled, is_tied, record));
-    for (int row = FIRST_LIMIT + rows->limits, i = 0; row < rows->count; row++, i++)
+    TRY(measure(rows, &point));
+    TRY(challenge(&run, &point, &rival, &is_tied));
+    if (!isfinite(point.upper) || is_better(rows, &rival, &point, 1e-7))
+        return consider_response(&run, &rival);
+    TRY(keep(&run, &point, is_settled, is_tied));
+    for (int row = FIRST_LIMIT + rows->limits, i = 0; row < rows->count; row++, i++) {
+        const int element = upper_element(rows, row);
+        const double against =
+            rows->opposite[row]
+                ? upper_multipliers[element + rows->opposite[row] - rows->source[row]]
+                : 0;
         record->upper_multipliers[i] =
-            upper_multipliers[i] * rows->scale[ROW_UPPER] / rows->scale[row];
+            (upper_multipliers[element] - against) * rows->scale[ROW_UPPER] / rows->scale[row];
+    }
     return BL_OK;
 }
 
-/* The first is the declared start. Then every third lies around the best answer, and every other
- * one starts from a response. */
-static bl_status draw_start(const dense_rows *rows, search_record *record, response *point,
-                            double *relaxation)
+/* The first is the declared start, and the second the best answer. Every third lies around that,
+ * and every other one is the best for F of a few responses. */
+static bl_status draw_start(attempt *run, response *point)
 {
-    const int64_t index = (int64_t)record->starts;
-    const bool is_near_best = index % 3 == 1 && record->has_best != 0;
-    uint64_t random = seed_of(rows, record) + 2;
-    *point = (response){0};
-    vector_copy(rows->size, point->z, is_near_best ? record->best.z : rows->start);
-    if (index > 1 || (index == 1 && !is_near_best))
-        draw_point(rows, 0, is_near_best ? 0.5 : 1, &random, point->z);
-    vector_fill(rows->limits, point->z + rows->size, 1);
-    *relaxation = index % 2 == 0 ? 1 : index % 4 == 1 ? 1e-4 : 1e-2;
-    if (index % 2 == 0)
-        return BL_OK;
-    if (index == 1 && is_near_best) {
-        *point = record->best;
-        return BL_OK;
+    const dense_rows *rows = run->rows;
+    const int64_t index = (int64_t)run->record->starts;
+    const bool is_near_best = index % 3 == 1 && run->record->has_best != 0;
+    for (int draw = 0; draw < (index % 2 ? DRAWN_RESPONSES : 1); draw++) {
+        response drawn = {.violation = INFINITY, .upper = INFINITY, .miss = INFINITY};
+        vector_copy(rows->size, drawn.z, is_near_best ? run->record->best.z : rows->start);
+        vector_fill(rows->limits, drawn.z + rows->size, 1);
+        if (index > 1 || draw > 0)
+            draw_point(rows, 0, is_near_best ? 0.5 : 1, &run->random, drawn.z);
+        if (index % 2)
+            TRY(search_responses(rows, 3, random_bits(&run->random), &drawn, &(bool){false}));
+        const bool is_higher =
+            draw > 0 && (drawn.upper > point->upper ||
+                         (isinf(point->upper) && isinf(drawn.upper) && drawn.miss >= point->miss));
+        *point = is_higher ? *point : drawn;
     }
-    TRY(search_responses(rows, 3, random, point, &(bool){false}));
-    TRY(find_multipliers(rows, point));
-    response rival = *point;
-    return consider_rival(rows, &rival, record);
+    return index % 2 ? consider_response(run, point) : BL_OK;
 }
 
-static bl_status follow_start(conditions *problem, search_record *record)
+static bl_status follow_start(attempt *run)
 {
-    const dense_rows *rows = problem->rows;
+    const dense_rows *rows = run->rows;
+    const int64_t index = (int64_t)run->record->starts;
+    conditions *problem = &run->problem;
+    double relaxation = (double[]){1, 1e-4, 1, 1e-2}[index % 4];
     response point;
-    double relaxation;
-    TRY(draw_start(rows, record, &point, &relaxation));
-    for (int failures = 0; failures < 2; relaxation = 1e-4) {
+    TRY(draw_start(run, &point));
+    for (int failures = 0; failures < 2 && !has_run_off(rows, &point); relaxation = 1e-4) {
         response rival;
-        double upper;
         bool is_settled;
-        bool is_tied;
+        bool is_answer;
         TRY(solve_conditions(problem, relaxation, &point, &is_settled));
         failures += !is_feasible(rows, &point);
-        TRY(measure(rows, &point, NULL, &upper));
-        if (isfinite(upper) && !would_gain(record, upper, is_settled)) {
-            record->hits += upper < record->upper + 100 * margin_of(record);
+        TRY(judge(run, problem, &point, is_settled, &rival, &is_answer));
+        if (is_answer && is_settled) {
+            TRY(cross_kinks(problem, &point, &is_settled));
+            TRY(judge(run, problem, &point, is_settled, &rival, &is_answer));
+        }
+        if (is_answer) {
+            run->record->hits +=
+                point.upper < run->record->best.upper + 100 * margin_of(run->record);
             break;
         }
-        TRY(challenge(rows, &point, record, &rival, &is_tied));
-        const bool is_last = problem->cut_count == MOST_CUTS;
-        const bool is_beaten = is_better(rows, &rival, &point, is_last ? 1e-6 : 1e-8);
-        if (isfinite(upper) && !is_beaten) {
-            TRY(keep(rows, &point, upper, is_settled, is_tied, record));
-            record->hits++;
-            return leaders_multipliers(problem, &point, record->upper_multipliers);
-        }
-        record->refuted += isfinite(upper) && is_settled;
-        TRY(consider_rival(rows, &rival, record));
-        if (is_last || !is_feasible(rows, &rival) || has_run_off(rows, &rival))
+        TRY(consider_response(run, &rival));
+        if (problem->cut_count == MOST_CUTS || !is_feasible(rows, &rival) ||
+            has_run_off(rows, &rival))
             break;
-        TRY(find_multipliers(rows, &rival));
         problem->cuts[problem->cut_count++] = rival;
-        /* The best answer may lie where either response takes over from the other. */
-        if (!is_settled || (int64_t)record->starts % (int)EV("SW", 4) >= 2)
+        /* The best answer may lie on either side of where one response takes over from the other.
+         */
+        if (!is_settled || index % 4 >= 2)
             point = rival;
     }
     return BL_OK;
 }
 
+bool has_starts_left(const dense_rows *rows, const search_record *record)
+{
+    const int64_t given = rows->lower->model->options->starts;
+    if (record->has_best != 0 && has_run_off(rows, &record->best))
+        return false;
+    if (given > 0)
+        return record->starts < (double)given;
+    return record->starts < (record->work < USUAL_WORK ? USUAL_STARTS : FEWEST_STARTS);
+}
+
 bl_status make_start(const dense_rows *rows, search_record *record)
 {
-    conditions problem = {.rows = rows};
-    TRY(follow_start(&problem, record));
+    attempt run = attempt_of(rows, record);
+    TRY(follow_start(&run));
     record->starts++;
+    record->work += run.problem.work;
     return BL_OK;
 }
 

@@ -11,8 +11,8 @@ enum {
 /* What a search has found so far. It is all doubles, so that it can be saved, and starts as zeros.
  */
 typedef struct search_record {
-    double starts;          /* that were made */
-    double has_best, upper; /* F at the best answer, in the rows' scale */
+    double starts, work; /* that were made, and what they cost */
+    double has_best;
     double is_settled, is_tied, hits, refuted;
     response best;
     double upper_multipliers[MOST_ROWS];
@@ -27,6 +27,8 @@ typedef struct search_record {
 bl_status consider_answer(const dense_rows *rows, const double *z, bool is_settled,
                           const double *upper_multipliers, search_record *record);
 
+/* Each start costs about the fourth power of the size, so a large problem gets fewer by default. */
+bool has_starts_left(const dense_rows *rows, const search_record *record);
 bl_status make_start(const dense_rows *rows, search_record *record);
 
 /* Fails, with the reason, unless the best answer is one to return. */
