@@ -16,3 +16,6 @@ if(BILEVEL_PYTHON AND NOT BILEVEL_SANITIZE AND NOT BILEVEL_STATIC)
     set_tests_properties(example.from_python PROPERTIES
         SKIP_REGULAR_EXPRESSION "No module named 'numpy'")
 endif()
+if(BILEVEL_SANITIZE)
+    set_tests_properties(example.svm example.tolls PROPERTIES DISABLED ON) # they would take minutes
+endif()

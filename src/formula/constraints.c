@@ -31,6 +31,9 @@ static bool is_relation(int kind)
 static bl_status refuse_relation(const parser *p)
 {
     const token *found = &p->tokens.next;
+    const char *at = found->text.start;
+    if (found->kind == '=' && (at[1] == '<' || at[1] == '>'))
+        return refuse(p->in, at, "write \"%c=\" here", at[1]);
     if (found->kind == '<' || found->kind == '>' || found->kind == '=')
         return refuse(p->in, found->text.start, "write \"%c=\" here%s", found->kind,
                       found->kind == '=' ? "" : "; a constraint cannot be strict");

@@ -7,7 +7,8 @@
 /* With constraints the optimum is often at a jump of y, which BDA's steps can only creep up to. */
 static inline int64_t steps_before_search(const bl_solver *solver)
 {
-    return solver->asked.graph->constraint_count > 0 ? 20 : 500;
+    const int64_t size = solver->size + solver->phi.model.y.size;
+    return solver->asked.graph->constraint_count > 0 ? 1 + 40 / size : 500;
 }
 
 /* Takes in how BDA ended, and returns BL_OK unless that failure ends the solve. */

@@ -11,6 +11,8 @@
 #include <cmocka.h>
 #include <jansson.h>
 
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
 /* Each test gets a scratch folder as its working directory, with a valid data set in "data",
  * and with links to the project's example problems, figures and samples in "problems", "figures"
  * and "samples". */

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 #define SIMPLE "upper x = 0\nlower y = 0\nF = (y - 1)^2\nf = (y - x)^2\n"
 
 static void assert_solves(const char *line, double expected)

@@ -11,6 +11,27 @@ static void assert_lines_refused(const char *const rows[][3], int count)
     }
 }
 
+TEST(slips_in_constraints_are_explained)
+{
+    const char *const rows[][3] = {
+        {"lower subject to y < x", "3:20", "write \"<=\" here; a constraint cannot be strict"},
+        {"lower subject to y = x", "3:20", "write \"==\""},
+        {"lower subject to y => x", "3:20", "write \">=\""},
+        {"lower subject to y - x", "3:23", "expected \"<=\", \">=\" or \"==\""},
+        {"lower subject to y <=", "3:22", "the line ends"},
+        {"lower subject too y <= x", "3:15", "expected \"to\""},
+        {"subject to y <= x", "3:1", "say whose constraint"},
+        {"upper subject to 1 <= 2", "3:18", "uses no variable"},
+        {"upper subject to x <= inf", "3:18", "infinite"},
+        {"upper subject to y <= [1, 2, 3]", "3:18", "both sides need one shape"},
+        {"upper subject to x <= 1, x >= 0", "3:24", "on its own line"},
+        {"upper subject to z <= 1", "3:18", "define it on an earlier line"},
+        {"maximize g = x", "3:10", "expected F or f"},
+        {"F = x <= 1", "3:7", "lower subject to"},
+    };
+    assert_lines_refused(rows, COUNT(rows));
+}
+
 TEST(slips_in_expressions_are_explained)
 {
     const char *const rows[][3] = {
@@ -96,6 +117,7 @@ TEST(utf16_is_named_with_or_without_its_mark)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(slips_in_constraints_are_explained),
         cmocka_unit_test(slips_in_expressions_are_explained),
         cmocka_unit_test(slips_in_statements_are_explained),
         cmocka_unit_test(utf16_is_named_with_or_without_its_mark),

@@ -109,10 +109,47 @@ TEST(random_problems_agree_across_policies_kernels_and_differences)
     }
 }
 
+/* A ball, a plane and some half-spaces, which all move with x and leave a feasible point. */
+static void constrain(const trial *of)
+{
+    const fitting *p = &of->problem;
+    bl_graph *g = p->graph;
+    bl_value turned = bl_add(g, random_data(g, of->seed, DIMS(2, 3)), bl_scale(g, 0.2, p->x));
+    bl_value row = bl_mean_along(g, p->y, 0);
+    bl_value room = bl_scale(g, 0.02, bl_dot(g, p->x, p->x));
+    bl_add_constraint(g, BL_LOWER_LEVEL, "ball", bl_dot(g, p->y, p->y), BL_AT_MOST, room);
+    bl_add_constraint(g, BL_LOWER_LEVEL, "sides", bl_matmul(g, turned, row), BL_AT_MOST, room);
+    if (of->seed % 2)
+        bl_add_constraint(g, BL_LOWER_LEVEL, "plane", bl_dot(g, p->x, row), BL_EQUAL_TO, room);
+}
+
+TEST(hypergradients_through_constraints_match_differences)
+{
+    static const char *const runs[] = {
+        "method=rhg K=9",    "method=bda K=9",    "method=trhg K=9 truncate=4",
+        "method=rhg K=auto", "method=bda K=auto", "method=cg K=auto"};
+    int binding = 0;
+    for (uint64_t seed = 0, end = trial_count(48); seed < end; seed++) {
+        /* The first module is none. */
+        trial one = trial_for(seed * COUNT(methods) * MODULE_COUNT);
+        one.seed = seed;
+        constrain(&one);
+        bl_solver *solver = solver_with(one.problem.graph, runs[seed / 2 % COUNT(runs)]);
+        double multiplier;
+        expect(matches_differences(&one, solver), &one, runs[seed / 2 % COUNT(runs)]);
+        assert_status(solver, bl_solver_read_constraint(solver, 0, NULL, &multiplier, 1), BL_OK);
+        binding += multiplier > 0;
+        bl_solver_destroy(solver);
+        bl_graph_destroy(one.problem.graph);
+    }
+    assert_true(binding >= 12);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_problems_agree_across_policies_kernels_and_differences),
+        cmocka_unit_test(hypergradients_through_constraints_match_differences),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

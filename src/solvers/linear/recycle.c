@@ -10,9 +10,9 @@ enum {
     MOST_NUMBERS = 1 << 23
 };
 
-static int64_t room_for(int64_t size)
+static int64_t room_for(int64_t size, int64_t cost)
 {
-    return larger(3, smaller(MOST_PAIRS, MOST_NUMBERS / (2 * size)));
+    return larger(6, smaller(MOST_PAIRS, smaller(MOST_NUMBERS, cost / 2) / (2 * size)));
 }
 
 /* The rest of the ring is in use meanwhile. */
@@ -27,14 +27,14 @@ static double *pair_at(const recycler *past, int64_t index)
     return past->count + 1 + index % past->room * 2 * past->size;
 }
 
-int64_t recycler_size(int64_t size)
+int64_t recycler_size(int64_t size, int64_t cost)
 {
-    return 1 + room_for(size) * 2 * size;
+    return 1 + room_for(size, cost) * 2 * size;
 }
 
-recycler recycler_on(int64_t size, double *numbers)
+recycler recycler_on(int64_t size, int64_t cost, double *numbers)
 {
-    return (recycler){size, room_for(size), numbers, 0};
+    return (recycler){size, room_for(size, cost), numbers, 0};
 }
 
 void recycler_offer(recycler *past, const double *v, const double *product)

@@ -11,9 +11,10 @@ typedef struct recycler {
     int64_t pending;
 } recycler;
 
-/* How many numbers it needs. They start as zeros, and are all that it remembers. */
-int64_t recycler_size(int64_t size);
-recycler recycler_on(int64_t size, double *numbers);
+/* How many numbers it needs. They start as zeros, and are all that it remembers. It keeps no more
+ * pairs than it can apply at about `cost`, the elements that a product works through. */
+int64_t recycler_size(int64_t size, int64_t cost);
+recycler recycler_on(int64_t size, int64_t cost, double *numbers);
 
 /* Offered products take effect only when they are taken in, after their solve. */
 void recycler_offer(recycler *past, const double *v, const double *product);

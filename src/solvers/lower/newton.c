@@ -255,7 +255,9 @@ static bl_status iterate(descent *run, lower_ending *ending)
     if (run->growing_steps >= RUNAWAY_STEPS &&
         residual < pow(solver->lower->epsilon, 0.75) * run->first_residual)
         *ending = LOWER_RUNS_OFF;
-    else if (size_of_y(run) > 1e20 * (1 + run->start_size) ||
+    else if (size_of_y(run) >
+                 (residual > 0.5 * run->first_residual && run->damping > 0 ? 1e11 : 1e20) *
+                     (1 + run->start_size) ||
              run->now->value < -pow(solver->lower->epsilon, -5))
         *ending = LOWER_UNBOUNDED;
     else if (residual <= noise ||

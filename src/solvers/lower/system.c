@@ -19,7 +19,7 @@ bl_status system_init(system_solver *made, lower_level *lower)
 {
     const int64_t size = lower->space.size;
     const int64_t dense = size <= MOST_DENSE ? size : 0;
-    const int64_t recycled = is_tiny(lower) ? 1 : recycler_size(size);
+    const int64_t recycled = is_tiny(lower) ? 1 : recycler_size(size, lower->model->bulk);
     *made = (system_solver){.lower = lower, .memory_size = 2 + size + dense * dense + recycled};
     made->memory = allocate_zeroed(made->memory_size, sizeof(double));
     made->factor.numbers = allocate_zeroed(dense * (dense + 3), sizeof(double));
@@ -30,7 +30,7 @@ bl_status system_init(system_solver *made, lower_level *lower)
     made->debt = made->memory + 1;
     made->scale = made->memory + 2;
     made->matrix = dense ? made->scale + size : NULL;
-    made->past = recycler_on(size, made->scale + size + dense * dense);
+    made->past = recycler_on(size, lower->model->bulk, made->scale + size + dense * dense);
     made->factor.work = made->factor.numbers + dense * dense;
     made->factor.is_free = made->factor.work + 2 * dense;
     made->factor.order = made->factor.elements + dense;
@@ -137,7 +137,7 @@ static bool suits_factor(const system_solver *solver)
 {
     const int64_t size = solver->lower->space.size;
     return is_factored(solver) ||
-           (solver->matrix && size * size <= 8 * solver->lower->model->bulk + 100000);
+           (solver->matrix && size * size <= 8 * solver->lower->model->bulk + 250000);
 }
 
 static bl_status renew(system_solver *solver, const linearised *at)

@@ -19,7 +19,7 @@ typedef struct session {
     double *point, *values, *slopes;
     double *spare; /* as large as the slopes and two more lines */
     double factor; /* on the objective */
-    int evaluations;
+    bool is_known;
     bl_status status;
 } session;
 
@@ -40,11 +40,11 @@ static bl_status session_open(session *made, const nlp *program)
 static void visit(session *run, const double *point)
 {
     const nlp *program = run->program;
-    if (run->status < 0 || (run->evaluations > 0 &&
-                            memcmp(point, run->point, (size_t)program->size * sizeof *point) == 0))
+    if (run->status < 0 ||
+        (run->is_known && memcmp(point, run->point, (size_t)program->size * sizeof *point) == 0))
         return;
     vector_copy(program->size, run->point, point);
-    run->evaluations++;
+    run->is_known = true;
     run->status = program->evaluate(program->context, point, run->values, run->slopes);
     for (int i = 0; i < program->rows * program->size; i++)
         run->slopes[i] = isfinite(run->slopes[i]) ? run->slopes[i] : 0;
@@ -174,7 +174,7 @@ bl_status nlp_solve(const nlp *program, double *point, int evaluations, nlp_resu
         status = optimise(&run, point, evaluations);
     mend(&run, point);
     *reached = result_at(&run, point);
-    reached->evaluations = run.evaluations;
+
     nlopt_destroy(run.optimiser);
     free(run.point);
     return status < 0 ? status : run.status;

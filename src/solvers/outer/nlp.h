@@ -21,7 +21,6 @@ typedef struct nlp {
 
 typedef struct nlp_result {
     double value, violation;
-    int evaluations;
 } nlp_result;
 
 /* Moves the point to the best feasible one that it meets, or else to one that is nearer to that. */

@@ -106,7 +106,7 @@ static bl_status solve_once(conditions *problem, response *point, nlp_result *re
     state(problem, &stated);
     TRY(nlp_solve(&stated.program, point->z, MOST_EVALUATIONS, reached));
     point->violation = reached->violation;
-    problem->work += reached->evaluations * pow(stated.program.size, 2) * stated.program.rows;
+
     return BL_OK;
 }
 

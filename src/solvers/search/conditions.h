@@ -15,8 +15,8 @@ typedef struct conditions {
     const dense_rows *rows;
     response cuts[MOST_CUTS];
     int cut_count;
-    double relaxation;     /* the most for a multiplier times its slack; 0 to go by `binds` */
-    double work;           /* a count, of about the operations so far */
+    double relaxation; /* the most for a multiplier times its slack; 0 to go by `binds` */
+
     bool binds[MOST_ROWS]; /* by limit of the follower's */
 } conditions;
 

@@ -5,7 +5,8 @@
 #include "solvers/outer/nlp.h"
 
 enum {
-    MOST_EVALUATIONS = 150
+    MOST_EVALUATIONS = 150,
+    HALVINGS = 16
 };
 
 typedef struct follower {
@@ -134,6 +135,31 @@ bl_status search_responses(const dense_rows *rows, int starts, uint64_t seed, re
         }
         if (!(vector_largest(rows->size, best->z) < rows->far))
             break;
+    }
+    return BL_OK;
+}
+
+bl_status approach_tie(const dense_rows *rows, response *best, const response *beaten,
+                       response *rival)
+{
+    response far = *beaten;
+    for (int halving = 0; halving < HALVINGS; halving++) {
+        response middle = *best;
+        response other = *rival;
+        for (int i = 0; i < rows->x_size; i++)
+            middle.z[i] = other.z[i] = (best->z[i] + far.z[i]) / 2;
+        TRY(respond(rows, &middle));
+        TRY(respond(rows, &other));
+        /* Where its own valley ends, the response falls into the rival's. */
+        const bool is_lost =
+            vector_distance(rows->size, middle.z, other.z) <
+            0.1 * vector_distance(rows->y_size, best->z + rows->x_size, other.z + rows->x_size);
+        if (is_lost || !is_feasible(rows, &middle) || is_better(rows, &other, &middle, 0)) {
+            far = middle;
+            *rival = is_feasible(rows, &other) ? other : *rival;
+        } else {
+            *best = middle;
+        }
     }
     return BL_OK;
 }

@@ -18,6 +18,11 @@ bl_status measure(const dense_rows *rows, response *point);
 bl_status respond(const dense_rows *rows, response *local);
 bl_status find_multipliers(const dense_rows *rows, response *local);
 
+/* Follows a best response toward the x of `beaten`, by bisection, for as long as the response that
+ * follows `rival` is no better. Leaves both there. */
+bl_status approach_tie(const dense_rows *rows, response *best, const response *beaten,
+                       response *rival);
+
 bool is_feasible(const dense_rows *rows, const response *one);
 
 /* Whether one is feasible and the other is not, or has an f that is higher by a share. */

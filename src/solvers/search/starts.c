@@ -12,7 +12,7 @@ enum {
     USUAL_STARTS = 36
 };
 
-#define USUAL_WORK 2e9
+#define USUAL_WORK 3e9
 
 typedef struct attempt {
     const dense_rows *rows;
@@ -105,6 +105,30 @@ static void note_failure(const dense_rows *rows, const response *failed, search_
     }
 }
 
+/* Solves on the limits that bind at a best response. If that ends where another is better, it
+ * solves again from where that one takes over: from farther off, a cut would only push y toward it.
+ */
+static bl_status follow_piece(attempt *run, const response *found)
+{
+    conditions piece = {.rows = run->rows};
+    response from = *found;
+    for (; piece.cut_count < 3; piece.cut_count++) {
+        response point = from;
+        response *rival = &piece.cuts[piece.cut_count];
+        bool is_settled;
+        bool is_answer = true;
+        TRY(solve_conditions(&piece, 0, &point, &is_settled));
+        if (is_settled)
+            TRY(judge(run, &piece, &point, true, rival, &is_answer));
+        if (is_answer || !is_feasible(run->rows, rival))
+            break;
+        TRY(approach_tie(run->rows, &from, &point, rival));
+        TRY(find_multipliers(run->rows, &from));
+        TRY(find_multipliers(run->rows, rival));
+    }
+    return BL_OK;
+}
+
 /* A best response is an answer too, and so may be the best point on the limits that bind at it. */
 static bl_status consider_response(attempt *run, response *found)
 {
@@ -118,13 +142,7 @@ static bl_status consider_response(attempt *run, response *found)
     if (would_gain(run->record, found, false))
         TRY(keep(run, found, false, is_tied));
     TRY(find_multipliers(rows, found));
-    conditions piece = {.rows = rows};
-    response point = *found;
-    response rival;
-    bool is_settled;
-    TRY(solve_conditions(&piece, 0, &point, &is_settled));
-    run->problem.work += piece.work;
-    return is_settled ? judge(run, &piece, &point, true, &rival, &(bool){false}) : BL_OK;
+    return follow_piece(run, found);
 }
 
 bl_status consider_answer(const dense_rows *rows, const double *z, bool is_settled,
@@ -153,13 +171,13 @@ bl_status consider_answer(const dense_rows *rows, const double *z, bool is_settl
 }
 
 /* The first is the declared start, and the second the best answer. Every third lies around that,
- * and every other one is the best for F of a few responses. */
+ * and every other one is a response: in turn, the best for F of a few, and any. */
 static bl_status draw_start(attempt *run, response *point)
 {
     const dense_rows *rows = run->rows;
     const int64_t index = (int64_t)run->record->starts;
     const bool is_near_best = index % 3 == 1 && run->record->has_best != 0;
-    for (int draw = 0; draw < (index % 2 ? DRAWN_RESPONSES : 1); draw++) {
+    for (int draw = 0; draw < (index % 4 == 1 ? DRAWN_RESPONSES : 1); draw++) {
         response drawn = {.violation = INFINITY, .upper = INFINITY, .miss = INFINITY};
         vector_copy(rows->size, drawn.z, is_near_best ? run->record->best.z : rows->start);
         vector_fill(rows->limits, drawn.z + rows->size, 1);
@@ -225,9 +243,11 @@ bool has_starts_left(const dense_rows *rows, const search_record *record)
 bl_status make_start(const dense_rows *rows, search_record *record)
 {
     attempt run = attempt_of(rows, record);
+    const uint64_t *points = &rows->lower->model->changes[PHASE_Y];
+    const uint64_t before = *points;
     TRY(follow_start(&run));
     record->starts++;
-    record->work += run.problem.work;
+    record->work += (double)(*points - before) * pow(rows->size + rows->limits, 2) * rows->count;
     return BL_OK;
 }
 
