@@ -29,24 +29,46 @@ source src/packaging/debian.sh
 
 build=${BILEVEL_BUILD:-build}
 
-build_all() {
-    install_packages build-essential cmake pkg-config jq time libopenblas-openmp-dev libsleef-dev \
+install_for_program() {
+    install_packages build-essential cmake pkg-config libopenblas-openmp-dev libsleef-dev \
         libnlopt-dev zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev \
-        libcsv-dev libunistring-dev libopenmpi-dev openmpi-bin libcmocka-dev locales git file \
+        libexif-dev libcsv-dev libunistring-dev "$@"
+}
+
+build_all() {
+    install_for_program jq time libopenmpi-dev openmpi-bin libcmocka-dev locales git file \
         python3-numpy
-    cmake -B "$build" --log-level=WARNING "$@" >&2
+    cmake -B "$build" --log-level=WARNING -DBILEVEL_TESTS=ON "$@" >&2
     cmake --build "$build" --parallel "$(nproc)" >&2
 }
 
+# Shows how far the build is on one line, and its output only if it fails.
+build_program() {
+    local log=$build/build.log line flags=()
+    mkdir -p "$build"
+    [[ -f $build/CMakeCache.txt ]] || flags=(-DBILEVEL_TESTS=OFF)
+    printf 'Building' >&2
+    if ! { cmake -B "$build" "${flags[@]}" &&
+        cmake --build "$build" --parallel "$(nproc)" --target bilevel_program; } 2>&1 | tee "$log" |
+        while read -r line; do
+            [[ $line != *'0%] Building'* ]] || printf . >&2
+        done; then
+        cat "$log" >&2
+        exit 1
+    fi
+    echo >&2
+}
+
 run_demo() {
-    local fashion=${BILEVEL_FASHION:-/usr/share/datasets/fashion-mnist}
-    [[ -d $fashion ]] || install_packages dataset-fashion-mnist
-    build_all
+    local fashion=${BILEVEL_FASHION:-/usr/share/datasets/fashion-mnist} data=()
+    [[ -d $fashion ]] || data=(dataset-fashion-mnist)
+    install_for_program "${data[@]}"
+    build_program
     printf '\nThe counter-example. Its lower level has many solutions, and the optimum is x = 1.\n\n'
-    "$build/examples/counter_example"
+    "$build/bilevel" solve examples/problems/counter-example.blp --diagnose off
     printf '\nHyper-cleaning on Fashion-MNIST. Half the training labels are wrong.\n\n'
-    "$build/bilevel" clean --data "$fashion" --iters 20
-    printf '\nThe figures from the paper are for MNIST, which is easier than Fashion-MNIST.\n'
+    "$build/bilevel" clean --data "$fashion" --iters 10 --lr 0.6 --out "$build/demo"
+    printf '\nOpen %s for the curves.\n' "$(realpath "$build/demo/report.html")"
 }
 
 run_tests() {

@@ -170,6 +170,9 @@ exit_status command_main(const command *self, int argc, char *const *argv)
         words[i - 1] = argv[i];
     arguments *given = list_flags(self);
     struct poptOption *table = popt_table(given);
+    /* Either would have popt take every flag after a file for a file. */
+    unsetenv("POSIXLY_CORRECT");
+    unsetenv("POSIX_ME_HARDER");
     poptContext context = poptGetContext(NULL, argc - 1, words, table, POPT_CONTEXT_KEEP_FIRST);
 
     exit_status status = STATUS_BAD_INPUT;

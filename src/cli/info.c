@@ -20,9 +20,9 @@ static exit_status info(const arguments *given)
         printf("threads          %d\n", bl_default_threads());
         printf("OpenBLAS         %s kernels, %s threading\n", bl_blas_core(), bl_blas_threading());
     }
-    if (strcmp(bl_blas_threading(), "pthread") == 0)
-        complain("warning: with OpenBLAS's pthread build, the last bits of a result may depend on "
-                 "the number of threads; its OpenMP build avoids that");
+    if (strcmp(bl_blas_threading(), "openmp") != 0)
+        complain("note: large products use the library's own kernels, since only OpenBLAS's OpenMP "
+                 "build is safe to call from its threads");
     return STATUS_RESULT;
 }
 

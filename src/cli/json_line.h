@@ -10,4 +10,7 @@ json_t *number_or_null(double number);
 /* Prints numbers in full precision, and releases the object. */
 void print_json_line(json_t *object);
 
+/* JSON holds only UTF-8, which a file's name need not be. Any other byte is spelled as in \xE9. */
+json_t *text_as_json(const char *text);
+
 #endif

@@ -1,13 +1,15 @@
 /* The bilevel program: picks a command by its first argument. */
 #include "commands.h"
 #include "processes/processes.h"
+#include "run/interrupt.h"
 
 #include <bilevel/bilevel.h>
 
 #include <errno.h>
-
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const command *const commands[] = {&solve_command, &clean_command, &fewshot_command,
                                           &classify_command, &info_command};
@@ -53,12 +55,19 @@ static exit_status dispatch(int argc, char *const *argv)
     return STATUS_BAD_INPUT;
 }
 
+/* As `head` does, once it has what it wants. */
+static bool reader_has_left(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return poll(&output, 1, 0) == 1 && output.revents & POLLERR;
+}
+
 int main(int argc, char **argv)
 {
-
+    interrupt_catch();
     const exit_status status = processes_start() ? dispatch(argc, argv) : STATUS_BAD_INPUT;
     processes_end(status);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !reader_has_left()) {
         complain("cannot write the results: %s", strerror(errno));
         return STATUS_FAILED;
     }

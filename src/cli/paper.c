@@ -16,6 +16,16 @@ static const struct {
     {"bda", 0, {89.12, 90.12, 90.57, 90.86}},
 };
 
+/* Fashion-MNIST has the same sizes, but 7,000 of each class. */
+bool paper_uses(const examples *all)
+{
+    int64_t left[] = {6903, 7877, 6990, 7141, 6824, 6313, 6876, 7293, 6825, 6958};
+    bool fits = all->count == 70000 && all->classes == COUNT_OF(left);
+    for (int64_t i = 0; fits && i < all->count; i++)
+        fits = left[all->labels[i]]-- > 0;
+    return fits;
+}
+
 static bool has_paper_sizes(const split *sets)
 {
     return sets->train.count == 7000 && sets->valid.count == 7000 && sets->test.count == 56000 &&

@@ -12,4 +12,7 @@ double paper_accuracy(const plan *settings, const split *sets, const run *one);
 /* The accuracy on Omniglot in the paper's Table 2, or NaN. */
 double paper_few_shot(const char *method, int ways, int shots);
 
+/* Whether these are MNIST's images, going by how many each class has. */
+bool paper_uses(const examples *all);
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef BILEVEL_COMPILE_PROGRAM_H
 #define BILEVEL_COMPILE_PROGRAM_H
 
+#include "compile/team.h"
 #include "graph/values.h"
 
 #include <stddef.h>
@@ -102,6 +103,7 @@ typedef struct workspace {
     const data_override *override; /* may be NULL */
     char *scratch;
     int threads;
+    team team;
     const processes *processes;
     fault failure;   /* of a sum across them */
     double *seconds; /* if not NULL, each instruction's time is added here */

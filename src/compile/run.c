@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/reals.h"
 
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
@@ -123,30 +124,42 @@ static void finish_sums(const machine *running, const group *tiled, int part, in
             add_partial_sums(running, tiled, next, part, parts);
 }
 
-/* Starts them in the host's floating-point mode, which a new thread would inherit for good. */
-static void run_in_threads(const machine *running, const group *tiled, unsigned host_mode)
-{
-    kernels_leave(host_mode);
-#pragma omp parallel num_threads(running->space->threads)
-    {
-        unsigned mode = kernels_enter(running->program->kernels);
-        machine own = *running;
-        own.base[IN_TILE] += (size_t)omp_get_thread_num() * running->program->tile_bytes;
-#pragma omp for schedule(dynamic)
-        for (int64_t chunk = 0; chunk < tiled->chunks; chunk++)
-            run_chunk(&own, tiled, chunk);
-        finish_sums(&own, tiled, omp_get_thread_num(), omp_get_num_threads());
-        kernels_leave(mode);
-    }
-    kernels_enter(running->program->kernels);
-}
-
 static void run_alone(const machine *running, const group *tiled)
 {
     for (int64_t chunk = 0; chunk < tiled->chunks; chunk++)
         run_chunk(running, tiled, chunk);
     if (tiled->chunks > 1)
         finish_sums(running, tiled, 0, 1);
+}
+
+/* Starts them in the host's floating-point mode, which a new thread would inherit for good. */
+static void run_in_threads(const machine *running, const group *tiled, unsigned host_mode)
+{
+    const double start = omp_get_wtime();
+    const int threads = team_size(&running->space->team, running->space->threads, start);
+    double quickest = INFINITY;
+    if (threads == 1) {
+        run_alone(running, tiled);
+        return;
+    }
+    kernels_leave(host_mode);
+#pragma omp parallel num_threads(threads) reduction(min : quickest)
+    {
+        unsigned mode = kernels_enter(running->program->kernels);
+        machine own = *running;
+        own.base[IN_TILE] += (size_t)omp_get_thread_num() * running->program->tile_bytes;
+#pragma omp for schedule(dynamic)
+        for (int64_t chunk = 0; chunk < tiled->chunks; chunk++) {
+            const double begun = omp_get_wtime();
+            run_chunk(&own, tiled, chunk);
+            quickest = fmin(quickest, omp_get_wtime() - begun);
+        }
+        finish_sums(&own, tiled, omp_get_thread_num(), omp_get_num_threads());
+        kernels_leave(mode);
+    }
+    const double end = omp_get_wtime();
+    team_review(&running->space->team, end - start, quickest * (double)tiled->chunks, end);
+    kernels_enter(running->program->kernels);
 }
 
 void program_run(const program *compiled, workspace *space, void *record)

@@ -13,6 +13,24 @@ void dgelsy_(const int *rows, const int *columns, const int *count, double *matr
              const int *stride, double *right, const int *right_stride, int *order,
              const double *cutoff, int *rank, double *work, const int *work_size, int *info);
 
+void dtrsv_(const char *side, const char *form, const char *diagonal, const int *size,
+            const double *matrix, const int *stride, double *vector, const int *step, size_t,
+            size_t, size_t);
+
+/* The OpenMP build follows the calling thread's setting. The serial one takes a caller at a time.
+ */
+#define ALONE(call)                                           \
+    do {                                                      \
+        const int host_threads = omp_get_max_threads();       \
+        omp_set_num_threads(1);                               \
+        if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) { \
+            _Pragma("omp critical(bilevel_lapack)") call;     \
+        } else {                                              \
+            call;                                             \
+        }                                                     \
+        omp_set_num_threads(host_threads);                    \
+    } while (0)
+
 int dense_cholesky(int size, double *matrix, int *order, double least_pivot, double *work)
 {
     double largest = 0;
@@ -22,10 +40,7 @@ int dense_cholesky(int size, double *matrix, int *order, double least_pivot, dou
         return 0; /* LAPACK would take the first pivot whatever it is */
     int rank = 0;
     int info;
-    const int host_threads = omp_get_max_threads();
-    omp_set_num_threads(1);
-    dpstrf_("L", &size, matrix, &size, order, &rank, &least_pivot, work, &info, 1);
-    omp_set_num_threads(host_threads);
+    ALONE(dpstrf_("L", &size, matrix, &size, order, &rank, &least_pivot, work, &info, 1));
     return rank;
 }
 
@@ -33,12 +48,8 @@ void dense_solve(int size, int rank, const double *factor, double *vector)
 {
     if (rank == 0)
         return;
-    const int host_threads = omp_get_max_threads();
-    omp_set_num_threads(1);
-    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, rank, factor, size, vector,
-                1);
-    cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, rank, factor, size, vector, 1);
-    omp_set_num_threads(host_threads);
+    for (const char *form = "NT"; *form; form++)
+        ALONE(dtrsv_("L", form, "N", &rank, factor, &size, vector, &(int){1}, 1, 1, 1));
 }
 
 void dense_fit(int rows, int columns, double *matrix, double *right)
@@ -48,9 +59,6 @@ void dense_fit(int rows, int columns, double *matrix, double *right)
     const int longer = rows > columns ? rows : columns;
     int rank;
     int info;
-    const int host_threads = omp_get_max_threads();
-    omp_set_num_threads(1);
-    dgelsy_(&rows, &columns, &(int){1}, matrix, &rows, right, &longer, order,
-            &(double){DBL_EPSILON}, &rank, work, &(int){8 * MOST_FITTED_COLUMNS}, &info);
-    omp_set_num_threads(host_threads);
+    ALONE(dgelsy_(&rows, &columns, &(int){1}, matrix, &rows, right, &longer, order,
+                  &(double){DBL_EPSILON}, &rank, work, &(int){8 * MOST_FITTED_COLUMNS}, &info));
 }

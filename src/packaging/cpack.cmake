@@ -7,6 +7,7 @@ set(CPACK_PACKAGE_DESCRIPTION "Exact hypergradients by RHG, T-RHG and BDA, from 
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION math)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0-openmp) # or apt would choose the pthread build
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

@@ -52,15 +52,31 @@ static void explain_steps(const bl_solver *solver, diagnosis *found)
 static bl_status try_twice_the_steps(bl_solver *solver, run_facts *run)
 {
     phi *of = &solver->phi;
-    const knowledge knew = solver->knows;
+    const outcome known = of->last;
+    double *spare;
     TRY(fails_to_descend(of, &run->fails_to_descend));
-    solver->knows = KNOWS_NOTHING;
+    run->doubled = BL_STOPPED;
+    if (run->allowance && run->allowance < 4 * run->steps)
+        return BL_OK;
+    TAKE_BLOCK(&of->lower.space, spare, of->model.y.size + of->model.lower_set.size);
+    of->last.y = spare;
+    of->last.multipliers = spare + of->model.y.size;
     run->doubled = phi_run(of, 2 * run->steps, KNOWS_VALUES);
     run->doubled_upper = of->last.upper;
+    of->last = known;
     /* A schedule may be meant for K steps only. */
-    if (run->doubled != BL_DIVERGED && run->doubled != BL_BAD_OPTION)
-        TRY(run->doubled);
-    return solver_learn(solver, knew);
+    return run->doubled == BL_DIVERGED || run->doubled == BL_BAD_OPTION ? BL_OK : run->doubled;
+}
+
+/* Where a large model stops early on purpose, the diagnosis gets a fifth of the gradients that the
+ * run took: about two for each inner step. Every process must decide alike. */
+static int64_t allowance_of(const bl_solver *solver)
+{
+    const model *of = &solver->phi.model;
+    const bool is_large = of->bulk > 1000000 || of->graph->processes.count > 1;
+    return of->options->early_stop && is_large
+               ? 1 + (solver->iterations + 2) * unrolled_steps(of->options) * 2 / 5
+               : 0;
 }
 
 /* f may be convex where the solve ended, though not where it began. */
@@ -95,22 +111,25 @@ static run_facts facts_of(const bl_solver *solver)
 {
     const phi *of = &solver->phi;
     const method *used = of->unroll.method;
-    return (run_facts){.method = of->unroll.name,
-                       .reads_upper = of->unroll.schedules.reads_upper,
-                       .needs_one_solution = used->implicit != NULL,
-                       .stops_early = solver->asked.options.early_stop || used->learns_start ||
-                                      used->alters_descent,
-                       .steps = takes_limit(solver) ? 0 : unrolled_steps(&solver->asked.options),
-                       .y = of->last.y,
-                       .schedule = of->last.schedule,
-                       .gradient = solver->knows == KNOWS_GRADIENT && task_count(&of->model) == 1
-                                       ? of->last.gradient
-                                       : NULL,
-                       .low = solver->set.low,
-                       .high = solver->set.high,
-                       .upper = of->last.upper,
-                       .least_curvature = solver->choice.least_lower,
-                       .systems = takes_limit(solver) ? &of->limit.solver.systems : NULL};
+    return (run_facts){
+        .method = of->unroll.name,
+        .reads_upper = of->unroll.schedules.reads_upper,
+        .needs_one_solution = used->implicit != NULL,
+        .stops_early =
+            solver->asked.options.early_stop || used->learns_start || used->alters_descent,
+        .steps = takes_limit(solver) ? 0 : unrolled_steps(&solver->asked.options),
+        .y = of->last.y,
+        .schedule = of->last.schedule,
+        .gradient = solver->knows == KNOWS_GRADIENT && task_count(&of->model) == 1
+                        ? of->last.gradient
+                        : NULL,
+        .low = solver->set.low,
+        .high = solver->set.high,
+        .upper = of->last.upper,
+        .least_curvature = solver->choice.least_lower,
+        .allowance = allowance_of(solver),
+        .sampled = has_automatic_steps(&of->unroll.schedules) ? &solver->choice.sampled : NULL,
+        .systems = takes_limit(solver) ? &of->limit.solver.systems : NULL};
 }
 
 bl_status bl_solver_diagnose(bl_solver *solver)

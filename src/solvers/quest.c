@@ -40,7 +40,11 @@ bl_status run_search(bl_solver *solver, bl_callback callback, void *user)
     dense_rows rows;
     TRY(solver_rows(solver, &rows));
     TRY(adopt_best(solver));
-    while (has_starts_left(&rows, record) && solver->iterations < settings->iters) {
+    for (;;) {
+        if (record->has_best != 0 && callback && callback(solver, user))
+            return BL_STOPPED;
+        if (!has_starts_left(&rows, record) || solver->iterations >= settings->iters)
+            break;
         const bool had_answer = record->has_best != 0;
         const double upper = record->best.upper;
         const bl_status status = make_start(&rows, &solver->quest.record);
@@ -48,9 +52,7 @@ bl_status run_search(bl_solver *solver, bl_callback callback, void *user)
         TRY(status);
         if (!had_answer || upper != record->best.upper)
             TRY(adopt_best(solver));
-        solver->iterations += record->has_best != 0;
-        if (record->has_best != 0 && callback && callback(solver, user))
-            return BL_STOPPED;
+        solver->iterations += had_answer;
     }
     TRY(check_record(&rows, record));
     TRY(adopt_best(solver));

@@ -161,9 +161,47 @@ static void a_false_header_ends_the_reading(void **state)
     free(zeros);
 }
 
+TEST(a_member_may_have_a_colon_in_its_name)
+{
+    save_archive((npz_member[]){{"dense:0", features}, {"y", labels}}, 2);
+    assert_reads_as_plain("set.npz", NULL);
+    assert_reads_as_plain("set.npz:dense:0", "set.npz:y");
+}
+
+TEST(one_set_may_hold_its_labels_in_its_last_column)
+{
+    const source_request sets[] = {{"set.npz", NULL, "", NULL, "utf-8"},
+                                   {"whole.npy", NULL, "", NULL, "utf-8"}};
+    save_archive((npz_member[]){{"x", features}, {"y", labels}}, 2);
+    save("whole.npy",
+         (npy_array){"|u1", false, 2, {3, 3}, (uint8_t[]){1, 2, 0, 3, 0, 1, 0, 1, 0}, 9});
+    for (int first = 0; first < 2; first++) {
+        dataset data;
+        assert_true(dataset_read(&data, &(dataset_request){.sets = {sets[first], sets[!first]}}));
+        assert_int_equal(data.all.width, 2);
+        assert_memory_equal(data.all.features, data.all.features + 6, 6 * sizeof(float));
+        assert_memory_equal(data.all.labels, ((int32_t[]){0, 1, 0, 0, 1, 0}), 6 * sizeof(int32_t));
+        dataset_release(&data);
+    }
+}
+
+TEST(byte_strings_are_read_as_utf_8_where_they_are)
+{
+    const npy_array names = {"|S2", false, 1, {2}, "\xC3\xA9\xE9", 4};
+    const npy_element element = npy_element_of(&names);
+    for (int i = 0; i < 2; i++) {
+        char *text = npy_text_at(&names, &element, i);
+        assert_string_equal(text, "é");
+        free(text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        scratch_test(a_member_may_have_a_colon_in_its_name),
+        scratch_test(one_set_may_hold_its_labels_in_its_last_column),
+        scratch_test(byte_strings_are_read_as_utf_8_where_they_are),
         scratch_test(types_and_orders_read_alike),
         scratch_test(labels_come_in_every_usual_form),
         scratch_test(faults_are_named),

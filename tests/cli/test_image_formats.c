@@ -166,6 +166,31 @@ static void a_jpeg_may_have_a_hundred_scans(void **state)
     assert_refused("fewshot --data data", "too many scans");
 }
 
+TEST(a_photo_is_turned_as_its_tag_says)
+{
+    /* The stored quarter that shows in each, from the top left, for the tags 1 to 8. */
+    static const int shown[8][4] = {{0, 1, 2, 3}, {1, 0, 3, 2}, {3, 2, 1, 0}, {2, 3, 0, 1},
+                                    {0, 2, 1, 3}, {2, 0, 3, 1}, {3, 1, 2, 0}, {1, 3, 0, 2}};
+    uint8_t head[] = "\xFF\xD8\xFF\xE1\0\x22"
+                     "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0?\0\0\0\0\0\0";
+    uint8_t plain[4096];
+    write_jpeg("a.jpg", &jpeg_cases[0], false, 0);
+    FILE *file = or_exit(fopen("a.jpg", "rb"));
+    const size_t size = fread(plain, 1, sizeof plain, file);
+    fclose(file);
+    for (uint8_t tag = 1; tag <= 8; tag++) {
+        double ink[4];
+        head[31] = tag;
+        file = or_exit(fopen("b.jpg", "wb"));
+        fwrite(head, 1, sizeof head - 1, file);
+        fwrite(plain + 2, 1, size - 2, file);
+        fclose(file);
+        for (int i = 0; i < 4; i++)
+            ink[i] = jpeg_cases[0].ink[shown[tag - 1][i]];
+        assert_quarters("b.jpg", ink, 0.01);
+    }
+}
+
 static void the_bytes_decide_the_format(void **state)
 {
     (void)state;
@@ -210,6 +235,7 @@ int main(void)
         scratch_test(every_png_colour_type_gives_its_grey),
         scratch_test(every_jpeg_colour_type_gives_its_grey),
         scratch_test(a_jpeg_may_have_a_hundred_scans),
+        scratch_test(a_photo_is_turned_as_its_tag_says),
         scratch_test(the_bytes_decide_the_format),
         scratch_test(any_size_is_averaged_by_area),
     };

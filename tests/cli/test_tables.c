@@ -54,6 +54,7 @@ static void every_way_of_saving_gives_the_same_examples(void **state)
     const char *const files[] = {
         HEADER ROWS,
         ROWS,
+        "length,width,label,remarks\n1.5,1200.25,cat,ok\n2.5,-3,dog,5'11\" tall\n0.125,4,cat,ok\n",
         "\xEF\xBB\xBF" HEADER ROWS,
         "\n" HEADER "\n,,\n" ROWS "\n\n",
         "Animals, spring\n\n" HEADER ROWS,
@@ -187,9 +188,39 @@ static void problem_files_read_tables_beside_them(void **state)
     assert_refused("solve data/fit.blp", "b.txt: line 4, column 1");
 }
 
+TEST(remarks_after_the_labels_are_left_out)
+{
+    write_text("valid.csv", "length,width,kind\n" ROWS);
+    write_text("train.csv",
+               "length,width,kind,remarks\n1.5,1200.25,cat,\n2.5,-3,dog,wet\n0.125,4,cat,\n");
+    assert_reads_as_rows("train.csv", NULL);
+}
+
+TEST(text_after_a_closing_quote_merges_no_rows)
+{
+    write_text("valid.csv", HEADER ROWS);
+    write_text("train.csv", HEADER "1,2,cat\n3,4,\"big\" dog\n5,6,cat\n7,8,\"dog\"\n");
+    assert_refused(CLEAN, "line 3, column 3: a quote opens here");
+}
+
+TEST(a_table_past_the_column_limit_is_told_so)
+{
+    const size_t size = 2000004;
+    char *row = allocate(size + 1, 1);
+    for (size_t i = 0; i < size; i++)
+        row[i] = "1,"[i % 2];
+    write_text("valid.csv", HEADER ROWS);
+    write_text("train.csv", row);
+    free(row);
+    assert_refused(CLEAN, "1000000 columns");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        scratch_test(remarks_after_the_labels_are_left_out),
+        scratch_test(text_after_a_closing_quote_merges_no_rows),
+        scratch_test(a_table_past_the_column_limit_is_told_so),
         scratch_test(every_way_of_saving_gives_the_same_examples),
         scratch_test(columns_match_by_name_in_any_order_and_case),
         scratch_test(each_kind_of_column_is_handled_and_noted),

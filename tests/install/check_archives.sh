@@ -14,7 +14,7 @@ cd "$scratch"
 cp "$checkout/examples/counter_example.c" "$checkout/tests/install/consumer/CMakeLists.txt" .
 
 cpack --config "$build/CPackConfig.cmake" -B packages
-[[ $(dpkg-deb --field packages/*.deb Depends) == *libsleef* ]]
+[[ $(dpkg-deb --field packages/*.deb Depends) == libopenblas0-openmp,*libsleef* ]]
 dpkg-deb --extract packages/*.deb deb
 mkdir tarball
 tar -xzf packages/*.tar.gz -C tarball --strip-components 1

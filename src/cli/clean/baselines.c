@@ -2,12 +2,14 @@
 #include "clean/baselines.h"
 
 #include "processes/processes.h"
+#include "run/progress.h"
 
 #include <math.h>
 
 static void measure(baseline *result, const plan *settings, const cleaning_spec *spec,
                     const split *sets, const char *step_count)
 {
+    progress_announce(settings->quiet, "training a baseline on the", result->title);
     cleaning problem = cleaning_create(sets, spec);
     bl_solver *solver = bl_solver_create(problem.graph);
     /* RHG's inner step is plain descent on f. */

@@ -49,7 +49,7 @@ static clean_result run_method(contest *self, const char *method, const char *st
         if (status != BL_OK)
             run_fail(&result.run, solver, status);
     }
-    run_print_warnings(&result.run);
+
     bl_solver_destroy(solver);
     result.run.seconds += self->loading_seconds + seconds_now() - start;
     return result;
@@ -66,6 +66,7 @@ static void compare_methods(contest *self, const char *step_count)
     for (int i = 0; i < methods->count; i++) {
         results[i] = run_method(self, methods->items[i], step_count);
         report_add_run(self->results, &results[i].run);
+        report_warn(self->results);
         if (self->settings->json)
             print_clean_json(&results[i], baselines);
     }

@@ -12,6 +12,7 @@ typedef struct contest {
     char *heading;          /* describes the data; taken over */
     const text_list *notes; /* on how it was read, or NULL */
     fingerprint data;
+    bool is_papers_data;
     double start; /* of loading, on the clock of seconds_now */
 
     /* Adds what the kind of data allows to the result of a run that did not fail. */

@@ -3,6 +3,7 @@
 #include "clean/modes.h"
 #include "data/idx_folder.h"
 #include "paper.h"
+#include "run/progress.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,7 +29,7 @@ static bl_status score_flags(contest *self, bl_solver *solver, clean_result *res
     if (status == BL_OK)
         result->f1 = f1_of(x, &problem->sets);
     free(x);
-    if (!self->spec.hidden)
+    if (!self->spec.hidden && self->is_papers_data)
         result->paper_accuracy = paper_accuracy(self->settings, &problem->sets, &result->run);
     return status;
 }
@@ -38,10 +39,12 @@ static bool load_sets(contest *self, examples *all, split *sets)
     const arguments *given = self->settings->given;
     split_request request = {.seed = self->spec.seed};
     self->path = argument(given, "data");
+    progress_announce(self->settings->quiet, "reading", self->path);
     if (!argument_count(given, "train-rows", 1, INT32_MAX, &request.train_rows) ||
         !argument_count(given, "valid-rows", 1, INT32_MAX, &request.valid_rows) ||
         !argument_real(given, "noise", 0, 1, &request.noise) || !idx_folder_read(self->path, all))
         return false;
+    self->is_papers_data = paper_uses(all);
     /* Before the split, which shuffles the rows by the seed. */
     self->data = contest_fingerprint(self, all);
     return split_examples(all, request, sets);

@@ -3,6 +3,7 @@
 #include "clean/modes.h"
 #include "clean/suspects_report.h"
 #include "files/folder.h"
+#include "files/output.h"
 #include "processes/processes.h"
 
 #include <inttypes.h>
@@ -14,14 +15,42 @@ typedef struct inquiry {
     int64_t shown; /* suspect rows to print */
 } inquiry;
 
+static char *folder_of(const plan *settings, const char *method, const char *steps)
+{
+    if (settings->methods.count * settings->step_counts.count == 1)
+        return format_text("%s", settings->out);
+    const int64_t count = (int64_t)strtod(steps, NULL);
+    return count ? format_text("%s/%s-K%" PRId64, settings->out, method, count)
+                 : format_text("%s/%s-Kauto", settings->out, method);
+}
+
+/* Should this run fail, an earlier one's weights must not pass for its own. */
+static void set_weights_aside(const plan *settings)
+{
+    for (int i = 0; settings->out && i < settings->methods.count * settings->step_counts.count;
+         i++) {
+        char *folder = folder_of(settings, settings->methods.items[i % settings->methods.count],
+                                 settings->step_counts.items[i / settings->methods.count]);
+        char *path = format_text("%s/weights.csv", folder);
+        char *aside = format_text("%s/weights.old.csv", folder);
+        output_protect_inputs(path);
+        output_protect_inputs(aside);
+        rename(path, aside);
+        free(aside);
+        free(path);
+        free(folder);
+    }
+}
+
 static bool write_weights(const plan *settings, const run *one, const findings *found)
 {
-    const bool is_alone = settings->methods.count * settings->step_counts.count == 1;
-    char *folder =
-        is_alone ? format_text("%s", settings->out)
-                 : format_text("%s/%s-K%" PRId64, settings->out, one->method, one->step_count);
+    char *folder = folder_of(settings, one->method, one->steps);
+    char *aside = format_text("%s/weights.old.csv", folder);
     const bool is_written =
         folder_create(folder) && folder_write(folder, "weights.csv", findings_write_csv, found);
+    if (is_written)
+        remove(aside);
+    free(aside);
     free(folder);
     return is_written;
 }
@@ -64,6 +93,10 @@ static bool read_files(inquiry *self)
         };
     if (request.sets[TEST_SET].labels_path && !request.sets[TEST_SET].path)
         return accept_unless(format_text("--test-labels needs --test FILE"));
+    for (int i = 0; i < 2 * SET_COUNT; i++)
+        if (argument(given, flags[i / 2][i % 2]))
+            output_note_input(argument(given, flags[i / 2][i % 2]));
+    set_weights_aside(self->contest.settings);
     return dataset_read(&self->data, &request);
 }
 

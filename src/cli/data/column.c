@@ -173,6 +173,7 @@ void columns_describe(const column *columns, int count, text_list *notes)
         [ROLE_FREE_TEXT] = "left out as identifiers or free text",
         [ROLE_MIXED] = "left out for mixing numbers with text",
         [ROLE_EMPTY] = "left out as empty",
+        [ROLE_REMARKS] = "left out as text that the validation set lacks",
     };
     for (column_role role = 0; role < ROLE_COUNT; role++) {
         text_list names = {0};

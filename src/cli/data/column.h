@@ -17,6 +17,7 @@ typedef enum column_role {
     ROLE_FREE_TEXT,
     ROLE_MIXED,
     ROLE_EMPTY,
+    ROLE_REMARKS,
     ROLE_COUNT
 } column_role;
 

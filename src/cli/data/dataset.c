@@ -113,6 +113,9 @@ static bool settle_columns(reader *self)
     int64_t width = 0;
     for (int i = 0; i < self->column_count; i++) {
         column *one = &self->columns[i];
+        if (column_gives_features(one) && one->texts > one->numbers &&
+            self->sources[VALID_SET].columns[i] < 0)
+            one->role = ROLE_REMARKS;
         if (!column_settle(one, self->sources->rows) ||
             (column_gives_features(one) && !is_in_every_set(self, i)))
             return false;

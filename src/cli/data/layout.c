@@ -109,8 +109,11 @@ static void choose_separator(text_file *file, sample *best)
         const text_file as_tried = {file->path, file->encoding, *separator};
         tried.fault = records_scan(&as_tried, keep_row, &tried);
         const int score = agreement(&tried, *separator);
-        sample_release(score > most ? best : &tried);
-        if (score > most) {
+        /* Where none splits the rows, the one that met a fault, such as too many columns, did try.
+         */
+        const bool is_best = score > most || (most == 0 && tried.fault && *separator != ' ');
+        sample_release(is_best ? best : &tried);
+        if (is_best) {
             *best = tried;
             most = score;
             file->separator = *separator;

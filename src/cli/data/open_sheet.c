@@ -3,6 +3,7 @@
 
 #include "files/gzip.h"
 #include "files/npz.h"
+#include "files/output.h"
 #include "program.h"
 
 #include <errno.h>
@@ -48,15 +49,19 @@ static sheet *open_only_member(const char *path)
 
 sheet *sheet_open(const char *path, const char *encoding)
 {
-    const char *colon = strrchr(path, ':');
-    if (colon && access(path, F_OK) != 0) {
+    /* The archive's name and the member's may both have colons. */
+    for (const char *colon = path; access(path, F_OK) != 0 && (colon = strchr(colon, ':'));
+         colon++) {
         char *archive = format_text("%.*s", (int)(colon - path), path);
-        const bool exists = access(archive, F_OK) == 0;
+        struct stat info;
+        const bool exists = stat(archive, &info) == 0 && S_ISREG(info.st_mode);
+        output_note_input(archive);
         sheet *self = exists ? npz_sheet_open(archive, colon + 1) : NULL;
         free(archive);
         if (exists)
             return self;
     }
+    output_note_input(path);
     gzFile file = is_file(path) ? gzip_open(path) : NULL;
     if (!file)
         return NULL;

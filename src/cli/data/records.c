@@ -136,7 +136,19 @@ static void split(scanner *self, const char *text, size_t size)
     const size_t skip =
         !self->has_begun && size >= mark && memcmp(text, byte_order_mark, mark) == 0 ? mark : 0;
     self->has_begun = true;
-    csv_parse(&self->parser, text + skip, size - skip, take_field, take_row, self);
+    for (size_t at = skip; at < size && !self->has_stopped; at++) {
+        at += csv_parse(&self->parser, text + at, size - at, take_field, take_row, self);
+        if (csv_error(&self->parser) != CSV_EPARSE)
+            break;
+        if (self->parser.quoted)
+            fail(self, "a quote opens here, and is never closed or has text after its end; quote "
+                       "the whole cell, and double each quote within it");
+        /* A quote within a bare field, as in 5'11", is a plain character. */
+        self->parser.status = CSV_SUCCESS;
+        csv_set_opts(&self->parser, CSV_REPALL_NL);
+        csv_parse(&self->parser, text + at, 1, take_field, take_row, self);
+        csv_set_opts(&self->parser, CSV_REPALL_NL | CSV_STRICT);
+    }
     if (csv_error(&self->parser) || csv_get_buffer_size(&self->parser) > ROW_BYTES)
         fail_as_too_long(self);
 }
@@ -174,9 +186,7 @@ char *records_scan(const text_file *file, record_visitor visit, void *user)
     scanner self = {.file = file, .visit = visit, .user = user, .line = 1};
     gzFile source = gzopen(file->path, "rb");
     if (source) {
-        /* A quote within a field, as in 5'11", is a plain character; only an open one is a fault.
-         */
-        csv_init(&self.parser, CSV_REPALL_NL);
+        csv_init(&self.parser, CSV_REPALL_NL | CSV_STRICT);
         csv_set_delim(&self.parser, (unsigned char)file->separator);
         csv_set_blk_size(&self.parser, CHUNK);
         decode(&self, source, decoder);

@@ -144,27 +144,6 @@ static bool match_by_name(source *self, const sheet *train)
     return is_clear;
 }
 
-static bool match_columns(source *self, const source *train)
-{
-    const sheet *here = self->features;
-    const sheet *there = train->features;
-    self->columns = allocate((size_t)there->width, sizeof *self->columns);
-    if (here->names.count && there->names.count && !have_equal_names(here, there))
-        return match_by_name(self, there);
-    for (int column = 0; column < there->width; column++)
-        self->columns[column] = column;
-    if (here->width != there->width) {
-        complain("%s has %d columns and %s has %d; without a header in both, they must be the same",
-                 there->path, there->width, here->path, here->width);
-        return false;
-    }
-    if ((self->labels == here) != (train->labels == there)) {
-        complain("the labels are a column in only one of %s and %s", there->path, here->path);
-        return false;
-    }
-    return true;
-}
-
 static bool find_labels(source *self, const source_request *request)
 {
     const sheet *table = self->labels;
@@ -188,16 +167,65 @@ static bool find_labels(source *self, const source_request *request)
     return true;
 }
 
-bool source_open(source *self, const source_request *request, const source *train)
+/* Only one of the two holds its labels among its features. */
+static bool match_around_labels(source *self, const source *train)
+{
+    const int own = self->labels == self->features;
+    const int other = train->labels == train->features;
+    if (self->features->width - own != train->features->width - other) {
+        complain("%s has %d columns beside its labels, and %s has %d", train->features->path,
+                 train->features->width - other, self->features->path, self->features->width - own);
+        return false;
+    }
+    for (int column = 0, next = 0; column < train->features->width; column++) {
+        next += own && next == self->label_column;
+        self->columns[column] = other && column == train->label_column ? -1 : next++;
+    }
+    return true;
+}
+
+static bool match_columns(source *self, const source *train)
+{
+    const sheet *here = self->features;
+    const sheet *there = train->features;
+    self->columns = allocate((size_t)there->width, sizeof *self->columns);
+    if (here->names.count && there->names.count && !have_equal_names(here, there))
+        return match_by_name(self, there);
+    if ((self->labels == here) != (train->labels == there))
+        return match_around_labels(self, train);
+    for (int column = 0; column < there->width; column++)
+        self->columns[column] = column;
+    if (here->width != there->width)
+        complain("%s has %d columns and %s has %d; without a header in both, they must be the same",
+                 there->path, there->width, here->path, here->width);
+    return here->width == there->width;
+}
+
+/* The training set's last column may be remarks. If the columns of a later set are just the others,
+ * the labels come before those. */
+static void guess_again(const source *self, source *train)
+{
+    int last = train->label_column;
+    while (last > 0 && self->columns[last] < 0)
+        last--;
+    const bool is_spelled_otherwise = self->columns[last] != self->features->width - 1;
+    if (train->is_guess && !train->is_confirmed && !is_spelled_otherwise)
+        train->label_column = last;
+    train->is_confirmed = true;
+}
+
+bool source_open(source *self, const source_request *request, source *train)
 {
     *self = (source){0};
-    if (!open_sheets(self, request) || (!train && !find_labels(self, request)) ||
-        !match_columns(self, train ? train : self))
+    if (!open_sheets(self, request))
         return false;
-    if (!train)
+    const bool follows =
+        train && self->labels == self->features && train->labels == train->features;
+    if ((!follows && !find_labels(self, request)) || !match_columns(self, train ? train : self))
+        return false;
+    if (!follows)
         return true;
-    if (self->labels != self->features || train->labels != train->features)
-        return find_labels(self, request);
+    guess_again(self, train);
     self->label_column = self->columns[train->label_column];
     if (self->label_column < 0)
         complain("%s has no column \"%s\", which holds the labels in %s", request->path,

@@ -19,11 +19,12 @@ typedef struct source {
     bool is_guess;    /* the last column was taken for want of a name */
     int *columns;     /* its column for each of the training set's, or -1 */
     int64_t rows;
+    bool is_confirmed; /* the guess, by another set */
 } source;
 
 /* Opens the training set, or with `train` another set, whose columns it matches to that one's.
  * Complains and returns false at a fault. Release the source either way. */
-bool source_open(source *self, const source_request *request, const source *train);
+bool source_open(source *self, const source_request *request, source *train);
 void source_release(source *self);
 
 /* The column with this name, or else this number from 1. Complains for `flag` and returns -1. */

@@ -7,33 +7,18 @@
 
 #include <stdlib.h>
 
-/* JSON holds only UTF-8, which a file's name need not be. */
-static json_t *name_as_json(const char *name)
-{
-    json_t *text = json_string(name);
-    if (text)
-        return text;
-    char *ascii = format_text("%s", name);
-    for (char *letter = ascii; *letter; letter++)
-        if ((unsigned char)*letter > 127)
-            *letter = '?';
-    text = json_string(ascii);
-    free(ascii);
-    return text;
-}
-
 static void print_json(const char *path, const image_set *support, const double *probabilities)
 {
     const int best = best_class(probabilities, support->count);
     json_t *all = json_object();
     for (int i = 0; i < support->count; i++) {
-        json_t *name = name_as_json(support->classes[i].name);
+        json_t *name = text_as_json(support->classes[i].name);
         json_object_set_new(all, json_string_value(name), number_or_null(probabilities[i]));
         json_decref(name);
     }
     json_t *object = json_object();
-    json_object_set_new(object, "image", name_as_json(path));
-    json_object_set_new(object, "class", name_as_json(support->classes[best].name));
+    json_object_set_new(object, "image", text_as_json(path));
+    json_object_set_new(object, "class", text_as_json(support->classes[best].name));
     json_object_set_new(object, "probability", number_or_null(probabilities[best]));
     json_object_set_new(object, "probabilities", all);
     print_json_line(object);

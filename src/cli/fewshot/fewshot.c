@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "fewshot/recipe.h"
 #include "fewshot/training.h"
+#include "images/orientation.h"
 #include "paper.h"
 #include "report/report.h"
 
@@ -86,8 +87,8 @@ static void run_method(experiment *self, int index)
         fewshot_result result = train_and_score(&self->lesson, &one);
         result.run.problem = argument(self->settings->given, "data");
         result.run.seconds += self->loading_seconds + seconds_now() - start;
-        run_print_warnings(&result.run);
         report_add_run(self->results, &result.run);
+        report_warn(self->results);
         add_row(self, &result);
         if (self->settings->json)
             print_json(self, &result);
@@ -185,14 +186,19 @@ static bool fit_episodes(const image_set *images, lesson *shared)
     return true;
 }
 
-static fingerprint fingerprint_of(const image_set *images)
+/* Of the pixels as they are stored, which checkpoints have always gone by. */
+static fingerprint fingerprint_of(const char *path, const image_set *images)
 {
+    image_set stored = {0};
+    if (stop_turning() && image_set_read(path, &stored))
+        images = &stored;
     fingerprint print = 0;
     for (const image_class *one = images->classes; one < images->classes + images->count; one++) {
         print = fingerprint_add(print, &one->count, sizeof one->count);
         print =
             fingerprint_add(print, one->pixels, (size_t)one->count * IMAGE_PIXELS * sizeof(float));
     }
+    image_set_release(&stored);
     return print;
 }
 
@@ -209,7 +215,7 @@ static exit_status fewshot(const arguments *given)
         image_set_read(argument(given, "data"), &images) && fit_episodes(&images, shared) &&
         split_classes(&images, argument(given, "upright") ? 1 : 4, shared->test.ways,
                       &shared->classes)) {
-        shared->data = settings.out ? fingerprint_of(&images) : 0;
+        shared->data = settings.out ? fingerprint_of(argument(given, "data"), &images) : 0;
         int available = shared->classes.train.count * shared->classes.train.turns;
         shared->train.ways = available < shared->train.ways ? available : shared->train.ways;
         self.loading_seconds = seconds_now() - start;

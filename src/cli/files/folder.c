@@ -1,6 +1,7 @@
 /* Creates a folder, and writes whole files into it. */
 #include "files/folder.h"
 
+#include "files/output.h"
 #include "program.h"
 
 #include <errno.h>
@@ -29,6 +30,7 @@ bool folder_create(const char *path)
 bool folder_write(const char *folder, const char *name, file_writer write, const void *content)
 {
     char *path = format_text("%s/%s", folder, name);
+    output_protect_inputs(path);
     FILE *file = fopen(path, "w");
     bool written = file != NULL;
     if (file) {

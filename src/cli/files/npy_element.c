@@ -62,12 +62,14 @@ double npy_number_at(const npy_array *array, const npy_element *element, int64_t
     return is_negative ? -(double)(-wide.bits & mask) : (double)wide.bits;
 }
 
-/* Bytes have no encoding of their own, so each counts as the character of that number. */
+/* Bytes have no encoding of their own. Where they are not UTF-8, each counts as one character. */
 char *npy_text_at(const npy_array *array, const npy_element *element, int64_t index)
 {
     const size_t step = element->kind == 'U' ? 4 : 1;
     const unsigned char *bytes = (const unsigned char *)array->data + (size_t)index * element->size;
     char *text = allocate(2 * element->size + 1, 1);
+    if (step == 1 && !u8_check(bytes, element->size))
+        return memcpy(text, bytes, element->size);
     char *end = text;
     for (size_t at = 0; at < element->size; at += step) {
         const ucs4_t letter = (ucs4_t)bits_at(bytes + at, step, element->is_big_endian);

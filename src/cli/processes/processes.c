@@ -14,15 +14,25 @@ static struct {
     bool is_open;
 } job = {.count = 1};
 
+static long number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
 bool processes_start(void)
 {
     /* Starting MPI takes a third of a second, which a lone process need not pay. */
-    const char *launched = getenv("OMPI_COMM_WORLD_SIZE");
-    if (launched ? strcmp(launched, "1") == 0 : !getenv("PMIX_RANK"))
+    const bool is_open_mpi = getenv("OMPI_COMM_WORLD_SIZE") != NULL;
+    const bool has_company = number_in("OMPI_COMM_WORLD_SIZE") > 1 || number_in("PMI_SIZE") > 1 ||
+                             number_in("PMI_RANK") > 0;
+    if (!has_company && (is_open_mpi || !getenv("PMIX_RANK")))
         return true;
     job.is_open = transport_open(&job.index, &job.count);
-    if (!job.is_open && launched) {
-        complain("this build has no MPI; install libopenmpi-dev and build again");
+    if (has_company && job.count == 1) {
+        complain(job.is_open ? "the launcher started several processes, but is not that of this "
+                               "build's MPI, so each would do the whole job; use that MPI's mpirun"
+                             : "this build has no MPI; install libopenmpi-dev and build again");
         return false;
     }
     if (process_is_first())

@@ -2,12 +2,14 @@
 #include "report/report.h"
 
 #include "files/folder.h"
+#include "files/output.h"
 #include "processes/processes.h"
 #include "report/markup.h"
 #include "report/page.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
 /* HTML that grows in memory. */
@@ -22,7 +24,7 @@ struct report {
     section results;
     section flags;
     run *runs;
-    int count;
+    int count, warned_count;
     bool has_shown;
 };
 
@@ -35,6 +37,14 @@ report *report_create(const plan *settings)
 {
     if (settings->out && !folder_create(settings->out))
         return NULL;
+    static const char *const names[] = {"history.csv", "report.html"};
+    for (size_t i = 0; settings->out && i < COUNT_OF(names); i++) {
+        char *path = format_text("%s/%s", settings->out, names[i]);
+        output_protect_inputs(path);
+        free(path);
+    }
+    if (settings->out)
+        signal(SIGPIPE, SIG_IGN); /* the files are still wanted when standard output is not */
     report *self = allocate(1, sizeof *self);
     self->settings = settings;
     open_section(&self->results);
@@ -95,6 +105,24 @@ void report_add_settings(report *self, const char *problem, const arguments *giv
         write_markup(file, "<dd>", *text ? text : "true", "</dd></div>\n");
     }
     fputs("</dl>\n", file);
+}
+
+static bool has_warned(const report *self, const char *text)
+{
+    for (const run *earlier = self->runs; earlier < self->runs + self->warned_count; earlier++)
+        if (text_list_find(&earlier->warnings, text) >= 0)
+            return true;
+    return false;
+}
+
+void report_warn(report *self)
+{
+    for (; self->warned_count < self->count; self->warned_count++) {
+        const run *one = &self->runs[self->warned_count];
+        for (int i = 0; i < one->warnings.count; i++)
+            if (!has_warned(self, one->warnings.items[i]))
+                complain("warning: %s: %s", one->label, one->warnings.items[i]);
+    }
 }
 
 void report_add_run(report *self, const run *one)

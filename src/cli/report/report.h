@@ -31,4 +31,7 @@ void report_add_run(report *self, const run *one);
  * exit status that its runs call for. */
 exit_status report_finish(report *self, const char *title);
 
+/* Prints the warnings of the runs added since the last call, but none that was printed before. */
+void report_warn(report *self);
+
 #endif

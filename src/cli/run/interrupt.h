@@ -4,8 +4,15 @@
 
 #include <stdbool.h>
 
+/* Has them end the program even as process 1. One that is ignored stays so. */
+void interrupt_catch(void);
+
 void interrupt_defer(void);
 bool interrupt_is_pending(void);
+
+/* While deferring: blocks until a signal comes, or another thread wakes it. */
+void interrupt_await(void);
+void interrupt_wake(void);
 
 /* Acts as if SIGTERM had come, as it has to another process of the job. */
 void interrupt_join(void);

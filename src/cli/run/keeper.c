@@ -1,8 +1,9 @@
 /* Resumes runs, and saves them at intervals, at their end and on a signal. */
 #include "run/keeper.h"
 
+#include "files/output.h"
 #include "processes/processes.h"
-#include "run/checkpoint.h"
+
 #include "run/interrupt.h"
 #include "run/run_settings.h"
 
@@ -107,6 +108,8 @@ static bool open_file(keeper *self, bl_solver *solver)
 {
     char *stem = path_stem(self, self->run->steps);
     self->path = format_text("%s.npz", stem);
+    output_protect_inputs(self->path);
+    self->lock = output_lock(self->path);
     const bool exists = access(self->path, F_OK) == 0;
     if (exists && !self->settings->resume)
         set_aside_unless_finished(self, stem);
@@ -116,19 +119,12 @@ static bool open_file(keeper *self, bl_solver *solver)
     return exists && self->settings->resume;
 }
 
-static bool save_part(bl_solver *solver, bl_part part, number_array *saved)
-{
-    const int64_t count = bl_solver_part_size(solver, part);
-    *saved = (number_array){allocate(count > 0 ? (size_t)count : 0, sizeof(double)), {count}};
-    return bl_solver_save(solver, part, saved->numbers, count) == BL_OK;
-}
-
 /* Only the first process need see the folder. */
 static void pass_on_state(keeper *self, bl_solver *solver)
 {
     for (bl_part part = BL_PART_X; part <= BL_PART_PROGRESS; part++) {
-        number_array state;
-        save_part(solver, part, &state);
+        number_array state = {0};
+        read_part(solver, part, &state);
         processes_broadcast(state.shape, sizeof state.shape);
         state.numbers = or_exit(realloc(state.numbers, (size_t)state.shape[0] * sizeof(double)));
         processes_broadcast(state.numbers, (size_t)state.shape[0] * sizeof *state.numbers);
@@ -174,34 +170,28 @@ keeper keeper_begin(const plan *settings, const run_request *request, run *one, 
     if (has_resumed && process_count() > 1)
         pass_on_state(&self, solver);
     interrupt_defer();
+    if (self.path)
+        self.latest = snapshot_create(self.path, run_settings_create(settings, request));
     return self;
 }
 
 /* Training goes on after a failure, since the disk may have room by the next time. */
 static void save(keeper *self, bl_solver *solver, bl_status ending, double seconds)
 {
-    const history *figures = &self->run->history;
-    checkpoint now = {
-        .settings = run_settings_create(self->settings, self->request),
-        .ending = ending,
-        .seconds = seconds,
-        .history = {figures->numbers, {figures->count, history_row_length(figures)}},
-    };
-    const bool has_state =
-        save_part(solver, BL_PART_X, &now.x) && save_part(solver, BL_PART_PROGRESS, &now.progress);
-    const int error = has_state ? checkpoint_write(&now, self->path) : ENOMEM;
+    int error = snapshot_take(self->latest, solver, &self->run->history, seconds);
+    error = error ? error : snapshot_write(self->latest, ending);
     if (error && !self->run->is_unsaved)
         complain("cannot write %s: %s; any earlier checkpoint stays", self->path, strerror(error));
     self->run->is_unsaved = error != 0;
     self->last_save = seconds_now();
-    now.history.numbers = NULL; /* the run's own */
-    checkpoint_release(&now);
 }
 
 void keeper_tend(keeper *self, bl_solver *solver, double seconds)
 {
     if (self->path && seconds_now() - self->last_save >= self->settings->save_interval)
         save(self, solver, BL_OK, seconds);
+    else if (self->path)
+        snapshot_take(self->latest, solver, &self->run->history, seconds);
 }
 
 void keeper_end(keeper *self, bl_solver *solver, double seconds)
@@ -217,6 +207,9 @@ void keeper_end(keeper *self, bl_solver *solver, double seconds)
                  "with --resume",
                  bl_solver_stat(solver, BL_STAT_ITERATIONS),
                  one->status < 0 || one->is_unsaved ? "not saved" : "saved", self->path);
+    snapshot_destroy(self->latest);
+    if (self->path)
+        output_unlock(self->path, self->lock);
     free(self->path);
     /* The first process to end would have the launcher kill the one that is saving. */
     if (one->status == BL_STOPPED)

@@ -3,12 +3,15 @@
 #define CLI_RUN_KEEPER_H
 
 #include "run/run.h"
+#include "run/snapshot.h"
 
 typedef struct keeper {
     const plan *settings;
     const run_request *request;
     run *run;
-    char *path;       /* NULL in a process that writes no checkpoints */
+    char *path; /* NULL in a process that writes no checkpoints */
+    int lock;
+    snapshot *latest;
     double last_save; /* on the clock of seconds_now */
     bl_status ending; /* of a resumed run that has no step left to take, else BL_OK */
 } keeper;
@@ -20,7 +23,7 @@ const char *keeper_steps(const plan *settings, const run_request *request);
  * that does not fit ends the program as bad input. Without it, sets unfinished work aside. */
 keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver);
 
-/* Between steps: saves if the interval has passed. */
+/* Between steps: copies the state, and saves it if the interval has passed. */
 void keeper_tend(keeper *self, bl_solver *solver, double seconds);
 
 /* Saves the run, unless it failed. After Ctrl-C or SIGTERM, this ends the program. */

@@ -49,3 +49,9 @@ void progress_end(const progress *bar)
     if (bar->on_terminal && bar->is_drawn)
         fputs(WIPE_LINE, stderr);
 }
+
+void progress_announce(bool is_quiet, const char *doing, const char *what)
+{
+    if (!is_quiet)
+        fprintf(stderr, "%s %s\n", doing, what);
+}

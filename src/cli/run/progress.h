@@ -21,6 +21,9 @@ progress progress_begin(const char *label, double delay);
 void progress_update(progress *bar, double share, double iterations, double objective,
                      const char *remark);
 
+/* Names a phase that has no steps to count. */
+void progress_announce(bool is_quiet, const char *doing, const char *what);
+
 /* Wipes the bar from a terminal. */
 void progress_end(const progress *bar);
 

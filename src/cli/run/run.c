@@ -153,6 +153,8 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *asked
         self.status = profile(solver);
     if (self.status == BL_OK && settings->check)
         self.status = check(&self, settings, solver);
+    const bool is_quiet = settings->quiet || request->progress_delay > 0;
+    progress_announce(is_quiet || self.status != BL_OK, "starting", self.label);
     if (self.status == BL_OK)
         solve(&self, settings, solver, request);
 
@@ -168,6 +170,7 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *asked
     } else if (self.status < 0) {
         run_fail(&self, solver, self.status);
     } else if (settings->diagnose) {
+        progress_announce(is_quiet, "diagnosing", self.label);
         diagnose(&self, solver);
     }
     return self;
@@ -188,12 +191,6 @@ void run_fail(run *self, const bl_solver *solver, bl_status failure)
     mark_failed(self, solver, failure);
     complain("%s failed: %s", self->label, self->failure);
     processes_fail_together(STATUS_FAILED);
-}
-
-void run_print_warnings(const run *self)
-{
-    for (int i = 0; i < self->warnings.count; i++)
-        complain("warning: %s: %s", self->label, self->warnings.items[i]);
 }
 
 exit_status run_exit_status(const run *self, exit_status so_far)
@@ -225,7 +222,7 @@ static json_t *texts_as_json(const text_list *texts)
 {
     json_t *array = json_array();
     for (int i = 0; i < texts->count; i++)
-        json_array_append_new(array, json_string(texts->items[i]));
+        json_array_append_new(array, text_as_json(texts->items[i]));
     return array;
 }
 
@@ -259,7 +256,7 @@ json_t *run_as_json(const run *self)
         json_object_set_new(object, figures[i].key,
                             figures[i].convert(self->stats[figures[i].stat]));
     json_object_set_new(object, "check", number_or_null(self->check_error));
-    json_object_set_new(object, "error", self->failure ? json_string(self->failure) : json_null());
+    json_object_set_new(object, "error", self->failure ? text_as_json(self->failure) : json_null());
     json_object_set_new(object, "notes", texts_as_json(&self->notes));
     json_object_set_new(object, "warnings", texts_as_json(&self->warnings));
     return object;

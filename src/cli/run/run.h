@@ -58,8 +58,6 @@ void run_release(run *self);
 /* Complains with the solver's message, and marks the run as failed. */
 void run_fail(run *self, const bl_solver *solver, bl_status failure);
 
-void run_print_warnings(const run *self);
-
 /* The worse of `so_far` and what this run's status means for the program. */
 exit_status run_exit_status(const run *self, exit_status so_far);
 

@@ -1,6 +1,7 @@
 /* Loads a problem file, applies its `option` lines, and lists its variables. */
 #include "solve/problem.h"
 #include "data/numbers.h"
+#include "files/output.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static bool parse(problem *self, bl_dtype dtype)
 {
     bl_problem_file_destroy(self->file);
     self->file = or_exit(bl_problem_file_create(dtype));
+    output_note_input(self->path);
     self->data = fingerprint_of_file(self->path);
     bl_problem_file_set_loader(self->file, load_data, self);
     if (bl_problem_file_load(self->file, self->path) == BL_OK)

@@ -84,13 +84,14 @@ static void compare_methods(const comparison *self, const char *step_count)
     for (int i = 0; i < methods->count; i++) {
         if (!self->problem->settings.json)
             print_notes(&found[i].run);
-        run_print_warnings(&found[i].run);
+
         free(found[i].x);
         free(found[i].y);
         free(found[i].hypergradient);
         free(found[i].slacks);
         free(found[i].multipliers);
     }
+    report_warn(self->results);
     free(found);
 }
 

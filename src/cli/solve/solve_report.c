@@ -24,7 +24,7 @@ static json_t *array_or_null(const solution *found, const double *numbers, int64
 void print_solution_json(const problem *solved, const solution *found)
 {
     json_t *object = run_as_json(&found->run);
-    json_object_set_new(object, "file", json_string(solved->path));
+    json_object_set_new(object, "file", text_as_json(solved->path));
     json_object_set_new(object, "x", array_or_null(found, found->x, solved->x.size));
     json_object_set_new(object, "y", array_or_null(found, found->y, solved->y.size));
     json_object_set_new(object, "hypergradient",

@@ -26,7 +26,7 @@ static void judge_curvature(const lower_level *lower, const run_facts *run,
     const bool is_in_doubt =
         (!is_convex || (found->singleton == 0 && (least < 0 || run->steps > 0))) &&
         !run->stops_early;
-    if (run->reads_upper && !(least > 0))
+    if (run->reads_upper && !(least > 0) && !isnan(sampled->upper.lowest))
         say(is_in_doubt ? &found->warnings : &found->notes,
             "F is not strongly convex in y: the least sampled curvature is %.3g. Theorem 2 does "
             "not apply%s.",
@@ -130,6 +130,9 @@ static void judge_doubling(const run_facts *run, double sign, diagnosis *found)
     if (run->doubled == BL_OK)
         say(&found->notes, "F changes by %.3g, from %.6g, when K is doubled.", found->upper_change,
             sign * run->upper);
+    else if (run->doubled == BL_STOPPED)
+        say(&found->notes,
+            "Twice the steps were not tried, since that would cost much of so short a run.");
     else if (run->doubled == BL_DIVERGED)
         say(&found->warnings, "The inner steps diverge when K is doubled.");
 }
@@ -181,20 +184,22 @@ static void judge_descent(const run_facts *run, double safe, diagnosis *found)
 static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *found)
 {
     lower_level *lower = solver->lower;
-    const int64_t budget = run->steps && run->stops_early
-                               ? 2 * run->steps
-                               : smaller(larger(20 * run->steps, 20000), 100000);
+    const int64_t budget =
+        run->steps && run->stops_early
+            ? smaller(2 * run->steps, run->allowance ? run->allowance / 3 + 1 : INT64_MAX)
+            : smaller(larger(20 * run->steps, 20000), 100000);
     struct {
         double *start;
     } own;
     TAKE_VECTORS(&lower->space, own);
     TAKE_SPOT(&lower->space, nearest);
-    curvatures sampled = NONE_SAMPLED;
+    curvatures sampled = run->allowance && run->sampled ? *run->sampled : NONE_SAMPLED;
     TRY(lower_start(lower, own.start));
-    TRY(sample_curvature(lower, lower->f, own.start, run->reads_upper, &sampled));
+    if (!run->allowance)
+        TRY(sample_curvature(lower, lower->f, own.start, run->reads_upper, &sampled));
     const double safe = steepness(sampled.lower) > 0 ? 1 / steepness(sampled.lower) : 1;
     /* A y_K that ran away says nothing of the problem. */
-    if (!run->fails_to_descend)
+    if (!run->fails_to_descend && !run->allowance)
         TRY(sample_curvature(lower, lower->f, run->y, run->reads_upper, &sampled));
     judge_descent(run, safe, found);
 

@@ -3,6 +3,7 @@
 #define BILEVEL_SOLVERS_DIAGNOSIS_DIAGNOSE_H
 
 #include "core/sentences.h"
+#include "solvers/lower/curvature.h"
 #include "solvers/lower/system.h"
 
 typedef struct run_facts {
@@ -18,6 +19,8 @@ typedef struct run_facts {
     double least_curvature; /* of f, anywhere along the solve */
     bl_status doubled;      /* how twice the steps ended, and at which F */
     double doubled_upper;
+    int64_t allowance; /* about how many gradients it may spend, or 0 for all that it needs */
+    const curvatures *sampled;    /* by the run, to go by when there is an allowance; or NULL */
     const system_solver *systems; /* of the run, to start from; or NULL */
 } run_facts;
 

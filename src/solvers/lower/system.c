@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/vectors.h"
+#include "kernels/blas.h"
 #include "kernels/dense.h"
 
 #include <stdlib.h>
@@ -26,6 +27,9 @@ bl_status system_init(system_solver *made, lower_level *lower)
     made->factor.elements = allocate_zeroed(2 * dense, sizeof(int));
     if (!made->memory || !made->factor.numbers || !made->factor.elements)
         return fail_memory(lower->space.failure);
+    if (!blas_has_room())
+        return fail(lower->space.failure, BL_NO_MEMORY,
+                    "the limit on memory leaves no room for the 128 MiB that OpenBLAS needs");
     made->is_dense = made->memory;
     made->debt = made->memory + 1;
     made->scale = made->memory + 2;

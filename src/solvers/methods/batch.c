@@ -112,7 +112,10 @@ static bl_status run_in_threads(const batch *run)
 {
     unroll *built = run->unroll;
     bl_status first_failure = BL_OK;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(built->worker_count)
+    const double start = omp_get_wtime();
+    const int threads = team_size(&built->team, built->worker_count, start);
+    double quickest = INFINITY;
+#pragma omp parallel for ordered schedule(dynamic) num_threads(threads) reduction(min : quickest)
     for (int64_t turn = 0; turn < run->count; turn++) {
         const int64_t index = run->first + turn * run->stride;
         worker *own = &built->workers[omp_get_thread_num()];
@@ -120,8 +123,10 @@ static bl_status run_in_threads(const batch *run)
         bl_status status;
 #pragma omp atomic read
         status = first_failure;
+        const double begun = omp_get_wtime();
         if (status == BL_OK)
             status = work_on(run, own, index, &failure);
+        quickest = fmin(quickest, omp_get_wtime() - begun);
 #pragma omp ordered
         if (first_failure == BL_OK) {
             collect(run, &own->tape, index, status);
@@ -131,6 +136,9 @@ static bl_status run_in_threads(const batch *run)
             first_failure = status;
         }
     }
+    const double end = omp_get_wtime();
+    if (threads > 1)
+        team_review(&built->team, end - start, quickest * (double)run->count, end);
     return first_failure;
 }
 

@@ -28,6 +28,7 @@ typedef struct unroll {
     tape tape;
     worker *workers;
     int worker_count;
+    team team;
 } unroll;
 
 /* Builds the steps into an open model, and closes it. Failures stick to its graph. Free the unroll
