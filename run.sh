@@ -67,7 +67,8 @@ run_demo() {
     printf '\nThe counter-example. Its lower level has many solutions, and the optimum is x = 1.\n\n'
     "$build/bilevel" solve examples/problems/counter-example.blp --diagnose off
     printf '\nHyper-cleaning on Fashion-MNIST. Half the training labels are wrong.\n\n'
-    "$build/bilevel" clean --data "$fashion" --iters 10 --lr 0.6 --out "$build/demo"
+    "$build/bilevel" clean --data "$fashion" --train-rows 4000 --valid-rows 4000 --iters 10 \
+        --lr 0.6 --out "$build/demo"
     printf '\nOpen %s for the curves.\n' "$(realpath "$build/demo/report.html")"
 }
 

@@ -57,7 +57,7 @@ if(BILEVEL_STATIC)
     # One object in which only the API is global, so that no internal name meets one of the user's.
     get_property(object_targets GLOBAL PROPERTY BILEVEL_OBJECT_TARGETS)
     add_custom_command(OUTPUT bilevel.o
-        COMMAND ${CMAKE_LINKER} -r -o bilevel.o ${objects}
+        COMMAND ${CMAKE_LINKER} -r -d -o bilevel.o ${objects}
         COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=bl_* bilevel.o
         DEPENDS ${object_targets} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
     add_library(bilevel STATIC bilevel.o)

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-static const double most_credit = 0.02;
+static const double most_credit = 0.15; /* outlasts the hiccups of a virtual machine */
+static const double fair_credit = 0.02;
 static const double most_loss = 0.005;
 static const double longest_pause = 5;
 
@@ -17,7 +18,7 @@ int team_size(team *state, int most, double now)
 void team_review(team *state, double seconds, double alone, double now)
 {
     state->credit = fmin(state->credit + alone - seconds, most_credit + alone);
-    if (state->credit >= most_credit && state->halvings == 0)
+    if (state->credit >= fair_credit && state->halvings == 0)
         state->pause = 0;
     if (state->credit > -most_loss)
         return;

@@ -112,6 +112,15 @@ static void a_step_that_oscillates_gets_a_warning(void **state)
     assert_contains(run->err, "fails to descend");
 }
 
+static void the_same_warning_is_printed_once(void **state)
+{
+    (void)state;
+    const outcome *run = run_bilevel(CLEAN "--method rhg,trhg --iters 0 --lower-step 1000");
+    const char *first = strstr(run->err, "fails to descend");
+    assert_non_null(first);
+    assert_null(strstr(first + 1, "fails to descend"));
+}
+
 static void the_hypergradient_can_be_checked(void **state)
 {
     (void)state;
@@ -146,6 +155,7 @@ int main(void)
         scratch_test(progress_in_a_log_is_plain_lines),
         scratch_test(figures_that_do_not_exist_are_null),
         scratch_test(a_step_that_oscillates_gets_a_warning),
+        scratch_test(the_same_warning_is_printed_once),
         scratch_test(the_hypergradient_can_be_checked),
         scratch_test(a_diverged_run_fails_and_the_others_still_run),
     };

@@ -1,6 +1,7 @@
 /* With its defaults, `bilevel clean` reaches the paper's accuracies on MNIST. */
 #include "harness.h"
 
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -31,6 +32,17 @@ static void the_table_shows_the_paper_only_for_its_own_settings(void **state)
     assert_contains(run->out, "              -");
 }
 
+static void other_data_of_the_same_size_has_no_paper_column(void **state)
+{
+    (void)state;
+    write_text("script", "mkdir other; cp " MNIST "/*.gz other; cd other; gunzip train-labels*\n"
+                         "printf '\\001' | dd of=train-labels-idx1-ubyte seek=8 bs=1 conv=notrunc");
+    assert_int_equal(await_bilevel(start_program("/bin/sh", "script"))->status, 0);
+    const outcome *run = run_bilevel("clean --data other --method rhg --iters 0 --diagnose off");
+    assert_int_equal(run->status, 0);
+    assert_null(strstr(run->out, "paper"));
+}
+
 int main(void)
 {
     if (access(MNIST, R_OK) != 0) {
@@ -40,6 +52,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(defaults_reach_the_paper_at_K_50),
         scratch_test(the_table_shows_the_paper_only_for_its_own_settings),
+        scratch_test(other_data_of_the_same_size_has_no_paper_column),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

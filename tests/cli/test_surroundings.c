@@ -73,7 +73,9 @@ TEST(a_second_program_on_a_checkpoint_is_refused)
 {
     const pid_t first = start_bilevel(ENDLESS " --save-every 0");
     await_file("run/rhg-K5.npz");
-    assert_refused(ENDLESS " --resume", "another program is using run/rhg-K5.npz");
+    const outcome *second = run_script("exec " PROGRAM " " ENDLESS " --resume");
+    assert_int_equal(second->status, 2);
+    assert_contains(second->err, "another program is using run/rhg-K5.npz");
     kill(first, SIGTERM);
     assert_int_equal(await_bilevel(first)->status, 128 + SIGTERM);
 }

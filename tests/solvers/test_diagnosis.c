@@ -268,9 +268,25 @@ TEST(a_step_that_the_start_misjudges_is_halved)
     bl_graph_destroy(g);
 }
 
+TEST(a_short_run_of_a_large_model_gets_a_short_diagnosis)
+{
+    test_problem problem = cleaning_problem(BL_F32, 3000, 200, 3);
+    bl_solver *solver = diagnosed(problem.graph, "method=rhg K=10 early-stop=on");
+    assert_true(says(solver, bl_solver_note, "Twice the steps were not tried"));
+    assert_null(bl_solver_warning(solver, 0));
+    set_options(solver, "optimizer=adam");
+    for (int i = 0; i < 10; i++)
+        assert_status(solver, bl_solver_step(solver), BL_OK);
+    assert_status(solver, bl_solver_diagnose(solver), BL_OK);
+    assert_true(says(solver, bl_solver_note, "when K is doubled"));
+    bl_solver_destroy(solver);
+    bl_graph_destroy(problem.graph);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_short_run_of_a_large_model_gets_a_short_diagnosis),
         cmocka_unit_test(on_the_counter_example_rhg_is_warned_and_bda_is_right),
         cmocka_unit_test(the_distance_and_the_change_with_k_are_measured),
         cmocka_unit_test(a_plateau_and_kinks_are_pointed_out),
