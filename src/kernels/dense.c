@@ -24,7 +24,7 @@ void dtrsv_(const char *side, const char *form, const char *diagonal, const int 
         const int host_threads = omp_get_max_threads();       \
         omp_set_num_threads(1);                               \
         if (openblas_get_parallel() == OPENBLAS_SEQUENTIAL) { \
-            _Pragma("omp critical(bilevel_lapack)") call;     \
+            _Pragma("omp critical(bilevel_lapack)")(call);    \
         } else {                                              \
             call;                                             \
         }                                                     \

@@ -25,10 +25,12 @@ TEST(threads_are_dropped_while_they_lose_time_and_taken_up_again)
 {
     team crew = {0};
     double now = 1;
-    assert_near(simulate(&crew, &now, 0.5e-3), 5, 1e-6);
     assert_near(simulate(&crew, &now, 10e-3), 10, 0.2);
     simulate(&crew, &now, 0.5e-3);
     assert_near(simulate(&crew, &now, 0.5e-3), 5, 1e-6);
+    team_review(&crew, 0.05, 1e-3, now);
+    assert_int_equal(team_size(&crew, 2, now), 2); /* one hiccup is no reason */
+    assert_true(simulate(&crew, &now, 10e-3) < 13);
 }
 
 static void write_file(const char *path, const char *text)

@@ -142,7 +142,7 @@ static void mend(session *run, double *point)
     const nlp *program = run->program;
     double *move = run->spare + (int64_t)program->rows * program->size;
     double trial[MOST_FITTED_COLUMNS];
-    bool is_held[MOST_FITTED_COLUMNS];
+    bool is_held[MOST_FITTED_COLUMNS] = {0};
     for (int i = 0; i < program->size; i++)
         is_held[i] = program->low[i] == program->high[i];
     for (int step = 0; step < MOST_MENDING_STEPS; step++) {

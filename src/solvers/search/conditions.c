@@ -46,7 +46,9 @@ static bl_status evaluate(void *context, const double *z, double *values, double
     const conditions *problem = context;
     const dense_rows *rows = problem->rows;
     const double *u = z + rows->size;
-    writer to = {rows->size + rows->limits, values, slopes};
+    writer to = {.size = rows->size + rows->limits};
+    to.values = values;
+    to.slopes = slopes;
     const double *limit_slopes = slopes + to.size;
     double all[MOST_ROWS];
     double own[MOST_DENSE_SIZE];
@@ -160,9 +162,11 @@ bl_status solve_conditions(conditions *problem, double first, response *point, b
     double all[MOST_ROWS];
     double upper;
     nlp_result reached;
-    for (problem->relaxation = first; rows->limits > 0 && problem->relaxation > 1e-7;
-         problem->relaxation *= 0.01)
+    problem->relaxation = first;
+    while (rows->limits > 0 && problem->relaxation > 1e-7) {
         TRY(solve_once(problem, point, &reached));
+        problem->relaxation *= 0.01;
+    }
     problem->relaxation = 0;
     TRY(rows_at(rows, point->z, all));
     for (int i = 0; i < rows->limits; i++)

@@ -16,8 +16,7 @@ typedef struct samples {
 static bl_status take_samples(const dense_rows *rows, samples *seen)
 {
     uint64_t random = 0;
-    double reach = 1;
-    for (int at = 0; at < SAMPLES; at += 2, reach *= 100)
+    for (int at = 0, reach = 1; at < SAMPLES; at += 2, reach *= 100)
         for (int i = 0; i < rows->size; i++) {
             const double move = reach * fmax(1, fabs(rows->start[i])) *
                                 (2 + random_signed(&random)) * copysign(1, random_signed(&random));

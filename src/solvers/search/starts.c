@@ -201,11 +201,12 @@ static bl_status follow_start(attempt *run)
     double relaxation = (double[]){1, 1e-4, 1, 1e-2}[index % 4];
     response point;
     TRY(draw_start(run, &point));
-    for (int failures = 0; failures < 2 && !has_run_off(rows, &point); relaxation = 1e-4) {
+    for (int failures = 0; failures < 2 && !has_run_off(rows, &point);) {
         response rival;
         bool is_settled;
         bool is_answer;
         TRY(solve_conditions(problem, relaxation, &point, &is_settled));
+        relaxation = 1e-4;
         failures += !is_feasible(rows, &point);
         TRY(judge(run, problem, &point, is_settled, &rival, &is_answer));
         if (is_answer && is_settled) {
