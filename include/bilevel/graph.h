@@ -69,6 +69,18 @@ bl_status bl_bind(bl_graph *graph, bl_value data, bl_dtype type, const void *ele
 bl_status bl_lend(bl_graph *graph, bl_value data, bl_dtype type, const void *elements,
                   int64_t count);
 
+/* A sparse matrix as data, with about `nonzeros` elements that are not 0. It can be transposed,
+ * have numbers, rows or columns added, subtracted, multiplied or divided in, have its rows sliced
+ * or gathered, and in the end be a factor in bl_matmul. None of that makes it dense, and anything
+ * else is an error. */
+bl_value bl_sparse_data(bl_graph *graph, const char *name, int64_t rows, int64_t columns,
+                        int64_t nonzeros);
+
+/* As bl_bind, from compressed sparse rows: those of row i are `columns` and `values` from index
+ * starts[i] to before starts[i + 1]. They may come in any order, and repeats add up. */
+bl_status bl_bind_csr(bl_graph *graph, bl_value data, const int64_t *starts, const int32_t *columns,
+                      bl_dtype type, const void *values);
+
 /* The number of axes, the length of one (-1 is the last), and the number of elements. Each is -1
  * for a handle or an axis that does not exist. */
 int bl_rank(const bl_graph *graph, bl_value value);

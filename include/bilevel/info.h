@@ -26,6 +26,9 @@ int bl_default_threads(void);
 const char *bl_blas_core(void);
 const char *bl_blas_threading(void);
 
+/* 1 for the name of a method whose iterations move x and y together, such as "soba"; else 0. */
+int bl_is_single_loop(const char *name);
+
 /* The table of solver options, by index from 0; each returns NULL past its end. The values are a
  * phrase such as "a whole number from 1 to 1024". */
 const char *bl_option_name(int index);

@@ -52,6 +52,10 @@ int64_t bl_constraint_size(const bl_graph *graph, int index);
  * F and f. */
 bl_status bl_set_estimates(bl_graph *graph, bl_value upper, bl_value lower);
 
+/* Sets those stand-ins for you: each sum or mean over more than `size` rows of data that F or f is
+ * linear in is taken over a mini-batch of its own. It is an error when there is none. */
+bl_status bl_estimate_by_batches(bl_graph *graph, int64_t size);
+
 /* `size` row numbers below `rows`, for bl_gather, which are new in each inner step. The steps go
  * through all the rows before any comes again, in an order that follows from the name of the set,
  * the option "seed", the outer iteration and the task. So sets with different names are drawn

@@ -84,9 +84,11 @@ arguments *arguments_copy(const arguments *given)
 {
     arguments *copy = list_flags(given->command);
     copy->operands = given->operands;
-    for (int i = 0; i < given->count; i++)
-        if (given->entries[i].text)
-            copy->entries[i].text = format_text("%s", given->entries[i].text);
+    for (int i = 0; i < given->count; i++) {
+        const entry *one = &given->entries[i];
+        copy->entries[i].text = one->text ? format_text("%s", one->text) : NULL;
+        copy->entries[i].place = one->place ? format_text("%s", one->place) : NULL;
+    }
     return copy;
 }
 

@@ -16,7 +16,10 @@ typedef struct cutting {
 static phase phase_of(const bl_graph *graph, node_id id)
 {
     const unsigned roles = node_at(graph, id)->roles;
-    return roles & ROLE_DIRECTION ? PHASE_DIRECTION : roles & ROLE_LOWER ? PHASE_Y : PHASE_X;
+    return roles & ROLE_DIRECTION         ? PHASE_DIRECTION
+           : roles & ROLE_LOWER           ? PHASE_Y
+           : is_fixed(node_at(graph, id)) ? PHASE_DATA
+                                          : PHASE_X;
 }
 
 /* What later phases want of this one, in the order of the nodes. */
@@ -34,7 +37,7 @@ static bl_status compile_phases(evaluator *made, value_list outputs, const cutti
                                 const kernel_set *kernels, fault *failure)
 {
     const bl_graph *graph = made->graph;
-    for (int now = (int)made->last; now >= PHASE_X; now--) {
+    for (int now = (int)made->last; now >= PHASE_DATA; now--) {
         program *compiled = &made->programs[now];
         for (node_id id = 0; id < graph->node_count; id++)
             cut->is_given[id] = (int)phase_of(graph, id) < now;
@@ -47,18 +50,29 @@ static bl_status compile_phases(evaluator *made, value_list outputs, const cutti
     return BL_OK;
 }
 
-static bl_status reserve(evaluator *made, const cutting *cut, int threads, fault *failure)
+bl_status evaluator_set_threads(evaluator *made, int threads, fault *failure)
 {
     size_t scratch = 0;
-    for (phase now = PHASE_X; now <= made->last; now++) {
+    for (phase now = PHASE_DATA; now <= made->last; now++) {
         const size_t bytes = program_scratch_bytes(&made->programs[now], threads);
         scratch = bytes > scratch ? bytes : scratch;
+    }
+    free(made->space.scratch);
+    made->space.scratch = allocate_aligned(scratch);
+    made->space.threads = threads;
+    return made->space.scratch ? BL_OK : fail_memory(failure);
+}
+
+static bl_status reserve(evaluator *made, const cutting *cut, int threads, fault *failure)
+{
+    for (phase now = PHASE_DATA; now <= made->last; now++) {
         made->records[now] = allocate_aligned(made->programs[now].record_bytes);
         if (!made->records[now])
             return fail_memory(failure);
     }
-    TRY(workspace_init(&made->space, made->graph, scratch, threads, failure));
-    for (phase now = PHASE_X; now < made->last; now++) {
+    TRY(workspace_init(&made->space, made->graph, 0, threads, failure));
+    TRY(evaluator_set_threads(made, threads, failure));
+    for (phase now = PHASE_DATA; now < made->last; now++) {
         const value_list kept = handed_on(made->graph, cut, now);
         for (int32_t i = 0; i < kept.count; i++)
             workspace_feed(&made->space, kept.at[i],
@@ -67,7 +81,7 @@ static bl_status reserve(evaluator *made, const cutting *cut, int threads, fault
     return BL_OK;
 }
 
-static bl_status prepare(evaluator *made, value_list outputs, bool in_phases, const cutting *cut,
+static bl_status prepare(evaluator *made, value_list outputs, phase last, const cutting *cut,
                          const engine *settings, fault *failure)
 {
     const kernel_set *kernels;
@@ -75,21 +89,22 @@ static bl_status prepare(evaluator *made, value_list outputs, bool in_phases, co
         return fail(failure, made->graph->failure.status, "%s", made->graph->failure.message);
     if (!cut->is_given || !cut->is_wanted || !cut->handed_on)
         return fail_memory(failure);
-    for (int32_t i = 0; in_phases && i < outputs.count; i++)
+    for (int32_t i = 0; i < outputs.count; i++)
         made->last = (phase)larger(made->last, phase_of(made->graph, id_of(outputs.at[i])));
+    made->last = (phase)smaller(made->last, last);
     TRY(kernels_pick((kernel_level)settings->kernels, made->graph->real, &kernels, failure));
     TRY(compile_phases(made, outputs, cut, kernels, failure));
     return reserve(made, cut, engine_threads(settings), failure);
 }
 
-bl_status evaluator_init(evaluator *made, const bl_graph *graph, value_list outputs, bool in_phases,
+bl_status evaluator_init(evaluator *made, const bl_graph *graph, value_list outputs, phase last,
                          const engine *settings, fault *failure)
 {
     *made = (evaluator){.graph = graph};
     const cutting cut = {allocate_zeroed(graph->node_count, sizeof(bool)),
                          allocate_zeroed(graph->node_count, sizeof(bool)),
                          allocate_zeroed(graph->node_count, sizeof(bl_value))};
-    const bl_status status = prepare(made, outputs, in_phases, &cut, settings, failure);
+    const bl_status status = prepare(made, outputs, last, &cut, settings, failure);
     free(cut.is_given);
     free(cut.is_wanted);
     free(cut.handed_on);
@@ -100,7 +115,7 @@ bl_status evaluator_init(evaluator *made, const bl_graph *graph, value_list outp
 
 void evaluator_free(evaluator *made)
 {
-    for (phase now = PHASE_X; now < PHASE_COUNT; now++) {
+    for (phase now = PHASE_DATA; now < PHASE_COUNT; now++) {
         program_free(&made->programs[now]);
         free(made->records[now]);
     }

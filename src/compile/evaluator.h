@@ -6,8 +6,10 @@
 #include "compile/program.h"
 
 /* An evaluator may be cut into phases by what each value depends on, and keep their results. Then
- * a new direction repeats none of the work at y, and a new y none of the work at x. */
+ * a new direction repeats none of the work at y, a new y none at x, and a new x none on the data.
+ */
 typedef enum phase {
+    PHASE_DATA,
     PHASE_X,
     PHASE_Y,
     PHASE_DIRECTION,
@@ -22,10 +24,12 @@ typedef struct evaluator {
     workspace space;
 } evaluator;
 
-/* Leaves the evaluator empty when it fails. */
-bl_status evaluator_init(evaluator *made, const bl_graph *graph, value_list outputs, bool in_phases,
+/* The phases after `last` join it. Leaves the evaluator empty when it fails. */
+bl_status evaluator_init(evaluator *made, const bl_graph *graph, value_list outputs, phase last,
                          const engine *settings, fault *failure);
 void evaluator_free(evaluator *made);
+
+bl_status evaluator_set_threads(evaluator *made, int threads, fault *failure);
 
 /* Runs the phases from `first` on. Inputs other than data must have been fed to the workspace. */
 bl_status evaluator_run(evaluator *made, phase first, fault *failure);

@@ -65,7 +65,7 @@ static bl_status compile_outputs(bl_function *function)
         if (!graph_find(function->graph, function->outputs[i]))
             return fail(&function->failure, BL_BAD_ARGUMENT, "output %d is not from this graph", i);
     return evaluator_init(&function->evaluator, function->graph,
-                          (value_list){function->count, function->outputs}, false,
+                          (value_list){function->count, function->outputs}, PHASE_DATA,
                           &function->engine, &function->failure);
 }
 
@@ -79,7 +79,7 @@ bl_status bl_function_run(bl_function *function)
     }
     if (!function->evaluator.graph)
         TRY(compile_outputs(function));
-    TRY(evaluator_run(&function->evaluator, PHASE_X, &function->failure));
+    TRY(evaluator_run(&function->evaluator, PHASE_DATA, &function->failure));
     function->has_run = true;
     return BL_OK;
 }

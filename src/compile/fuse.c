@@ -13,6 +13,7 @@ enum {
     WORK_WORTH_TILING = 1 << 15,
     WORK_OF_A_CHUNK = 1 << 17,
     WORK_FOR_EACH_PARTIAL_SUM = 128,
+    WORK_OF_A_SECOND_SUM = 8, /* a second chunk gains the most, so it may cost more */
     MAX_CHUNKS = 64,
     TILE_BYTES = 384 << 10,
     TILE_MULTIPLE = 48 /* of every kernel's block of rows */
@@ -140,7 +141,7 @@ static bool reorder(program *compiled, const slot *slots)
 static void size_tiles(const program *compiled, group *tiled)
 {
     double work = 0;
-    double chunk_work = WORK_OF_A_CHUNK;
+    double summed = 0;
     size_t row_bytes = 1;
     size_t whole_bytes = 0; /* the largest operand or sum that every tile goes over */
     for (int32_t at = tiled->first; at < tiled->first + tiled->count; at++) {
@@ -148,9 +149,9 @@ static void size_tiles(const program *compiled, group *tiled)
         const op_site *site = &member->site;
         size_t element_bytes = member->bytes / (size_t)shape_size(&site->out);
         work += site->work;
-        row_bytes += member->out_row_bytes;
+        row_bytes += member->out_row_bytes + (size_t)site->reached_elements * element_bytes;
         if (site->kind == ROWS_SUM) {
-            chunk_work += WORK_FOR_EACH_PARTIAL_SUM * (double)shape_size(&site->out);
+            summed += (double)shape_size(&site->out);
             whole_bytes = member->bytes > whole_bytes ? member->bytes : whole_bytes;
         }
         for (int i = 0; i < site->arity; i++) {
@@ -167,7 +168,10 @@ static void size_tiles(const program *compiled, group *tiled)
         rows = larger(rows, (int64_t)(4 * whole_bytes / row_bytes));
     rows = rows > TILE_MULTIPLE ? rows - rows % TILE_MULTIPLE : larger(rows, 1);
     while (2 * tiled->chunks <= smaller(MAX_CHUNKS, tiled->rows) &&
-           2 * (double)tiled->chunks * chunk_work <= work)
+           2 * (double)tiled->chunks *
+                   (WORK_OF_A_CHUNK + summed * (tiled->chunks == 1 ? WORK_OF_A_SECOND_SUM
+                                                                   : WORK_FOR_EACH_PARTIAL_SUM)) <=
+               work)
         tiled->chunks *= 2;
     tiled->tile_rows = smaller(rows, divide_up(tiled->rows, tiled->chunks));
 }

@@ -26,26 +26,15 @@ static size_t bytes_of(const bl_graph *graph, const shape *of)
 static instruction lower_node(const lowering *state, const node *lowered)
 {
     instruction result = {
-        .site = {.op = lowered->op,
-                 .arity = lowered->arity,
-                 .out = lowered->shape,
-                 .rows = 1,
-                 .work = (double)shape_size(&lowered->shape)},
+        .site = site_of(state->graph, lowered),
         .out = {IN_SCRATCH, 0},
         .bytes = bytes_of(state->graph, &lowered->shape),
     };
-    op_site *site = &result.site;
-    for (int i = 0; i < MAX_ATTRIBUTES; i++)
-        site->attribute[i] = lowered->attribute[i];
+    const op_site *site = &result.site;
     for (int i = 0; i < lowered->arity; i++) {
-        site->in[i] = node_at(state->graph, lowered->operand[i])->shape;
-        if ((double)shape_size(&site->in[i]) > site->work)
-            site->work = (double)shape_size(&site->in[i]);
         result.source[i] = state->origins[lowered->operand[i]].instruction;
         result.in[i] = state->origins[lowered->operand[i]].place;
     }
-    if (lowered->op->plan)
-        lowered->op->plan(site);
     for (int i = 0; i < lowered->arity; i++)
         if (site->split[i])
             result.in_row_bytes[i] = bytes_of(state->graph, &site->in[i]) / (size_t)site->rows;

@@ -10,6 +10,9 @@ bl_status program_compile(program *compiled, const bl_graph *graph, value_list o
     *compiled = (program){.kernels = kernels};
     if (!graph_usable(graph))
         return fail(failure, graph->failure.status, "%s", graph->failure.message);
+    for (int32_t i = 0; i < outputs.count; i++)
+        if (node_at(graph, id_of(outputs.at[i]))->is_sparse)
+            return fail(failure, BL_BAD_ARGUMENT, "a sparse matrix cannot be read, or be a start");
     if (!lower_graph(compiled, graph, outputs, given) || !fuse_rows(compiled) ||
         !plan_memory(compiled) || (kernels->tuned && !flatten_small_ops(compiled)))
         return fail_memory(failure);

@@ -67,14 +67,15 @@ bl_value bl_vjp(bl_graph *graph, bl_value output, bl_value value, bl_value cotan
     return pull_to_input(graph, output, share_of_seed(graph, cotangent), value);
 }
 
-/* J'u is linear in u, so pulling the direction back through it to u gives J times the direction. */
 bl_value bl_jvp(bl_graph *graph, bl_value output, bl_value value, bl_value direction)
 {
     if (!can_derive(graph, output, value, "jvp") ||
         !has_shape_of(graph, direction, value, "jvp", "direction"))
         return BL_NONE;
-    const bl_value u = opaque_zeros(graph, &graph_find(graph, output)->shape);
-    const bl_value pulled = pull_to_input(graph, output, u, value);
-    return or_zeros(graph, pull_to_leaf(graph, pulled, seed_from(graph, direction, value), u),
-                    output);
+    value_array tangents = {0};
+    const bl_status status = graph_pushforward(graph, (value_list){1, &output},
+                                               (value_list){1, &value}, &direction, &tangents);
+    const bl_value tangent = status == BL_OK ? tangents.at[0] : BL_NONE;
+    values_free(&tangents);
+    return tangent;
 }

@@ -132,6 +132,32 @@ bl_status graph_pullback(bl_graph *graph, value_list outputs, const bl_value *se
     return bl_graph_status(graph);
 }
 
+/* J'u is linear in u, so pulling the directions back through it to u gives J times them. */
+bl_status graph_pushforward(bl_graph *graph, value_list outputs, value_list inputs,
+                            const bl_value *directions, value_array *tangents)
+{
+    const int32_t first = tangents->count;
+    value_array u = {0};
+    value_array pulled = {0};
+    value_array seeds = {0};
+    for (int32_t i = 0; i < outputs.count && graph_usable(graph); i++)
+        values_push(graph, &u, opaque_zeros(graph, &graph_find(graph, outputs.at[i])->shape));
+    graph_pullback(graph, outputs, u.at, inputs, &pulled);
+    for (int32_t i = 0; i < pulled.count && graph_usable(graph); i++) {
+        const bool is_common = graph_find(graph, inputs.at[i])->roles != ROLE_DATA;
+        pulled.at[i] = or_zeros(
+            graph, is_common ? sum_of_shares(graph, pulled.at[i]) : pulled.at[i], inputs.at[i]);
+        values_push(graph, &seeds, is_common ? share_of_seed(graph, directions[i]) : directions[i]);
+    }
+    graph_pullback(graph, list_of(&pulled), seeds.at, list_of(&u), tangents);
+    for (int32_t i = first; i < tangents->count; i++)
+        tangents->at[i] = or_zeros(graph, tangents->at[i], outputs.at[i - first]);
+    values_free(&u);
+    values_free(&pulled);
+    values_free(&seeds);
+    return bl_graph_status(graph);
+}
+
 /* It leaves the graph's list while in use, since a user's rule may differentiate in turn. */
 static pullback *take_pullback(bl_graph *graph, bl_value output, bl_value seed)
 {

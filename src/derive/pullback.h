@@ -14,6 +14,10 @@ bl_status graph_pullback(bl_graph *graph, value_list outputs, const bl_value *se
 /* The same for one output, and one target that has no operands. */
 bl_value pull_to_leaf(bl_graph *graph, bl_value output, bl_value seed, bl_value leaf);
 
+/* Forward mode: appends each output's derivative along the directions, one for each input. */
+bl_status graph_pushforward(bl_graph *graph, value_list outputs, value_list inputs,
+                            const bl_value *directions, value_array *tangents);
+
 /* `cotangent`, or zeros in the shape of `of` when it is BL_NONE. */
 bl_value or_zeros(bl_graph *graph, bl_value cotangent, bl_value of);
 

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/number.h"
 #include "formula/expression.h"
+#include "ops/sparse.h"
 
 #include <bilevel/problem.h>
 #include <stdlib.h>
@@ -32,7 +33,15 @@ static bl_status read_new_name(parser *p, declaration *made)
     return lexer_advance(&p->tokens);
 }
 
-static bl_status read_shape(parser *p, declaration *made)
+static bl_status refuse_size(parser *p, const declaration *made, const char *at)
+{
+    return refuse_as(BL_TOO_LARGE, p->in, at,
+                     "%s is too large: the limits are %d axes and %d elements", made->label.text,
+                     BL_MAX_RANK, MAX_DECLARED_ELEMENTS);
+}
+
+/* A matrix that may be sparse is held to the limit on each axis alone. */
+static bl_status read_shape(parser *p, declaration *made, bool may_be_sparse)
 {
     made->has_shape = p->tokens.next.kind == '[';
     if (!made->has_shape)
@@ -45,11 +54,10 @@ static bl_status read_shape(parser *p, declaration *made)
         TRY(operand_whole_number(p, &written, "a length", &length));
         if (length < 1)
             return refuse(p->in, written.at, "a length must be at least 1");
-        if (made->shape.rank == BL_MAX_RANK ||
-            length > MAX_DECLARED_ELEMENTS / shape_size(&made->shape))
-            return refuse_as(BL_TOO_LARGE, p->in, written.at,
-                             "%s is too large: the limits are %d axes and %d elements",
-                             made->label.text, BL_MAX_RANK, MAX_DECLARED_ELEMENTS);
+        const int64_t so_far =
+            may_be_sparse && made->shape.rank == 1 ? 1 : shape_size(&made->shape);
+        if (made->shape.rank == BL_MAX_RANK || length > MAX_DECLARED_ELEMENTS / so_far)
+            return refuse_size(p, made, written.at);
         made->shape.dim[made->shape.rank++] = length;
     } while (p->tokens.next.kind == ',');
     return lexer_expect(&p->tokens, ']', "\",\" or \"]\"");
@@ -135,7 +143,7 @@ static bl_status parse_variable(parser *p, contents *parsed, bool is_lower)
     declaration made = {0};
     operand start;
     TRY(read_new_name(p, &made));
-    TRY(read_shape(p, &made));
+    TRY(read_shape(p, &made, false));
     TRY(read_start(p, &made, allowed, &start));
     operand variable = value_operand(
         (is_lower ? bl_lower : bl_upper)(p->graph, made.label.text, fill_shape(p, &made, &start)),
@@ -159,9 +167,13 @@ bl_status parse_lower(parser *p, contents *parsed)
     return parse_variable(p, parsed, true);
 }
 
-/* A table cannot tell a vector from a matrix of one row or column, so a written shape decides. */
+/* A table cannot tell a vector from a matrix of one row or column, nor a sparse file its last
+ * empty columns, so a written shape decides. */
 static bl_status fit_loaded(parser *p, declaration *of, operand *data)
 {
+    if (of->shape.rank == 2)
+        data->value = widen_sparse(p->graph, data->value, of->shape.dim[1]);
+    TRY(parser_check(p, data->at, ""));
     const shape given = operand_shape(p, data);
     if (of->has_shape && given.rank == 1 && given.dim[0] == shape_size(&of->shape))
         data->value = bl_reshape(p->graph, data->value, of->shape.rank, of->shape.dim);
@@ -200,10 +212,12 @@ bl_status parse_data(parser *p, contents *parsed)
     declaration made = {0};
     operand data;
     TRY(read_new_name(p, &made));
-    TRY(read_shape(p, &made));
+    TRY(read_shape(p, &made, true));
     TRY(lexer_expect(&p->tokens, '=', "\"=\" and the numbers"));
     if (p->tokens.next.kind == TOKEN_QUOTE)
         return load_data(p, &parsed->loader, &made);
+    if (shape_size(&made.shape) > MAX_DECLARED_ELEMENTS)
+        return refuse_size(p, &made, made.name.start);
     TRY(read_filling(p, &made, "the value", 0, &data));
     const shape given = operand_shape(p, &data);
     if (data.value == BL_NONE) {

@@ -23,6 +23,7 @@ struct node {
     int32_t attribute[MAX_ATTRIBUTES]; /* an input's first is its index among the inputs */
     double number;                     /* of a scalar constant */
     int32_t label_limit;               /* above 0 when the elements are integers below it */
+    bool is_sparse;                    /* a matrix that is never laid out; see ops/sparse.c */
     uint8_t roles;                     /* of all the inputs that it depends on */
 };
 
@@ -164,6 +165,12 @@ static inline const node *node_at(const bl_graph *graph, node_id id)
     return &graph->pages[id / PAGE_NODES][id % PAGE_NODES];
 }
 
+/* Whether a node follows from data and constants alone. */
+static inline bool is_fixed(const node *of)
+{
+    return !(of->roles & ~(unsigned)(ROLE_DATA | ROLE_CONSTANT));
+}
+
 static inline node_id id_of(bl_value value)
 {
     return (node_id)(value & UINT32_MAX);
@@ -194,8 +201,13 @@ bool graph_label_limit(bl_graph *graph, int64_t limit, const char *caller);
 /* Turns a negative axis into its positive twin, or fails in the same way. */
 bool graph_axis(bl_graph *graph, const node *of, int *axis, const char *caller);
 
+bl_value refuse_sparse(bl_graph *graph, const char *caller, const node *sparse);
+
 /* Returns the node equal to `wanted`, adding it if there is none. */
 bl_value graph_add(bl_graph *graph, const node *wanted);
+
+/* A node's use in a program, as its op plans it. */
+op_site site_of(const bl_graph *graph, const node *used);
 
 bl_value graph_add_input(bl_graph *graph, input_role role, const char *name, const shape *of,
                          int32_t label_limit);
@@ -206,6 +218,8 @@ const graph_input *input_of(const bl_graph *graph, const node *leaf);
 /* For builders: the input behind `value` if it has one of `roles`, else NULL and an error. */
 graph_input *graph_require_input(bl_graph *graph, bl_value value, unsigned roles,
                                  const char *caller, const char *expected);
+
+graph_input *graph_require_data(bl_graph *graph, bl_value data, const char *caller);
 
 /* Whether these elements may be bound to a data input. */
 bl_status check_elements(const bl_graph *graph, const node *leaf, bl_dtype type,

@@ -160,7 +160,7 @@ bl_status check_elements(const bl_graph *graph, const node *leaf, bl_dtype type,
                 number, isfinite(number) ? "too large for float" : "not a finite number");
 }
 
-static graph_input *require_data(bl_graph *graph, bl_value data, const char *caller)
+graph_input *graph_require_data(bl_graph *graph, bl_value data, const char *caller)
 {
     if (!graph)
         return NULL;
@@ -172,7 +172,7 @@ static graph_input *require_data(bl_graph *graph, bl_value data, const char *cal
 bl_status bl_bind(bl_graph *graph, bl_value data, bl_dtype type, const void *elements,
                   int64_t count)
 {
-    graph_input *input = require_data(graph, data, "bind");
+    graph_input *input = graph_require_data(graph, data, "bind");
     if (!input)
         return bl_graph_status(graph);
     TRY(check_elements(graph, graph_find(graph, data), type, elements, count, &graph->failure));
@@ -183,7 +183,7 @@ bl_status bl_bind(bl_graph *graph, bl_value data, bl_dtype type, const void *ele
 bl_status bl_lend(bl_graph *graph, bl_value data, bl_dtype type, const void *elements,
                   int64_t count)
 {
-    graph_input *input = require_data(graph, data, "lend");
+    graph_input *input = graph_require_data(graph, data, "lend");
     if (!input)
         return bl_graph_status(graph);
     const node *leaf = graph_find(graph, data);

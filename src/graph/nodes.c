@@ -76,10 +76,27 @@ static node *next_node(bl_graph *graph)
     return &graph->pages[page][graph->node_count++ % PAGE_NODES];
 }
 
+bl_value refuse_sparse(bl_graph *graph, const char *caller, const node *sparse)
+{
+    return graph_fail(graph, BL_BAD_ARGUMENT,
+                      "%s would make the sparse matrix %s dense. It may be shifted, scaled, "
+                      "transposed, cut into rows, and multiplied by something dense",
+                      caller, shape_print(&sparse->shape).text);
+}
+
 bl_value graph_add(bl_graph *graph, const node *wanted)
 {
     shape checked;
-    if (!graph_shape(graph, wanted->shape.rank, wanted->shape.dim, wanted->op->name, &checked))
+    bool is_sparse = wanted->is_sparse;
+    for (int i = 0; i < wanted->arity && graph_usable(graph); i++) {
+        const node *operand = node_at(graph, wanted->operand[i]);
+        is_sparse |= operand->is_sparse;
+        if (operand->is_sparse && !wanted->op->takes_sparse)
+            return refuse_sparse(graph, wanted->op->name, operand);
+    }
+    if (!graph_usable(graph) ||
+        (!is_sparse &&
+         !graph_shape(graph, wanted->shape.rank, wanted->shape.dim, wanted->op->name, &checked)))
         return BL_NONE;
     if (graph->node_count == MAX_NODES)
         return graph_fail(graph, BL_TOO_LARGE, "a graph holds at most %d nodes", MAX_NODES);
@@ -91,9 +108,28 @@ bl_value graph_add(bl_graph *graph, const node *wanted)
         if (!added)
             return graph_fail(graph, BL_NO_MEMORY, "out of memory");
         *added = *wanted;
+        added->is_sparse = is_sparse;
         for (int i = 0; i < added->arity; i++)
             added->roles |= node_at(graph, added->operand[i])->roles;
         *slot = graph->node_count;
     }
     return value_of(graph, *slot - 1);
+}
+
+op_site site_of(const bl_graph *graph, const node *used)
+{
+    op_site site = {.op = used->op,
+                    .arity = used->arity,
+                    .out = used->shape,
+                    .rows = 1,
+                    .work = (double)shape_size(&used->shape)};
+    memcpy(site.attribute, used->attribute, sizeof site.attribute);
+    for (int i = 0; i < used->arity; i++) {
+        site.in[i] = node_at(graph, used->operand[i])->shape;
+        if ((double)shape_size(&site.in[i]) > site.work)
+            site.work = (double)shape_size(&site.in[i]);
+    }
+    if (used->op->plan)
+        used->op->plan(&site);
+    return site;
 }

@@ -47,6 +47,7 @@ typedef struct op_site {
     bool split[MAX_OPERANDS];
     double work;
     int64_t scratch_elements;
+    int64_t reached_elements; /* that a row points to, beyond its own */
     loop_nest nest;
 } op_site;
 
@@ -71,6 +72,7 @@ struct op_def {
     bool is_view;        /* the result is the operand's memory, and nothing runs */
     bool is_elementwise; /* it computes `function`, and may overwrite an operand */
     bool only_adds;      /* each element of the result is a sum of operands' elements, or 0 */
+    bool takes_sparse;   /* an operand may be sparse, and then so is the result */
     bool is_collective;  /* all processes run these together, and so in one order */
     map_id function;
 };

@@ -7,6 +7,7 @@
 #include <bilevel/graph.h>
 
 #include <stdbool.h>
+#include <string.h>
 
 enum {
     MAX_OPERANDS = 3
@@ -92,6 +93,30 @@ typedef struct product_args {
     bool accumulate; /* add the product to c */
 } product_args;
 
+/* A row of a sparse matrix. Tensors hold these in place of reals, so rows are tiled and gathered
+ * as dense ones are. */
+typedef struct sparse_row {
+    const int32_t *columns;
+    const void *values;
+    int64_t count;
+} sparse_row;
+
+/* With A the sparse rows: c [rows, n] = A b; or if transposed, c [columns, n] += A' b. */
+typedef struct sparse_args {
+    bool transposed;
+    int64_t rows, n;
+    const void *a; /* sparse rows, aligned as reals */
+    const void *b;
+    void *c;
+} sparse_args;
+
+static inline sparse_row sparse_row_at(const void *rows, int64_t index)
+{
+    sparse_row row;
+    memcpy(&row, (const char *)rows + (size_t)index * sizeof row, sizeof row);
+    return row;
+}
+
 /* Windows that slide over images [count, height, width, channels]. Their positions, counted through
  * all the images, are the pixels of a result [count, rows, columns, ...]. */
 typedef struct windows {
@@ -135,6 +160,7 @@ typedef struct kernel_set {
     void (*scalars)(const scalar_op *ops, int32_t count, void *registers); /* only if tuned */
     void (*reduce)(const reduce_args *args);
     void (*product)(const product_args *args);
+    void (*sparse)(const sparse_args *args);
     rowwise_kernel *softmax;
     rowwise_kernel *logsumexp;
     patch_kernel *copy_patches, *add_patches;

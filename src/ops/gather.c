@@ -2,9 +2,14 @@
 #include "core/memory.h"
 #include "core/reals.h"
 #include "ops/ops.h"
+#include "ops/rewrite.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+    HEAD_BYTES = 4096
+};
 
 /* Indices come from checked labels or from bl_at_step, which relies on this clamp. */
 static size_t row_index(const op_call *call, int64_t position, const shape *table)
@@ -23,6 +28,7 @@ static void plan_gather(op_site *site)
     site->kind = ROWS_MAP;
     site->rows = shape_rows(&site->in[1]);
     site->split[1] = true;
+    site->work = (double)shape_size(&site->out);
 }
 
 static void run_gather(const op_call *call)
@@ -30,9 +36,16 @@ static void run_gather(const op_call *call)
     const shape *table = &call->site->in[0];
     size_t bytes = row_bytes(call, table);
     int64_t count = share_of(call, shape_size(&call->site->in[1]));
+    const char *rows = call->in[0];
+    /* Asking for the head of every row at once overlaps the waits for memory. */
+    for (int64_t i = 0; i < count && bytes >= ALIGNMENT; i++) {
+        const char *row = rows + row_index(call, i, table) * bytes;
+        for (size_t at = 0; at < bytes && at < HEAD_BYTES; at += ALIGNMENT)
+            __builtin_prefetch(row + at, 0, 2);
+    }
     for (int64_t i = 0; i < count; i++)
-        memcpy((char *)call->out + (size_t)i * bytes,
-               (const char *)call->in[0] + row_index(call, i, table) * bytes, bytes);
+        memcpy((char *)call->out + (size_t)i * bytes, rows + row_index(call, i, table) * bytes,
+               bytes);
 }
 
 static void run_scatter(const op_call *call)
@@ -52,7 +65,7 @@ static void run_scatter(const op_call *call)
 
 static bl_value indexed_vjp(bl_graph *graph, const vjp_args *args);
 
-static const op_def op_gather = {
+const op_def op_gather = {
     .name = "gather", .vjp = indexed_vjp, .plan = plan_gather, .run = run_gather};
 static const op_def op_scatter = {.name = "scatter", .vjp = indexed_vjp, .run = run_scatter};
 
@@ -67,7 +80,7 @@ static bl_value indexed_vjp(bl_graph *graph, const vjp_args *args)
                                     .shape = *operand_shape(graph, args)});
 }
 
-static bl_value gather(bl_graph *graph, bl_value a, bl_value rows)
+bl_value gather(bl_graph *graph, bl_value a, bl_value rows)
 {
     const node *table = graph_require(graph, a, "gather");
     const node *indices = graph_require(graph, rows, "gather");
@@ -97,7 +110,8 @@ bl_value bl_gather(bl_graph *graph, bl_value a, bl_value rows)
             graph, BL_BAD_SHAPE,
             "gather: %s must be labels with a limit of at most %" PRId64 ", the rows of %s",
             node_print(graph, indices).text, table->shape.dim[0], node_print(graph, table).text);
-    return gather(graph, a, rows);
+    return table->is_sparse && indices->shape.rank == 1 ? gather_early(graph, a, rows, NULL)
+                                                        : gather(graph, a, rows);
 }
 
 bl_value bl_at_step(bl_graph *graph, bl_value table)

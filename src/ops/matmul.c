@@ -189,6 +189,8 @@ static bl_value batched(bl_graph *graph, bl_value a, bl_value b, shape batch)
 
 static bl_value matrices(bl_graph *graph, bl_value a, bl_value b, shape batch)
 {
+    if (batch.rank == 0 && (is_sparse(graph, a) || is_sparse(graph, b)))
+        return sparse_product(graph, a, b);
     if (bl_rank(graph, b) > 2)
         return batched(graph, a, b, batch);
     if (is_transposed(graph, b) && bl_rank(graph, a) == 2 &&

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-extern const op_def op_broadcast, op_relu;
+extern const op_def op_broadcast, op_gather, op_minibatch, op_relu, op_sum;
 
 /* The work of one multiply-add in a product, where an element of an element-wise op is 1. */
 #define MULTIPLY_ADD_WORK 0.25
@@ -25,7 +25,9 @@ void plan_loops(op_site *site, int64_t stride[MAX_OPERANDS][BL_MAX_RANK]);
 #define ELEMENTWISE_OP(op_name, map, rule)                                                  \
     {                                                                                       \
         .name = (op_name), .vjp = (rule), .plan = plan_elementwise, .run = run_elementwise, \
-        .is_elementwise = true, .function = (map)                                           \
+        .is_elementwise = true, .function = (map),                                          \
+        .takes_sparse = (map) == MAP_NEG || (map) == MAP_ADD || (map) == MAP_SUB ||         \
+                        (map) == MAP_MUL || (map) == MAP_DIV                                \
     }
 
 /* Whether every element of `value` is the one constant, which is then stored in `number`. */
@@ -51,8 +53,24 @@ bool is_transposed(const bl_graph *graph, bl_value a);
 /* New zeros that the builder does not fold away, to differentiate by. */
 bl_value opaque_zeros(bl_graph *graph, const shape *of);
 
+/* The whole numbers from 0 to below `count`. */
+bl_value counting(bl_graph *graph, int64_t count);
+
 /* `a` with a last axis of length 1 added. */
 bl_value as_column(bl_graph *graph, bl_value a);
+
+/* Whether `a` is a sparse matrix, or an expression in one. */
+static inline bool is_sparse(const bl_graph *graph, bl_value a)
+{
+    const node *found = graph_find(graph, a);
+    return found && found->is_sparse;
+}
+
+/* The product of two matrices, of which one is sparse. */
+bl_value sparse_product(bl_graph *graph, bl_value a, bl_value b);
+
+/* bl_gather with any whole numbers for the rows. */
+bl_value gather(bl_graph *graph, bl_value a, bl_value rows);
 
 /* Around a pullback, for values that all processes have alike; see across.c. */
 bl_value share_of_seed(bl_graph *graph, bl_value seed);

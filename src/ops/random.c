@@ -59,10 +59,11 @@ static int32_t stream_of(const char *set)
     return (int32_t)(hash >> 33);
 }
 
+const op_def op_minibatch = {.name = "minibatch", .run = run_minibatch};
+
 bl_value bl_minibatch_of(bl_graph *graph, const char *set, int64_t rows, int64_t size)
 {
-    static const op_def op = {.name = "minibatch", .run = run_minibatch};
-    if (!graph_label_limit(graph, rows, op.name))
+    if (!graph_label_limit(graph, rows, op_minibatch.name))
         return BL_NONE;
     if (!set)
         return graph_fail(graph, BL_BAD_ARGUMENT, "minibatch: the name of the set is null");
@@ -74,7 +75,7 @@ bl_value bl_minibatch_of(bl_graph *graph, const char *set, int64_t rows, int64_t
         graph->problem.draw_key =
             graph_add_input(graph, ROLE_STEP, "mini-batch", &(shape){1, {DRAW_KEY_PARTS}}, 0);
     bl_value k = bl_step_number(graph);
-    return graph_add(graph, &(node){.op = &op,
+    return graph_add(graph, &(node){.op = &op_minibatch,
                                     .arity = 2,
                                     .operand = {id_of(graph->problem.draw_key), id_of(k)},
                                     .shape = {1, {size}},

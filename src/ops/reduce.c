@@ -75,7 +75,7 @@ static bl_value sum_vjp(bl_graph *graph, const vjp_args *args)
     return broadcast_to(graph, args->cotangent, operand_shape(graph, args));
 }
 
-static const op_def op_sum = {
+const op_def op_sum = {
     .name = "sum", .vjp = sum_vjp, .plan = plan_sum, .run = run_sum, .only_adds = true};
 
 bl_value sum_to(bl_graph *graph, bl_value a, const shape *to)

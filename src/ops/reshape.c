@@ -127,6 +127,7 @@ static const op_def op_permute = {.name = "permute",
                                   .plan = plan_permute,
                                   .run = run_elementwise,
                                   .only_adds = true,
+                                  .takes_sparse = true,
                                   .function = MAP_COPY};
 
 bool is_transposed(const bl_graph *graph, bl_value a)
@@ -168,8 +169,9 @@ bl_value bl_permute(bl_graph *graph, bl_value a, int rank, const int *axes)
     if (rank != operand->shape.rank || seen != (1U << rank) - 1)
         return graph_fail(graph, BL_BAD_SHAPE, "permute: name each axis of %s once",
                           node_print(graph, operand).text);
-    return moves_elements(&result) ? graph_add(graph, &result)
-                                   : reshape_to(graph, a, &result.shape);
+    return moves_elements(&result) || (operand->is_sparse && result.attribute[0] == 1)
+               ? graph_add(graph, &result)
+               : reshape_to(graph, a, &result.shape);
 }
 
 bl_value bl_transpose(bl_graph *graph, bl_value a)

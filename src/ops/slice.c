@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "core/reals.h"
 #include "ops/ops.h"
+#include "ops/rewrite.h"
 
 #include <inttypes.h>
 
@@ -82,6 +83,10 @@ bl_value bl_slice(bl_graph *graph, bl_value a, int axis, int64_t begin, int64_t 
         return graph_fail(graph, BL_BAD_SHAPE,
                           "slice: [%" PRId64 ", %" PRId64 ") is no range of axis %d of %s", begin,
                           end, axis, node_print(graph, operand).text);
+    if (operand->is_sparse && axis == 0 && end - begin < operand->shape.dim[0] &&
+        graph_label_limit(graph, operand->shape.dim[0], "slice"))
+        return gather_early(
+            graph, a, bl_slice(graph, counting(graph, operand->shape.dim[0]), 0, begin, end), NULL);
     node result = {.op = &op_slice,
                    .arity = 1,
                    .operand = {id_of(a)},

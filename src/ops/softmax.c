@@ -78,15 +78,15 @@ static void run_count(const op_call *call)
         store_element(call->kernels->real, call->out, i, i);
 }
 
-static bl_value all_classes(bl_graph *graph, int64_t classes)
+bl_value counting(bl_graph *graph, int64_t count)
 {
     static const op_def op = {.name = "count", .run = run_count};
-    return graph_add(graph, &(node){.op = &op, .shape = {1, {classes}}});
+    return graph_add(graph, &(node){.op = &op, .shape = {1, {count}}});
 }
 
 static bl_value one_hot(bl_graph *graph, bl_value labels, int64_t classes)
 {
-    return bl_equal(graph, as_column(graph, labels), all_classes(graph, classes));
+    return bl_equal(graph, as_column(graph, labels), counting(graph, classes));
 }
 
 bl_value bl_argmax(bl_graph *graph, bl_value logits)
@@ -97,7 +97,7 @@ bl_value bl_argmax(bl_graph *graph, bl_value logits)
     const int64_t classes = shape_last(&operand->shape);
     bl_value wins = bl_equal(graph, logits, as_column(graph, bl_max_along(graph, logits, -1)));
     bl_value places =
-        bl_where(graph, wins, all_classes(graph, classes), bl_scalar(graph, (double)classes));
+        bl_where(graph, wins, counting(graph, classes), bl_scalar(graph, (double)classes));
     return bl_stop_gradient(graph, bl_min_along(graph, places, -1));
 }
 

@@ -125,6 +125,7 @@ bl_status bl_solver_write(bl_solver *solver, bl_value upper, const double *numbe
     solver_keep_warm(solver);
     solver->course = (course){0};
     solver->is_written = true;
+    solver->phi.loop.pace.review_at = 0;
     solver_forget_search(solver);
     vector_copy(count, solver->x + offset, numbers);
     variables_store_part(&solver->phi.model.x, offset, numbers, count);
@@ -166,7 +167,8 @@ bl_status bl_solver_write_start(bl_solver *solver, bl_value lower, const double 
     if (!solver->is_built)
         return BL_OK;
     solver_keep_warm(solver);
-    if (solver->asked.options.warm_start)
+    solver->phi.loop.is_started = false;
+    if (solver->phi.unroll.warm_y.size)
         variables_store_part(&solver->phi.unroll.warm_y, offset, numbers, count);
     variables_store_part(&solver->phi.model.written, offset, numbers, count);
     optimizer_renew(&solver->optimizer);

@@ -1,6 +1,7 @@
 /* Gathers the facts of a run for its diagnosis, and adds what only the outer loop knows. */
 #include "core/vectors.h"
 #include "solvers/quest.h"
+#include "solvers/second_opinion.h"
 
 static void judge_outer_end(const bl_solver *solver, diagnosis *found)
 {
@@ -73,7 +74,7 @@ static bl_status try_twice_the_steps(bl_solver *solver, run_facts *run)
 static int64_t allowance_of(const bl_solver *solver)
 {
     const model *of = &solver->phi.model;
-    const bool is_large = of->bulk > 1000000 || of->graph->processes.count > 1;
+    const bool is_large = of->bulk > LARGE_BULK || of->graph->processes.count > 1;
     return of->options->early_stop && is_large
                ? 1 + (solver->iterations + 2) * unrolled_steps(of->options) * 2 / 5
                : 0;
@@ -132,9 +133,8 @@ static run_facts facts_of(const bl_solver *solver)
         .systems = takes_limit(solver) ? &of->limit.solver.systems : NULL};
 }
 
-bl_status bl_solver_diagnose(bl_solver *solver)
+static bl_status examine(bl_solver *solver)
 {
-    TRY(solver_learn(solver, KNOWS_VALUES));
     if (solver->asked.options.adapt)
         return fail(&solver->failure, BL_BAD_OPTION, "the diagnosis needs F; turn adapt off");
     diagnosis found = {.is_made = true};
@@ -155,6 +155,37 @@ bl_status bl_solver_diagnose(bl_solver *solver)
     if (!solver->not_dense && !solver->no_limit)
         TRY(challenge_response(solver, &found));
     solver->diagnosis = found;
+    return BL_OK;
+}
+
+static void examine_single_loop(bl_solver *solver)
+{
+    diagnosis found = {true, NAN, NAN, NAN, NAN, NAN, NAN, .notes = {0}};
+    bl_solver *exact = NULL;
+    if (!solver->phi.loop.is_step_given)
+        say(&found.notes, "lower-step is now %.3g, from the measured L_f = %.3g.",
+            solver->phi.last.schedule[BL_LOWER_STEP], solver->phi.loop.pace.steepness);
+    if (solver->asked.options.early_stop)
+        say(&found.notes, "y is the loop's own, and was not checked against a solution.");
+    else if (consult(solver, &exact) == BL_OK && takes_limit(exact) && examine(exact) == BL_OK)
+        compare_with(solver, exact, &found);
+    else
+        say(solver->conclusion.is_at_rest ? &found.notes : &found.warnings,
+            "The result could not be checked by solving the lower level: %s.",
+            !exact                      ? "memory ran out"
+            : exact->failure.status < 0 ? exact->failure.message
+            : exact->gave_up            ? obstacle_text(exact->gave_up)
+                                        : exact->no_limit);
+    bl_solver_destroy(exact);
+    solver->diagnosis = found;
+}
+
+bl_status bl_solver_diagnose(bl_solver *solver)
+{
+    TRY(solver_learn(solver, KNOWS_VALUES));
+    if (!is_single_loop(solver))
+        return examine(solver);
+    examine_single_loop(solver);
     return BL_OK;
 }
 

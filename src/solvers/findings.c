@@ -17,7 +17,8 @@ static void catch_up(const bl_solver *solver)
 
 double bl_solver_stat(const bl_solver *solver, bl_stat which)
 {
-    if (solver && solver->came_from && which != BL_STAT_ITERATIONS)
+    if (solver && (solver->came_from || (solver->is_built && is_single_loop(solver))) &&
+        which != BL_STAT_ITERATIONS)
         catch_up(solver);
     if (!solver || (which != BL_STAT_ITERATIONS && solver->knows == KNOWS_NOTHING))
         return NAN;
@@ -60,7 +61,7 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     case BL_STAT_UPPER_ERROR:
         return solver->conclusion.error;
     case BL_STAT_STEPS:
-        return holds_answer(solver)  ? 1
+        return holds_answer(solver) || is_single_loop(solver) ? 1
                : takes_limit(solver) ? solver->phi.limit.latest.head->iterations
                                      : (double)unrolled_steps(&solver->asked.options);
     }
@@ -92,11 +93,11 @@ bl_status bl_solver_profile(bl_solver *solver, const char **text)
     TRY(solver_ready(solver));
     if (!text)
         return fail(&solver->failure, BL_BAD_ARGUMENT, "the place for the profile is null");
-    if (!solver->choice.is_made)
+    if (!solver->choice.is_made && !is_single_loop(solver))
         TRY(bl_solver_choose_steps(solver));
     free(solver->profile);
     solver->profile = NULL;
-    const bl_status status = profile_tape(&solver->phi.unroll, &solver->profile);
+    const bl_status status = profile_method(&solver->phi, solver->iterations, &solver->profile);
     *text = status == BL_OK ? solver->profile : "";
     return status;
 }

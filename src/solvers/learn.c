@@ -1,7 +1,7 @@
 /* Finding F and the hypergradient at x: in the limit, or from unrolled steps. */
 #include "core/vectors.h"
 #include "solvers/outer/list.h"
-#include "solvers/solver.h"
+#include "solvers/single_loop.h"
 
 void solver_give_up(bl_solver *solver, int obstacle)
 {
@@ -52,6 +52,8 @@ bl_status solver_learn(bl_solver *solver, knowledge wanted)
     if (solver->knows >= wanted)
         return BL_OK;
     solver->knows = KNOWS_NOTHING;
+    if (is_single_loop(solver))
+        return single_loop_learn(solver);
     if (holds_answer(solver))
         return take_answer(solver);
     if (takes_limit(solver)) {
@@ -90,12 +92,21 @@ bl_status bl_solver_evaluate(bl_solver *solver)
 
 bl_status bl_solver_hypergradient(bl_solver *solver)
 {
+    TRY(solver_ready(solver));
+    if (is_single_loop(solver))
+        return fail(&solver->failure, BL_BAD_OPTION,
+                    "%s has no hypergradient at a fixed x, only an estimate that improves as it "
+                    "steps; use cg or bda",
+                    solver->phi.unroll.name);
     return learn_afresh(solver, KNOWS_GRADIENT);
 }
 
 bl_status bl_solver_choose_steps(bl_solver *solver)
 {
     TRY(solver_ready(solver));
+    solver->phi.loop.pace.review_at = 0;
+    if (is_single_loop(solver))
+        return BL_OK;
     if (has_automatic_steps(&solver->phi.unroll.schedules))
         solver_forget_results(solver);
     return choose_steps(&solver->choice, &solver->phi);

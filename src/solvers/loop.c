@@ -4,6 +4,7 @@
 #include "solvers/ending.h"
 #include "solvers/leader.h"
 #include "solvers/quest.h"
+#include "solvers/single_loop.h"
 
 /* Chooses the steps again if x has left where they were chosen, and tells if phi_K is a new one. */
 static bl_status revisit(bl_solver *solver, bool however_near, bool *changed)
@@ -130,7 +131,9 @@ static bl_status step(bl_solver *solver)
 
 bl_status bl_solver_step(bl_solver *solver)
 {
-    TRY(solver_ready(solver));
+    TRY(enter_set(solver));
+    if (is_single_loop(solver))
+        return single_loop_step(solver);
     if (solver->quest.is_searching != 0)
         solver_renew(solver);
     return meet_upper_constraints(solver, step(solver), true);
@@ -162,6 +165,8 @@ static bl_status descend_to_end(bl_solver *solver, int64_t most_steps, bl_callba
 bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user)
 {
     TRY(enter_set(solver));
+    if (is_single_loop(solver))
+        return single_loop_solve(solver, callback, user);
     const bool took_limit = takes_limit(solver);
     solver->has_solved = true;
     if (takes_limit(solver) != took_limit)

@@ -82,7 +82,8 @@ static const option_row table[] = {
       "the outer step of gd and adam, where auto is 0.05; or Reptile's first, where it is 1"}},
     {AT(iters),
      REACH_NOTHING,
-     {"iters", WHOLE, 0, 1e12, "a whole number from 0 to 1e12", "1000", "the most outer steps"}},
+     {"iters", WHOLE, 0, 1e12, "a whole number from 0 to 1e12", "1000",
+      "the most outer steps; a single-loop method takes 20000 unless this is set"}},
     {AT(tol),
      REACH_NOTHING,
      {"tol", NUMBER, 0, 1e300, "auto, or a number from 0", "auto",
@@ -104,8 +105,9 @@ static const option_row table[] = {
      {"memory", BYTES, 1, 1e15, "a size such as 512M or 2G", "2G", "the budget for the tape"}},
     {AT(tape),
      REACH_NOTHING,
-     {"tape", CHOICE, 0, 0, "auto, keep, recompute, checkpoint", "auto",
-      "what the tape stores; auto takes the fastest that fits the budget"}},
+     {"tape", CHOICE, 0, 0, "auto, keep, recompute, checkpoint, forward", "auto",
+      "what the tape stores; forward needs none, but a run for each element of x; auto takes the "
+      "fastest that fits the budget"}},
     {AT(engine.kernels), REACH_PROGRAMS, KERNELS_OPTION},
 };
 

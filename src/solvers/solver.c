@@ -26,7 +26,7 @@ void solver_forget_results(bl_solver *solver)
     solver->came_from = NULL;
     solver->diagnosis.is_made = false;
     solver->conclusion.error = NAN;
-    solver->conclusion.is_in_doubt = false;
+    solver->conclusion.is_in_doubt = solver->conclusion.is_at_rest = false;
 }
 
 void solver_forget_search(bl_solver *solver)
@@ -92,7 +92,8 @@ const char *bl_solver_error(const bl_solver *solver)
 static bl_status change_threads(bl_solver *solver)
 {
     forget_probes(&solver->phi.model);
-    const bl_status status = unroll_renew_tapes(&solver->phi.unroll);
+    const bl_status status = is_single_loop(solver) ? joint_renew_threads(&solver->phi.loop)
+                                                    : unroll_renew_tapes(&solver->phi.unroll);
     if (status < 0)
         solver_forget_model(solver);
     return status;
@@ -118,6 +119,7 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
         reach = REACH_PROGRAMS;
     solver->asked.is_method_given |= strcasecmp(option, "method") == 0;
     solver->is_auto_given |= strcasecmp(option, "K") == 0;
+    solver->is_iters_given |= strcasecmp(option, "iters") == 0;
     solver->asked.options = changed;
     if (reach == REACH_WORKSPACES && solver->is_built)
         return change_threads(solver);
@@ -173,7 +175,8 @@ static bl_status build(bl_solver *solver)
     solver_forget_model(solver);
     TRY(phi_build(&solver->phi, &solver->asked, method_for(&solver->asked), &solver->failure));
     TRY(set_init(&solver->set, solver->phi.model.graph, &solver->failure));
-    solver->no_limit = why_no_limit(&solver->phi.unroll);
+    solver->no_limit =
+        is_single_loop(solver) ? "y moves along with x" : why_no_limit(&solver->phi.unroll);
     solver->not_dense = why_not_dense(&solver->phi.model);
     solver->space = (vector_space){solver->set.size, &solver->failure, NULL};
     solver->choice.x = allocate_zeroed(solver->set.size, sizeof(double));
@@ -234,6 +237,7 @@ static bl_status take_in_data(bl_solver *solver)
     solver_renew(solver);
     solver->came_from = came_from;
     solver->has_new_data = solver->is_built;
+    solver->phi.loop.pace.review_at = 0;
     solver->is_built = true;
     solver->problem_revision = solver->asked.graph->problem_revision;
     solver->data_revision = solver->asked.graph->data_revision;
@@ -268,7 +272,7 @@ void solver_moved(bl_solver *solver)
 void solver_keep_warm(bl_solver *solver)
 {
     unroll *steps = &solver->phi.unroll;
-    if (!solver->asked.options.warm_start || solver->knows == KNOWS_NOTHING)
+    if (!steps->warm_y.size || solver->knows == KNOWS_NOTHING)
         return;
     variables_store(&steps->warm_y, solver->phi.last.y);
     set_setting(&steps->schedules, IS_WARM, 1);

@@ -21,8 +21,9 @@ typedef struct course {
 typedef struct conclusion {
     double error; /* in F, or NaN */
     bool is_level, is_in_doubt;
-    int obstacle; /* that the last failed trial met, if any */
-    fault doubt;  /* why x may not be the answer, should the solve stall */
+    bool is_at_rest; /* a single loop has converged */
+    int obstacle;    /* that the last failed trial met, if any */
+    fault doubt;     /* why x may not be the answer, should the solve stall */
 } conclusion;
 
 struct bl_solver {
@@ -33,6 +34,7 @@ struct bl_solver {
     double *x;
     int64_t size, declared_size; /* of x, with and without what the method adds */
     int64_t iterations;
+    bool is_iters_given;
     bool is_auto_given, has_solved; /* either makes K = auto mean the limit */
 
     bool is_built;
@@ -64,6 +66,11 @@ struct bl_solver {
     diagnosis diagnosis;
     char *profile;
 };
+
+static inline bool is_single_loop(const bl_solver *solver)
+{
+    return solver->phi.loop.rules != NULL;
+}
 
 /* Whether runs solve the lower level, and do not unroll K steps. */
 static inline bool takes_limit(const bl_solver *solver)

@@ -8,15 +8,17 @@
 
 /* Progress is this head, and then some sections. Users store it, so a change needs a new version.
  * Version 1 is for unrolled steps that stay so. Version 2 is for a solver with K = auto that takes
- * the limit, or still may. */
+ * the limit, or still may. Version 3 is for a single loop, and its head ends at the iterations. */
 enum {
-    PROGRESS_VERSION = 2,
+    LIMIT_VERSION = 2,
+    LOOP_VERSION = 3,
     IN_LIMIT = 2 /* in place of IS_CHOSEN */
 };
 enum {
     VERSION,
     ITERATIONS,
     IS_CHOSEN,
+    LOOP_HEAD_SIZE = IS_CHOSEN,
     HALVINGS,
     LEAST_LOWER,
     LOWER_LOWEST,
@@ -81,6 +83,12 @@ static layout layout_of(bl_solver *solver, bool in_limit)
     return made;
 }
 
+static int64_t progress_size(bl_solver *solver, bool in_limit)
+{
+    return is_single_loop(solver) ? LOOP_HEAD_SIZE + joint_transfer(&solver->phi.loop, NULL, NULL)
+                                  : layout_of(solver, in_limit).size;
+}
+
 int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
 {
     TRY(solver_ready(solver));
@@ -90,7 +98,7 @@ int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
         return fail(&solver->failure, BL_BAD_ARGUMENT, "there is no part number %d", (int)part);
     if (takes_limit(solver))
         TRY(phi_start_limit(&solver->phi));
-    return layout_of(solver, takes_limit(solver)).size;
+    return progress_size(solver, takes_limit(solver));
 }
 
 /* A solver that has yet to solve gives the size of unrolled steps, so a caller may come with that
@@ -99,8 +107,8 @@ static bl_status check_count(bl_solver *solver, bl_part part, bool in_limit, int
 {
     if (part == BL_PART_PROGRESS && in_limit)
         TRY(phi_start_limit(&solver->phi));
-    const int64_t size = part == BL_PART_X ? solver->size : layout_of(solver, in_limit).size;
-    if (count == size || (part == BL_PART_PROGRESS && count == layout_of(solver, false).size))
+    const int64_t size = part == BL_PART_X ? solver->size : progress_size(solver, in_limit);
+    if (count == size || (part == BL_PART_PROGRESS && count == progress_size(solver, false)))
         return BL_OK;
     return fail(&solver->failure, BL_BAD_SHAPE,
                 "%s has %" PRId64 " numbers with this problem and these options, not %" PRId64,
@@ -125,7 +133,7 @@ static bl_status save_progress(bl_solver *solver, double *numbers, int64_t count
 {
     const choice *made = &solver->choice;
     const double head[SETTINGS] = {
-        may_take_limit(solver) && !solver->gave_up ? PROGRESS_VERSION : 1,
+        may_take_limit(solver) && !solver->gave_up ? LIMIT_VERSION : 1,
         (double)solver->iterations,
         takes_limit(solver) ? IN_LIMIT : made->is_made,
         made->halvings,
@@ -153,14 +161,22 @@ static bool is_count(double number)
     return number >= 0 && number <= 1e15 && number == floor(number);
 }
 
+static bl_status check_version(bl_solver *solver, double version)
+{
+    if (!is_count(version) || version < 1 || version > LOOP_VERSION)
+        return fail(&solver->failure, BL_BAD_DATA,
+                    "the progress has format version %g; this library reads versions up to %d",
+                    version, LOOP_VERSION);
+    if ((version == LOOP_VERSION) != is_single_loop(solver))
+        return fail(&solver->failure, BL_BAD_DATA, "the progress is of another kind of method");
+    return BL_OK;
+}
+
 static bl_status check_progress(bl_solver *solver, const double *numbers, int64_t count,
                                 bool in_limit)
 {
     TRY(check_count(solver, BL_PART_PROGRESS, in_limit, count));
-    if (numbers[VERSION] != 1 && numbers[VERSION] != PROGRESS_VERSION)
-        return fail(&solver->failure, BL_BAD_DATA,
-                    "the progress has format version %g; this library reads versions up to %d",
-                    numbers[VERSION], PROGRESS_VERSION);
+    TRY(check_version(solver, numbers[VERSION]));
     if (numbers[IS_CHOSEN] == IN_LIMIT && !in_limit)
         return fail(&solver->failure, BL_BAD_DATA, "the progress is of a solve with K = auto");
     /* An optimiser's memory opens with its count of steps. */
@@ -210,6 +226,27 @@ static bl_status restore_progress(bl_solver *solver, const double *numbers, int6
     return BL_OK;
 }
 
+static bl_status save_loop(bl_solver *solver, double *numbers)
+{
+    TRY(joint_start(&solver->phi.loop));
+    numbers[VERSION] = LOOP_VERSION;
+    numbers[ITERATIONS] = (double)solver->iterations;
+    joint_transfer(&solver->phi.loop, numbers + LOOP_HEAD_SIZE, NULL);
+    return BL_OK;
+}
+
+static bl_status restore_loop(bl_solver *solver, const double *numbers, int64_t count)
+{
+    TRY(check_count(solver, BL_PART_PROGRESS, false, count));
+    TRY(check_version(solver, numbers[VERSION]));
+    if (first_outside(BL_F64, numbers, count, -DBL_MAX, DBL_MAX) >= 0 ||
+        !is_count(numbers[ITERATIONS]))
+        return fail(&solver->failure, BL_BAD_DATA, "the progress is damaged");
+    solver->iterations = (int64_t)numbers[ITERATIONS];
+    joint_transfer(&solver->phi.loop, NULL, numbers + LOOP_HEAD_SIZE);
+    return BL_OK;
+}
+
 static bl_status restore_x(bl_solver *solver, const double *numbers, int64_t count)
 {
     TRY(check_count(solver, BL_PART_X, false, count));
@@ -227,7 +264,8 @@ bl_status bl_solver_save(bl_solver *solver, bl_part part, double *numbers, int64
     TRY(check_part(solver, part, numbers));
     TRY(check_count(solver, part, takes_limit(solver), count));
     if (part == BL_PART_PROGRESS)
-        return save_progress(solver, numbers, count);
+        return is_single_loop(solver) ? save_loop(solver, numbers)
+                                      : save_progress(solver, numbers, count);
     vector_copy(count, numbers, solver->x);
     return BL_OK;
 }
@@ -235,8 +273,9 @@ bl_status bl_solver_save(bl_solver *solver, bl_part part, double *numbers, int64
 bl_status bl_solver_restore(bl_solver *solver, bl_part part, const double *numbers, int64_t count)
 {
     TRY(check_part(solver, part, numbers));
-    TRY(part == BL_PART_X ? restore_x(solver, numbers, count)
-                          : restore_progress(solver, numbers, count));
+    TRY(part == BL_PART_X        ? restore_x(solver, numbers, count)
+        : is_single_loop(solver) ? restore_loop(solver, numbers, count)
+                                 : restore_progress(solver, numbers, count));
     solver_moved(solver);
     return BL_OK;
 }

@@ -21,7 +21,7 @@ bl_status choose_layout(tape_budget budget, int64_t replayed, double state_bytes
 {
     double least = INFINITY;
     for (int policy = TAPE_KEEP; policy <= TAPE_CHECKPOINT; policy++) {
-        if (budget.policy != TAPE_AUTO && budget.policy != policy)
+        if (budget.policy != TAPE_AUTO && budget.policy != TAPE_FORWARD && budget.policy != policy)
             continue;
         int64_t steps = segment_steps((tape_policy)policy, replayed, state_bytes, frame_bytes);
         *layout = (tape_layout){.replayed = replayed,

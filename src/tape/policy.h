@@ -11,7 +11,8 @@ typedef enum tape_policy {
     TAPE_AUTO,
     TAPE_KEEP,
     TAPE_RECOMPUTE,
-    TAPE_CHECKPOINT
+    TAPE_CHECKPOINT,
+    TAPE_FORWARD /* nothing is replayed; see tangents.h */
 } tape_policy;
 
 typedef struct tape_budget {

@@ -171,7 +171,8 @@ bl_status stages_compile(stages *compiled, bl_graph *graph, const recurrence *lo
 {
     *compiled = (stages){.graph = graph, .loop = loop};
     builder b = {.graph = graph, .loop = loop, .stages = compiled, .kernels = kernels};
-    if (find_boundary(&b) < 0 || differentiate(&b) < 0 || compile_stages(&b) < 0)
+    if ((loop->objective && (find_boundary(&b) < 0 || differentiate(&b) < 0)) ||
+        compile_stages(&b) < 0)
         *failure = graph->failure;
     values_free(&b.targets);
     values_free(&b.boundary);

@@ -9,7 +9,7 @@ typedef struct recurrence {
     value_array state; /* inputs */
     value_array start, next;
     bl_value step_number;
-    bl_value objective;
+    bl_value objective;     /* or BL_NONE, for steps that are never replayed */
     value_array parameters; /* inputs, for which the objective's gradient is wanted */
     value_array reports;    /* scalars that are read at the last state */
 } recurrence;

@@ -8,7 +8,8 @@ in_torch=("$2" "$(dirname "$0")/peers/torch_twins.py" --data "$3")
 in_jax=("$2" "$(dirname "$0")/peers/jax_twins.py" --data "$3")
 shift 3
 named=(tiny-bda clean-rhg clean-bda clean-cg clean-mlp-bda fewshot-bda maml)
-general=(logistic lasso classes-3 classes-10 classes-26 classes-100 ragged narrow swapped by-hand)
+general=(logistic sparse lasso classes-3 classes-10 classes-26 classes-100 ragged narrow swapped
+    by-hand)
 (($#)) || set -- "${named[@]}" "${general[@]}"
 scratch=$(mktemp)
 trap 'rm -f "$scratch"' EXIT

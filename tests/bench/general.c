@@ -6,6 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    ROW_LENGTH = 100
+};
+
 /* Element i of set number `set` is sin(set + i * i mod 1000003). */
 static bl_value features_of(problem *into, int64_t rows, int64_t width, int set)
 {
@@ -19,6 +23,31 @@ static bl_value features_of(problem *into, int64_t rows, int64_t width, int set)
     free(numbers);
     return features;
 }
+
+/* Each row has ROW_LENGTH nonzeros. With h = set + i * i mod 1000003, the i-th of all is sin(h), in
+ * column h mod width. */
+static bl_value sparse_features_of(problem *into, int64_t rows, int64_t width, int set)
+{
+    const double start = seconds_now();
+    const int64_t count = rows * ROW_LENGTH;
+    int64_t *starts = allocate((size_t)rows + 1, sizeof *starts);
+    int32_t *columns = allocate((size_t)count, sizeof *columns);
+    double *numbers = allocate((size_t)count, sizeof *numbers);
+    for (int64_t i = 0; i < count; i++) {
+        starts[i / ROW_LENGTH + 1] = i + 1;
+        columns[i] = (int32_t)((set + i * i % 1000003) % width);
+        numbers[i] = sin((double)(set + i * i % 1000003));
+    }
+    into->data_seconds += seconds_now() - start;
+    bl_value features = bl_sparse_data(into->graph, "features", rows, width, count);
+    bl_bind_csr(into->graph, features, starts, columns, BL_F64, numbers);
+    free(starts);
+    free(columns);
+    free(numbers);
+    return features;
+}
+
+typedef bl_value feature_maker(problem *into, int64_t rows, int64_t width, int set);
 
 /* Row i has the label i mod classes. */
 static bl_value labels_of(bl_graph *g, int64_t rows, int64_t classes)
@@ -40,23 +69,39 @@ static void count_products(problem *into, const workload *spec, int sets)
     into->flop = 4 * into->elements * into->passes * (double)spec->classes;
 }
 
-static bl_value logistic_loss(problem *into, const workload *spec, bl_value w, int set)
+static bl_value logistic_loss(problem *into, const workload *spec, feature_maker *make, bl_value w,
+                              int set)
 {
     bl_graph *g = into->graph;
     bl_value signs = bl_sub(g, bl_scale(g, 2, labels_of(g, spec->rows, 2)), bl_scalar(g, 1));
-    bl_value scores = bl_matmul(g, features_of(into, spec->rows, spec->width, set), w);
+    bl_value scores = bl_matmul(g, make(into, spec->rows, spec->width, set), w);
     return bl_mean(g, bl_softplus(g, bl_neg(g, bl_mul(g, signs, scores))));
 }
 
-bool logistic_regression(problem *into, const workload *spec)
+static bool logistic_on(problem *into, const workload *spec, feature_maker *make)
 {
     bl_graph *g = into->graph;
     bl_value x = bl_upper(g, "x", bl_full(g, 1, &spec->width, -3));
     bl_value w = bl_lower(g, "w", bl_full(g, 1, &spec->width, 0));
     bl_value penalty = bl_scale(g, 0.5, bl_dot(g, bl_exp(g, x), bl_square(g, w)));
-    bl_value f = bl_add(g, logistic_loss(into, spec, w, 0), penalty);
-    bl_set_objectives(g, logistic_loss(into, spec, w, 1), f);
+    bl_value f = bl_add(g, logistic_loss(into, spec, make, w, 0), penalty);
+    bl_set_objectives(g, logistic_loss(into, spec, make, w, 1), f);
     count_products(into, spec, 1);
+    return true;
+}
+
+bool logistic_regression(problem *into, const workload *spec)
+{
+    return logistic_on(into, spec, features_of);
+}
+
+bool sparse_regression(problem *into, const workload *spec)
+{
+    logistic_on(into, spec, sparse_features_of);
+    count_products(
+        into,
+        &(workload){.step_count = spec->step_count, spec->repeat_factor, spec->rows, ROW_LENGTH, 1},
+        1);
     return true;
 }
 

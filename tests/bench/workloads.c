@@ -191,6 +191,7 @@ const workload workloads[] = {
     {"fewshot-bda", few_shot_heads, "bda", 0.1, 0.1, 5, 1, 0, 0, 0},
     {"maml", few_shot_maml, "maml", 0.4, 0.4, 1, 1, 0, 0, 0},
     {"logistic", logistic_regression, "rhg", 0.3, 0.3, 50, 1, 2000, 2000, 1},
+    {"sparse", sparse_regression, "rhg", 0.3, 0.3, 50, 1, 20000, 100000, 1},
     {"lasso", lasso, "rhg", 0.1, 0.1, 100, 1, 500, 2000, 1},
     {"classes-3", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 5000, 256, 3},
     {"classes-10", usual_cleaning, "bda", 0.3, 0.3, 20, 1, 5000, 256, 10},

@@ -39,6 +39,7 @@ extern const workload workloads[];
 bool few_shot_heads(problem *into, const workload *spec);
 bool few_shot_maml(problem *into, const workload *spec);
 bool logistic_regression(problem *into, const workload *spec);
+bool sparse_regression(problem *into, const workload *spec);
 bool lasso(problem *into, const workload *spec);
 bool usual_cleaning(problem *into, const workload *spec);
 bool swapped_cleaning(problem *into, const workload *spec);

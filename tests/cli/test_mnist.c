@@ -43,6 +43,15 @@ static void other_data_of_the_same_size_has_no_paper_column(void **state)
     assert_null(strstr(run->out, "paper"));
 }
 
+static void soba_cleans_with_its_defaults(void **state)
+{
+    (void)state;
+    json_t *lines = run_for_json("clean --data " MNIST " --method soba");
+    assert_true(figure(lines, 0, "accuracy") >= 90.2);
+    assert_true(figure(lines, 0, "f1") >= 93);
+    json_decref(lines);
+}
+
 int main(void)
 {
     if (access(MNIST, R_OK) != 0) {
@@ -50,6 +59,7 @@ int main(void)
         return SKIPPED;
     }
     const struct CMUnitTest tests[] = {
+        scratch_test(soba_cleans_with_its_defaults),
         scratch_test(defaults_reach_the_paper_at_K_50),
         scratch_test(the_table_shows_the_paper_only_for_its_own_settings),
         scratch_test(other_data_of_the_same_size_has_no_paper_column),

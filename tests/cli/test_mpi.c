@@ -43,6 +43,15 @@ static void clean_shares_its_rows(void **state)
         assert_same_results(run_for_json(lines[i]), run_both(lines[i]));
 }
 
+static void a_single_loop_is_refused_with_the_reason(void **state)
+{
+    (void)state;
+    const outcome *run =
+        await_bilevel(start_program(MPIRUN, "-n 2 " PROGRAM " " CLEAN " --method soba"));
+    assert_int_equal(run->status, 2);
+    assert_contains(run->err, "soba runs in one process");
+}
+
 static void fewshot_shares_its_tasks(void **state)
 {
     (void)state;
@@ -77,6 +86,7 @@ int main(void)
         return 77;
     }
     const struct CMUnitTest tests[] = {
+        scratch_test(a_single_loop_is_refused_with_the_reason),
         scratch_test(clean_shares_its_rows),
         scratch_test(fewshot_shares_its_tasks),
         scratch_test(a_job_goes_on_from_its_checkpoint),

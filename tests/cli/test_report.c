@@ -46,7 +46,7 @@ static void the_page_holds_results_curves_diagnosis_and_settings(void **state)
                            "<dt>K</dt><dd>500</dd>"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         assert_contains(html, parts[i]);
-    assert_int_equal(occurrences(html, "<svg "), 4);
+    assert_int_equal(occurrences(html, "<svg "), 5);
     assert_int_equal(occurrences(html, "src=") + occurrences(html, "href="), 0);
     free(html);
 }
@@ -58,7 +58,7 @@ static void clean_writes_a_report_too(void **state)
     char *html = read_file("out/report.html");
     char *csv = read_file("out/history.csv");
     assert_contains(html, "noisy labels");
-    assert_int_equal(occurrences(html, "<svg "), 3);
+    assert_int_equal(occurrences(html, "<svg "), 5);
     assert_int_equal(occurrences(csv, "\"data\",rhg,10,"), 3);
     free(html);
     free(csv);

@@ -4,6 +4,7 @@
 
 #include "data/dataset.h"
 #include "data/numbers.h"
+#include "data/sparse.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,9 +43,23 @@ static bool read_numbers(const char *path)
     return is_read;
 }
 
+static bool read_sparse(const char *path)
+{
+    sparse_file file = {0};
+    if (!is_sparse_file(path, "utf-8"))
+        return true;
+    const bool is_read = sparse_read(&file, path, "utf-8");
+    for (int64_t at = 0; is_read && at < file.starts[file.rows]; at++)
+        if (file.columns[at] < 0 || file.columns[at] >= file.width || !isfinite(file.values[at]))
+            abort();
+    sparse_release(&file);
+    return is_read;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     read_as_file(bytes, size, read_examples);
     read_as_file(bytes, size, read_numbers);
+    read_as_file(bytes, size, read_sparse);
     return 0;
 }

@@ -8,7 +8,8 @@ shift
 
 # Each folder may use those before it.
 layers="core kernels graph ops derive declare compile formula tape solvers/linear solvers/outer
-    solvers/problem solvers/lower solvers/search solvers/diagnosis solvers/methods solvers"
+    solvers/problem solvers/lower solvers/search solvers/diagnosis solvers/single solvers/methods
+    solvers"
 status=0
 
 # Fails with a reason and the offending lines, if there are any: refuse REASON LINES

@@ -55,7 +55,7 @@ static exit_status clean(const arguments *given)
 }
 
 static const flag flags[] = {
-    {"train", "FILE", .help = "rows whose labels may be wrong: CSV, TSV, .npy or .npz"},
+    {"train", "FILE", .help = "rows whose labels may be wrong: CSV, TSV, LIBSVM, .npy or .npz"},
     {"valid", "FILE", .help = "rows whose labels are trusted"},
     {"test", "FILE", .help = "further trusted rows, only to measure accuracy"},
     {"label", "COLUMN", .help = "the labels' column (default one named label, else the last)"},
@@ -71,7 +71,8 @@ static const flag flags[] = {
      .help = "its rows for validation (default a tenth); the rest are for testing"},
     {"noise", "SHARE", "0.5", "the share of its training labels to change", "from 0 to 1"},
     {"hidden", "N", .help = "give the model a hidden layer of N units"},
-    {"batch", "N", .help = "rows in each inner step (default all)"},
+    {"batch", "N", .help = "rows in each inner step (default all; 64 for single-loop methods)"},
+    SEEDS_FLAG,
     PLAN_FLAGS("f32", "on"),
     {0},
 };

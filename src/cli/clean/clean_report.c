@@ -1,8 +1,11 @@
 /* Lays out the results of `bilevel clean`. */
 #include "clean/clean_report.h"
 
+#include "report/spread.h"
+
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct shown_columns {
     bool accuracy, paper, f1, check; /* the count of flagged rows stands in for F1 */
@@ -11,6 +14,21 @@ typedef struct shown_columns {
 clean_result clean_result_of(run one)
 {
     return (clean_result){one, NAN, NAN, NAN, NAN};
+}
+
+clean_result clean_medians(const clean_result *results, int count)
+{
+    clean_result typical = *results;
+    double *const figures[] = {&typical.accuracy, &typical.f1, &typical.run.seconds};
+    double *numbers = allocate((size_t)count, sizeof *numbers);
+    for (size_t which = 0; which < COUNT_OF(figures); which++) {
+        for (int i = 0; i < count; i++)
+            numbers[i] =
+                (double[]){results[i].accuracy, results[i].f1, results[i].run.seconds}[which];
+        *figures[which] = spread_of(numbers, count).median;
+    }
+    free(numbers);
+    return typical;
 }
 
 void print_clean_json(const clean_result *result, const baseline baselines[BASELINE_COUNT])

@@ -18,6 +18,9 @@ typedef struct clean_result {
 /* A result with none of the figures yet. */
 clean_result clean_result_of(run one);
 
+/* The first result, with the median of each figure. */
+clean_result clean_medians(const clean_result *results, int count);
+
 void print_clean_json(const clean_result *result, const baseline baselines[BASELINE_COUNT]);
 
 /* For one K, with a row for each method. */

@@ -15,6 +15,7 @@ enum {
 };
 
 static const double penalty = 1e-4;
+static const double ridge = 3e-4;
 static const double no_trust = -30; /* its sigmoid is 1e-13 */
 
 typedef struct layer {
@@ -47,8 +48,10 @@ static bl_value random_weights(const model *y, int64_t inputs, int64_t outputs)
     return start;
 }
 
-static void declare_layers(model *y, int64_t inputs, int64_t classes)
+static void declare_layers(model *y, const examples *rows)
 {
+    const int64_t inputs = rows->width;
+    const int64_t classes = rows->classes;
     bl_graph *g = y->graph;
     const int64_t units = y->spec->hidden;
     if (units) {
@@ -56,7 +59,11 @@ static void declare_layers(model *y, int64_t inputs, int64_t classes)
         y->hidden.bias = bl_lower(g, "hidden_bias", bl_full(g, 1, &units, 0));
     }
     const int64_t shape[] = {units ? units : inputs, classes};
-    y->output.weights = bl_lower(g, "weights", bl_full(g, 2, shape, 0));
+    /* A single loop's iteration is so short that turning the weights for a product would show. */
+    const int64_t turned[] = {shape[1], shape[0]};
+    y->output.weights = y->spec->has_ridge && !rows->starts
+                            ? bl_transpose(g, bl_lower(g, "weights", bl_full(g, 2, turned, 0)))
+                            : bl_lower(g, "weights", bl_full(g, 2, shape, 0));
     y->output.bias = bl_lower(g, "bias", bl_full(g, 1, &classes, 0));
 }
 
@@ -77,11 +84,11 @@ static bl_value layer_size(bl_graph *g, layer one)
     return bl_add(g, bl_dot(g, one.weights, one.weights), bl_dot(g, one.bias, one.bias));
 }
 
-static bl_value penalty_on(const model *y)
+static bl_value penalty_on(const model *y, double weight)
 {
     bl_graph *g = y->graph;
     bl_value size = layer_size(g, y->output);
-    return bl_scale(g, penalty, y->spec->hidden ? bl_add(g, size, layer_size(g, y->hidden)) : size);
+    return bl_scale(g, weight, y->spec->hidden ? bl_add(g, size, layer_size(g, y->hidden)) : size);
 }
 
 static bl_value mean_loss(const model *y, sample rows)
@@ -91,8 +98,20 @@ static bl_value mean_loss(const model *y, sample rows)
     return bl_mean_across(g, rows.trust ? bl_mul(g, rows.trust, losses) : losses);
 }
 
+static bl_value sparse_features_of(bl_graph *g, const char *name, const examples *rows)
+{
+    bl_value features = bl_sparse_data(g, name, rows->count, rows->width,
+                                       rows->starts[rows->count] - *rows->starts);
+    bl_value centre = bl_data(g, "centre", 1, &rows->width);
+    bl_bind_csr(g, features, rows->starts, rows->columns, BL_F32, rows->features);
+    bl_bind(g, centre, BL_F32, rows->centre, rows->width);
+    return bl_sub(g, features, centre);
+}
+
 static bl_value features_of(const model *y, const char *name, const examples *rows)
 {
+    if (rows->starts)
+        return sparse_features_of(y->graph, name, rows);
     bl_value features = bl_data(y->graph, name, 2, (int64_t[]){rows->count, rows->width});
     if (y->spec->dtype == BL_F32)
         bl_lend(y->graph, features, BL_F32, rows->features, rows->count * rows->width);
@@ -137,16 +156,19 @@ cleaning cleaning_create(const split *sets, const cleaning_spec *spec)
     processes_share(g);
     bl_value x = bl_upper(g, "x", bl_full(g, 1, &sets->train.count, 0));
     model y = {.graph = g, .spec = spec};
-    declare_layers(&y, sets->train.width, sets->train.classes);
+    declare_layers(&y, &sets->train);
 
     const sample train = share_of(&y, "train", &sets->train, x);
     const sample valid = share_of(&y, "valid", &sets->valid, BL_NONE);
+    const bl_value zero = bl_scalar(g, 0);
     bl_value f = mean_loss(&y, train);
-    bl_set_objectives(g, bl_add(g, mean_loss(&y, valid), penalty_on(&y)), f);
+    const bl_value on_upper = spec->has_ridge ? zero : penalty_on(&y, penalty);
+    const bl_value on_lower = spec->has_ridge ? penalty_on(&y, ridge) : zero;
+    bl_set_objectives(g, bl_add(g, mean_loss(&y, valid), on_upper), bl_add(g, f, on_lower));
     if (spec->batch) {
         f = mean_loss(&y, batch_of(&y, "train", train, sets->train.count));
         bl_value loss = mean_loss(&y, batch_of(&y, "valid", valid, sets->valid.count));
-        bl_set_estimates(g, bl_add(g, loss, penalty_on(&y)), f);
+        bl_set_estimates(g, bl_add(g, loss, on_upper), bl_add(g, f, on_lower));
     }
 
     cleaning self = {.sets = *sets, .graph = g, .x = x};

@@ -2,7 +2,8 @@
  *
  * x has one entry for each training row, and y is a softmax model.
  *   f = mean over training rows of sigmoid(x_i) loss_i
- *   F = mean over validation rows of loss_i, plus a small penalty on y */
+ *   F = mean over validation rows of loss_i, plus a small penalty on y
+ * With a ridge, the penalty is in f instead. */
 #ifndef CLI_CLEAN_CLEANING_H
 #define CLI_CLEAN_CLEANING_H
 
@@ -15,6 +16,7 @@ typedef struct cleaning_spec {
     int64_t hidden; /* units in the hidden layer; 0 for a linear model */
     int64_t batch;  /* rows of each set in an inner step; 0 for all */
     uint64_t seed;  /* of the hidden layer's starting weights */
+    bool has_ridge; /* in f, for methods that do not stop the inner steps early */
 } cleaning_spec;
 
 typedef struct cleaning {

@@ -19,7 +19,8 @@ typedef struct contest {
     bl_status (*judge)(struct contest *self, bl_solver *solver, clean_result *result);
 
     /* Set by contest_run. */
-    cleaning problem;
+    cleaning problem; /* of the method that is running */
+    tracker accuracy;
     report *results;
     double loading_seconds;
 } contest;

@@ -2,6 +2,7 @@
 #include "clean/contest.h"
 #include "clean/modes.h"
 #include "clean/suspects_report.h"
+#include "data/sparse.h"
 #include "files/folder.h"
 #include "files/output.h"
 #include "processes/processes.h"
@@ -55,10 +56,10 @@ static bool write_weights(const plan *settings, const run *one, const findings *
     return is_written;
 }
 
-static bl_status find_suspects(contest *base, bl_solver *solver, clean_result *result)
+static bl_status rank_rows(contest *base, const cleaning *problem, bl_solver *solver,
+                           clean_result *result)
 {
     const inquiry *self = (const inquiry *)base;
-    const cleaning *problem = &base->problem;
     bl_status status = BL_OK;
 
     double *valid = cleaning_read(problem, solver, problem->valid_logits, &status);
@@ -74,6 +75,31 @@ static bl_status find_suspects(contest *base, bl_solver *solver, clean_result *r
 
     free(train);
     free(valid);
+    return status;
+}
+
+/* A single loop's y has seen every row, so plain inner steps at its x give the held-out models. */
+static bl_status find_suspects(contest *base, bl_solver *solver, clean_result *result)
+{
+    if (result->run.repeat > 0)
+        return BL_OK;
+    if (!bl_is_single_loop(result->run.method))
+        return rank_rows(base, &base->problem, solver, result);
+    bl_status status = BL_OK;
+    double *x = cleaning_read(&base->problem, solver, base->problem.x, &status);
+    cleaning plain = cleaning_create(&base->problem.sets, &base->spec);
+    bl_solver *steps = bl_solver_create(plain.graph);
+    if (status == BL_OK)
+        status = plan_configure(base->settings, steps, "rhg", result->run.steps);
+    if (status == BL_OK)
+        status = bl_solver_write(steps, plain.x, x, plain.sets.train.count);
+    if (status == BL_OK)
+        status = rank_rows(base, &plain, steps, result);
+    if (status != BL_OK)
+        run_fail(&result->run, steps, status);
+    bl_solver_destroy(steps);
+    cleaning_destroy(&plain);
+    free(x);
     return status;
 }
 
@@ -97,7 +123,9 @@ static bool read_files(inquiry *self)
         if (argument(given, flags[i / 2][i % 2]))
             output_note_input(argument(given, flags[i / 2][i % 2]));
     set_weights_aside(self->contest.settings);
-    return dataset_read(&self->data, &request);
+    return is_sparse_file(request.sets->path, request.sets->encoding)
+               ? sparse_dataset_read(&self->data, &request)
+               : dataset_read(&self->data, &request);
 }
 
 static char *heading(const dataset *data)

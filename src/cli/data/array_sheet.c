@@ -10,13 +10,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-enum {
-    BEST_DEFLATION = 1100
-};
-
-static const size_t most_bytes = (size_t)16 << 30;
 
 typedef struct array_sheet {
     sheet base;
@@ -135,7 +128,7 @@ static const char *read_array(array_sheet *self, gzFile file)
     free(start);
     if (fault)
         return fault;
-    if (whole > most_bytes)
+    if (whole > NPY_MOST_BYTES)
         return "its shape is past the limit of 16 GiB";
     gzrewind(file);
     self->bytes = gzip_read(file, whole + 1, &size);
@@ -159,11 +152,8 @@ sheet *npy_sheet_open(const char *path)
 
 sheet *npz_sheet_open(const char *path, const char *member)
 {
-    struct stat info = {0};
-    stat(path, &info);
-    const size_t unpacked = BEST_DEFLATION * (size_t)info.st_size;
     array_sheet *self = create(format_text("%s:%s", path, member));
-    self->archive = npz_open(path, unpacked < most_bytes ? unpacked : most_bytes);
+    self->archive = npz_open(path, npz_most_unpacked(path));
     npz_read(self->archive, member, &self->array);
     return finish(self, npz_fault(self->archive));
 }

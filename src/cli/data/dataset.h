@@ -32,8 +32,9 @@ typedef struct dataset {
     image_shape image;
 } dataset;
 
-/* Complains and returns false at the first fault. Release the data set either way. */
+/* Each complains and returns false at the first fault. Release the data set either way. */
 bool dataset_read(dataset *self, const dataset_request *request);
+bool sparse_dataset_read(dataset *self, const dataset_request *request);
 void dataset_release(dataset *self);
 
 #endif

@@ -1,17 +1,32 @@
 /* Holds and rearranges labelled examples. */
+#define _DEFAULT_SOURCE // NOLINT: the C library's switch for madvise
+
 #include "data/examples.h"
 
 #include "program.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+/* Mini-batches pick rows from all over, and with small pages each costs a walk of the page table.
+ */
+static float *allocate_features(size_t count)
+{
+    const size_t page = 2 << 20;
+    char *memory = allocate(count, sizeof(float));
+    const size_t skipped = -(uintptr_t)memory % page;
+    if (count * sizeof(float) > skipped + page)
+        madvise(memory + skipped, (count * sizeof(float) - skipped) / page * page, MADV_HUGEPAGE);
+    return (float *)memory;
+}
 
 examples examples_create(int64_t count, int64_t width)
 {
     return (examples){
         .count = count,
         .width = width,
-        .features = allocate((size_t)(count * width), sizeof(float)),
+        .features = allocate_features((size_t)(count * width)),
         .labels = allocate((size_t)count, sizeof(int32_t)),
     };
 }
@@ -20,13 +35,19 @@ void examples_destroy(examples *self)
 {
     free(self->features);
     free(self->labels);
+    free(self->starts);
+    free(self->columns);
+    free(self->centre);
 }
 
 examples examples_view(const examples *self, int64_t first, int64_t count)
 {
     examples view = *self;
     view.count = count;
-    view.features += first * self->width;
+    if (self->starts)
+        view.starts += first;
+    else
+        view.features += first * self->width;
     view.labels += first;
     return view;
 }
@@ -101,4 +122,29 @@ feature_scale *examples_standardise(examples *self, int64_t count)
             *value = tells ? (float)((*value - scales[j].centre) / scales[j].scale) : 0;
         }
     return scales;
+}
+
+void examples_standardise_sparse(examples *self, int64_t count)
+{
+    moments *seen = allocate((size_t)self->width, sizeof *seen);
+    double *factors = allocate((size_t)self->width, sizeof *factors);
+    self->centre = allocate((size_t)self->width, sizeof *self->centre);
+    for (int64_t at = 0; at < self->starts[count]; at++)
+        add_moment(&seen[self->columns[at]], self->features[at]);
+    for (int64_t j = 0; j < self->width; j++) {
+        /* The zeros join as one group. */
+        moments all = seen[j];
+        const double share = fmin(all.count / (double)count, 1);
+        if (share < 1)
+            all = (moments){(double)count, all.mean * share,
+                            all.squares + all.mean * all.mean * all.count * (1 - share),
+                            fmin(all.low, 0), fmax(all.high, 0)};
+        const double scale = scale_from(&all).scale;
+        factors[j] = scale > 0 ? 1 / scale : 0;
+        self->centre[j] = (float)(all.mean * factors[j]);
+    }
+    for (int64_t at = 0; at < self->starts[self->count]; at++)
+        self->features[at] = (float)(self->features[at] * factors[self->columns[at]]);
+    free(factors);
+    free(seen);
 }

@@ -10,6 +10,12 @@ typedef struct examples {
     int32_t classes; /* labels lie in [0, classes) */
     float *features;
     int32_t *labels;
+
+    /* Sparse examples hold their nonzeros in `features`, as compressed rows, and are still to have
+     * `centre` taken from each row. */
+    int64_t *starts;
+    int32_t *columns;
+    float *centre;
 } examples;
 
 /* A feature's value in the file is `centre` plus `scale` times the one in memory. */
@@ -32,5 +38,8 @@ void examples_centre(examples *self, int64_t count);
 /* Centres and scales every row by the first `count`, and puts the mean in place of NaN. Returns
  * what it did to each feature, for free(). */
 feature_scale *examples_standardise(examples *self, int64_t count);
+
+/* The same for sparse examples. */
+void examples_standardise_sparse(examples *self, int64_t count);
 
 #endif

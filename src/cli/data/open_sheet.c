@@ -1,6 +1,7 @@
 /* Opens a file as the kind of sheet that it is. */
 #include "data/open_sheet.h"
 
+#include "data/sparse.h"
 #include "files/gzip.h"
 #include "files/npz.h"
 #include "files/output.h"
@@ -62,6 +63,10 @@ sheet *sheet_open(const char *path, const char *encoding)
             return self;
     }
     output_note_input(path);
+    if (is_sparse_file(path, encoding)) {
+        complain("%s is a sparse matrix, which can go only with sets that are sparse too", path);
+        return NULL;
+    }
     gzFile file = is_file(path) ? gzip_open(path) : NULL;
     if (!file)
         return NULL;

@@ -14,6 +14,8 @@
 #define NPY_INT64 ">i8"
 #endif
 
+#define NPY_MOST_BYTES ((size_t)16 << 30)
+
 enum {
     NPY_MAX_RANK = 8,
     NPY_START = 1 << 17 /* so many bytes hold any header that is read */

@@ -186,3 +186,12 @@ const char *npz_fault(const npz_reader *self)
 {
     return self->fault;
 }
+
+size_t npz_most_unpacked(const char *path)
+{
+    const size_t best_deflation = 1100;
+    struct stat info = {0};
+    stat(path, &info);
+    const size_t unpacked = best_deflation * (size_t)info.st_size;
+    return unpacked < NPY_MOST_BYTES ? unpacked : NPY_MOST_BYTES;
+}

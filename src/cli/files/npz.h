@@ -20,6 +20,9 @@ typedef struct npz_reader npz_reader;
 npz_reader *npz_open(const char *path, size_t most_bytes);
 void npz_close(npz_reader *self);
 
+/* The most that an array of data in this file can honestly unpack to. */
+size_t npz_most_unpacked(const char *path);
+
 /* The names of the arrays, the largest first. */
 text_list npz_names(const npz_reader *self);
 

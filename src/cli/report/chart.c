@@ -21,9 +21,9 @@ enum {
     MOST_POINTS = 2000
 };
 
-/* Okabe and Ito's colours, which most colour-blind readers can tell apart. */
-static const char *const colours[] = {"#d55e00", "#0072b2", "#009e73",
-                                      "#cc79a7", "#e69f00", "#56b4e9"};
+/* Okabe and Ito's colours and two more, which most colour-blind readers can tell apart. */
+static const char *const colours[] = {"#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00",
+                                      "#56b4e9", "#000000", "#999999", "#882255"};
 static const char *const dashes[] = {"none", "8 4", "2 3", "10 3 2 3", "4 7", "14 4"};
 
 typedef struct canvas {
@@ -34,31 +34,30 @@ typedef struct canvas {
 } canvas;
 
 /* NaN for a point that cannot be drawn. The limit keeps the axis from overflowing. */
-static double level_at(const chart *self, const curve *line, int64_t row)
+static double level_of(const chart *self, double number)
 {
-    double number = history_at(line->history, row, line->column);
     double level = self->logarithmic ? log10(number) : number;
     return fabs(level) < 1e300 ? level : NAN;
 }
 
 static canvas fit_canvas(const chart *self, FILE *file)
 {
-    double last = 1;
+    double last = self->is_over_time ? 1e-3 : 1;
     double low = INFINITY;
     double high = -INFINITY;
     for (const curve *line = self->curves; line < self->curves + self->count; line++)
-        for (int64_t row = 0; row < line->history->count; row++) {
-            last = fmax(last, history_at(line->history, row, HISTORY_ITERATION));
-            low = fmin(low, level_at(self, line, row));
-            high = fmax(high, level_at(self, line, row));
+        for (const chart_point *at = line->points; at < line->points + line->count; at++) {
+            last = fmax(last, at->across);
+            low = fmin(low, fmin(level_of(self, at->up.least), level_of(self, at->up.median)));
+            high = fmax(high, fmax(level_of(self, at->up.most), level_of(self, at->up.median)));
         }
-    return (canvas){self, file, axis_covering(0, last, true),
+    return (canvas){self, file, axis_covering(0, last, !self->is_over_time),
                     axis_covering(low, high, self->logarithmic)};
 }
 
-static double pixel_x(const canvas *on, double iteration)
+static double pixel_x(const canvas *on, double across)
 {
-    return LEFT + (RIGHT - LEFT) * axis_share(&on->across, iteration);
+    return LEFT + (RIGHT - LEFT) * axis_share(&on->across, across);
 }
 
 static double pixel_y(const canvas *on, double level)
@@ -86,7 +85,8 @@ static void draw_axes(const canvas *on)
     fprintf(file, "<path d='M%d %dV%dH%d' fill='none' stroke='#6a737d'/>\n", LEFT, TOP, BOTTOM,
             RIGHT);
     fputs("<g font-size='15' text-anchor='middle'>\n", file);
-    fprintf(file, "<text x='%d' y='%d'>outer iteration</text>\n", (LEFT + RIGHT) / 2, BOTTOM + 42);
+    fprintf(file, "<text x='%d' y='%d'>%s</text>\n", (LEFT + RIGHT) / 2, BOTTOM + 42,
+            on->chart->is_over_time ? "seconds" : "outer iteration");
     fprintf(file, "<text transform='translate(20 %d) rotate(-90)'>", (TOP + BOTTOM) / 2);
     write_markup(file, "", on->chart->quantity, "</text>\n</g>\n");
 }
@@ -103,21 +103,44 @@ static void open_line(FILE *file, const curve *line)
             colour_of(line), dashes[(size_t)line->dashes % COUNT_OF(dashes)]);
 }
 
+/* An odd stride still shows a run that swings between two values. */
+static bool is_drawn(const curve *line, int64_t row)
+{
+    return row % ((line->count / MOST_POINTS) | 1) == 0 || row == line->count - 1;
+}
+
+/* Out along the most, and back along the least. */
+static void draw_band(const canvas *on, const curve *line)
+{
+    bool has_width = false;
+    for (const chart_point *at = line->points; at < line->points + line->count; at++)
+        has_width |= at->up.least < at->up.most;
+    if (!has_width)
+        return;
+    fprintf(on->file, "<polygon fill='%s' fill-opacity='0.2' points='", colour_of(line));
+    for (int64_t i = 0; i < 2 * line->count; i++) {
+        const int64_t row = i < line->count ? i : 2 * line->count - 1 - i;
+        const chart_point *at = &line->points[row];
+        const double level = level_of(on->chart, i < line->count ? at->up.most : at->up.least);
+        if (!isnan(level) && is_drawn(line, row))
+            fprintf(on->file, "%.1f,%.1f ", pixel_x(on, at->across), pixel_y(on, level));
+    }
+    fputs("'/>\n", on->file);
+}
+
 /* A dot marks the end, so that a run of one point shows too. */
 static void draw_curve(const canvas *on, const curve *line)
 {
-    const int64_t count = line->history->count;
-    /* An odd stride still shows a run that swings between two values. */
-    const int64_t stride = (count / MOST_POINTS) | 1;
     double x = NAN;
     double y = NAN;
+    draw_band(on, line);
     open_line(on->file, line);
     fputs("points='", on->file);
-    for (int64_t row = 0; row < count; row++) {
-        double level = level_at(on->chart, line, row);
-        if (isnan(level) || (row % stride != 0 && row != count - 1))
+    for (int64_t row = 0; row < line->count; row++) {
+        double level = level_of(on->chart, line->points[row].up.median);
+        if (isnan(level) || !is_drawn(line, row))
             continue;
-        x = pixel_x(on, history_at(line->history, row, HISTORY_ITERATION));
+        x = pixel_x(on, line->points[row].across);
         y = pixel_y(on, level);
         fprintf(on->file, "%.1f,%.1f ", x, y);
     }
@@ -155,7 +178,9 @@ void chart_write(const chart *self, FILE *file)
             "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' "
             "role='img' font-family='sans-serif' font-size='13' fill='#24292f'>\n",
             WIDTH, height, WIDTH, height);
-    write_markup(file, "<title>", self->quantity, " over the outer iterations</title>\n");
+    write_markup(file, "<title>", self->quantity,
+                 self->is_over_time ? " over time</title>\n"
+                                    : " over the outer iterations</title>\n");
     /* Its own background keeps the chart readable on a dark page. */
     fputs("<rect width='100%' height='100%' rx='8' fill='#fff'/>\n", file);
 

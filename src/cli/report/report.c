@@ -134,7 +134,9 @@ void report_add_run(report *self, const run *one)
 static void write_history(FILE *file, const void *content)
 {
     const report *self = content;
-    fputs("problem,method,K,iteration,F,f,hypergradient_norm,seconds\n", file);
+    const bool has_seeds = self->settings->seeds > 1;
+    fprintf(file, "problem,method,K,iteration,F,f,hypergradient_norm,seconds%s\n",
+            has_seeds ? ",seed" : "");
     for (const run *one = self->runs; one < self->runs + self->count; one++)
         for (int64_t row = 0; row < one->history.count; row++) {
             write_csv_text(file, one->problem);
@@ -145,6 +147,8 @@ static void write_history(FILE *file, const void *content)
                 if (isfinite(number))
                     fprintf(file, "%.*g", column == HISTORY_SECONDS ? 6 : 17, number);
             }
+            if (has_seeds)
+                fprintf(file, ",%" PRId64, one->seed);
             fputc('\n', file);
         }
 }

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* Users keep these files, so a change to the arrays or their meaning needs a new version. */
-static const int64_t format_version = 1;
+static const int64_t format_version = 2;
 
 enum {
     MOST_UNPACKED_BYTES = 64 << 20, /* matters only for a file that a user has compressed */
@@ -82,15 +82,16 @@ static char *read_text(npz_reader *file, const char *name)
     return memcpy(allocate(array.size + 1, 1), array.data, array.size);
 }
 
-static void check_version(npz_reader *file)
+static int64_t read_version(npz_reader *file)
 {
     int64_t version = 0;
     read_scalar(file, "version", NPY_INT64, &version, sizeof version);
-    if (version != format_version)
+    if (version < 1 || version > format_version)
         npz_fail(file, format_text("it has format version %" PRId64
-                                   ", and this program reads version %" PRId64 "%s",
+                                   ", and this program reads versions 1 to %" PRId64 "%s",
                                    version, format_version,
                                    version > format_version ? "; use a newer bilevel" : ""));
+    return version;
 }
 
 static json_t *read_settings(npz_reader *file)
@@ -119,8 +120,8 @@ static bl_status read_ending(npz_reader *file)
 char *checkpoint_read(checkpoint *self, const char *path)
 {
     npz_reader *file = npz_open(path, MOST_UNPACKED_BYTES);
-    check_version(file);
-    *self = (checkpoint){.settings = read_settings(file)};
+    *self = (checkpoint){.version = read_version(file)};
+    self->settings = read_settings(file);
     self->ending = read_ending(file);
     read_scalar(file, "seconds", NPY_DOUBLE, &self->seconds, sizeof self->seconds);
     if (!isfinite(self->seconds) || self->seconds < 0)

@@ -13,6 +13,7 @@ typedef struct number_array {
 } number_array;
 
 typedef struct checkpoint {
+    int64_t version;  /* of the file that was read */
     json_t *settings; /* see run_settings.h */
     bl_status ending; /* BL_OK while the run is unfinished, and BL_STOPPED when out of time */
     double seconds;   /* spent on training */

@@ -3,8 +3,8 @@
 
 #include "program.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 int64_t history_row_length(const history *self)
 {
@@ -45,11 +45,18 @@ bl_status history_record(history *self, bl_solver *solver, double seconds)
     return status;
 }
 
-void history_append(history *self, const double *rows, int64_t count)
+void history_append(history *self, const double *rows, int64_t count, int64_t length)
 {
-    const int64_t length = history_row_length(self);
-    for (int64_t i = 0; i < count; i++, self->count++)
-        memcpy(next_row(self), rows + i * length, (size_t)length * sizeof *rows);
+    for (int64_t i = 0; i < count; i++, self->count++) {
+        double *row = next_row(self);
+        for (int64_t column = 0; column < history_row_length(self); column++)
+            row[column] = column < length ? rows[i * length + column] : NAN;
+    }
+}
+
+double history_last(const history *self)
+{
+    return self->count > 0 ? history_at(self, self->count - 1, HISTORY_ITERATION) : -1;
 }
 
 double history_at(const history *self, int64_t row, int column)

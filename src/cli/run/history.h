@@ -11,6 +11,7 @@ typedef struct tracker {
     text_list names;
     bl_status (*read)(const void *owner, bl_solver *solver, double *numbers);
     const void *owner;
+    const char *timed_file; /* for the chart of a lone figure over time; or NULL, for iterations */
 } tracker;
 
 typedef enum history_column {
@@ -35,8 +36,11 @@ void history_release(history *self);
 /* Adds a row for the solver's current iteration. */
 bl_status history_record(history *self, bl_solver *solver, double seconds);
 
-/* Adds rows that were recorded earlier. */
-void history_append(history *self, const double *rows, int64_t count);
+/* Adds rows that were recorded earlier. Figures past their `length` are NaN. */
+void history_append(history *self, const double *rows, int64_t count, int64_t length);
+
+/* The iteration of the last row, or -1. */
+double history_last(const history *self);
 
 int64_t history_row_length(const history *self);
 double history_at(const history *self, int64_t row, int column);

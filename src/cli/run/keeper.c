@@ -16,9 +16,16 @@ static char *path_stem(const keeper *self, const char *steps)
 {
     const char *folder = self->settings->out;
     const char *method = self->request->method;
-    if (self->request->problem_number)
-        return format_text("%s/%d-%s-K%s", folder, self->request->problem_number, method, steps);
-    return format_text("%s/%s-K%s", folder, method, steps);
+    char *stem = self->request->problem_number
+                     ? format_text("%s/%d-%s", folder, self->request->problem_number, method)
+                     : format_text("%s/%s", folder, method);
+    char *named =
+        bl_is_single_loop(method) ? format_text("%s", stem) : format_text("%s-K%s", stem, steps);
+    char *whole = self->request->repeat ? format_text("%s-repeat%d", named, self->request->repeat)
+                                        : format_text("%s", named);
+    free(named);
+    free(stem);
+    return whole;
 }
 
 /* Returns NULL, or a phrase on what does not fit. */
@@ -34,10 +41,16 @@ static char *restore(const keeper *self, const checkpoint *saved, bl_solver *sol
     if (iterations > plan_number(self->settings, "iters"))
         return format_text("it has taken %.0f steps, which is more than --iters", iterations);
     history *figures = &self->run->history;
-    if (saved->history.shape[0] != (int64_t)iterations + 1 ||
-        saved->history.shape[1] != history_row_length(figures))
+    const int64_t rows = saved->history.shape[0];
+    const int64_t length = saved->history.shape[1];
+    const bool has_rows = bl_is_single_loop(self->request->method)
+                              ? rows <= (int64_t)iterations + 1
+                              : rows == (int64_t)iterations + 1;
+    /* Version 1 has no accuracy. */
+    if (!has_rows || (length != history_row_length(figures) &&
+                      (length != HISTORY_TRACKED || saved->version > 1)))
         return format_text("its history does not match its %.0f steps", iterations);
-    history_append(figures, saved->history.numbers, saved->history.shape[0]);
+    history_append(figures, saved->history.numbers, rows, length);
     self->run->seconds = saved->seconds;
     return NULL;
 }
@@ -186,12 +199,18 @@ static void save(keeper *self, bl_solver *solver, bl_status ending, double secon
     self->last_save = seconds_now();
 }
 
+/* A copy for a signal to save would cost a single loop more than its iteration. */
 void keeper_tend(keeper *self, bl_solver *solver, double seconds)
 {
-    if (self->path && seconds_now() - self->last_save >= self->settings->save_interval)
+    const double copy_interval = bl_is_single_loop(self->request->method) ? 0.5 : 0;
+    if (!self->path)
+        return;
+    if (seconds_now() - self->last_save >= self->settings->save_interval) {
         save(self, solver, BL_OK, seconds);
-    else if (self->path)
+    } else if (seconds_now() - self->last_copy >= copy_interval) {
         snapshot_take(self->latest, solver, &self->run->history, seconds);
+        self->last_copy = seconds_now();
+    }
 }
 
 void keeper_end(keeper *self, bl_solver *solver, double seconds)

@@ -12,8 +12,8 @@ typedef struct keeper {
     char *path; /* NULL in a process that writes no checkpoints */
     int lock;
     snapshot *latest;
-    double last_save; /* on the clock of seconds_now */
-    bl_status ending; /* of a resumed run that has no step left to take, else BL_OK */
+    double last_save, last_copy; /* on the clock of seconds_now */
+    bl_status ending;            /* of a resumed run that has no step left to take, else BL_OK */
 } keeper;
 
 /* The K to run with. Before 0.2 a command without one meant 1000, and its checkpoint resumes so. */

@@ -66,6 +66,7 @@ bool plan_read(plan *self, const arguments *given)
         .out = process_is_first() ? argument(given, "out") : NULL,
         .has_checkpoints = argument(given, "out") != NULL,
         .minutes = INFINITY,
+        .seeds = 1,
         .resume = argument(given, "resume") != NULL,
         .profile = argument(given, "profile") != NULL,
         .check = argument(given, "check") != NULL,
@@ -74,6 +75,7 @@ bool plan_read(plan *self, const arguments *given)
         .quiet = argument(given, "quiet") || !process_is_first(),
     };
     return argument_real(given, "minutes", 0, 1e6, &self->minutes) &&
+           argument_count(given, "seeds", 1, 1000, &self->seeds) &&
            argument_real(given, "save-every", 0, 1e6, &self->save_interval) && can_resume(self) &&
            is_either(self, "dtype", "f32", "f64") && is_either(self, "diagnose", "on", "off") &&
            library_accepts(self);
@@ -83,6 +85,15 @@ void plan_release(plan *self)
 {
     text_list_release(&self->methods);
     text_list_release(&self->step_counts);
+}
+
+arguments *plan_flags_for(const plan *self, const char *method, const option_default *single_loop)
+{
+    arguments *own = arguments_copy(self->given);
+    for (; bl_is_single_loop(method) && single_loop->name; single_loop++)
+        if (!argument_is_given(own, single_loop->name))
+            argument_from_file(own, single_loop->name, single_loop->text, "the defaults");
+    return own;
 }
 
 bl_status plan_configure(const plan *self, bl_solver *solver, const char *method,

@@ -22,6 +22,11 @@
     {.name = "quiet", .help = "show no progress"}
 // clang-format on
 
+#define SEEDS_FLAG                                                                               \
+    {                                                                                            \
+        "seeds", "N", .help = "repeat each run with N seeds from --seed on, and show the median" \
+    }
+
 typedef struct plan {
     const arguments *given;
     text_list methods;
@@ -31,6 +36,7 @@ typedef struct plan {
     bool has_checkpoints; /* also in the processes that write nothing, whose `out` is NULL */
     double minutes;       /* for each run; infinite without a limit */
     double save_interval; /* seconds */
+    int64_t seeds;        /* runs of each method */
     bool resume;
     bool check;
     bool profile;
@@ -43,6 +49,9 @@ typedef struct plan {
  * and returns false at the first. Release the plan either way. */
 bool plan_read(plan *self, const arguments *given);
 void plan_release(plan *self);
+
+/* A copy of the flags, in which a single-loop method has these defaults. */
+arguments *plan_flags_for(const plan *self, const char *method, const option_default *single_loop);
 
 /* The type that a plan would have, before anything is checked. */
 bl_dtype plan_dtype(const arguments *given);

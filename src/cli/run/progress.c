@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define WIPE_LINE "\r\033[K"
@@ -39,9 +40,11 @@ void progress_update(progress *bar, double share, double iterations, double obje
 
     int width = (int)sizeof filled - 1;
     long left = lround(ceil((now - bar->start) / (share - bar->first_share) * (1 - share)));
-    fprintf(stderr, "%s%s [%-*.*s] %.0f  F %.4g%s  %ld:%02ld left%s",
-            bar->on_terminal ? WIPE_LINE : "", bar->label, width, (int)(width * share), filled,
-            iterations, objective, remark, left / 60, left % 60, bar->on_terminal ? "" : "\n");
+    char *figure = isnan(objective) ? NULL : format_text("  F %.4g", objective);
+    fprintf(stderr, "%s%s [%-*.*s] %.0f%s%s  %ld:%02ld left%s", bar->on_terminal ? WIPE_LINE : "",
+            bar->label, width, (int)(width * share), filled, iterations, figure ? figure : "",
+            remark, left / 60, left % 60, bar->on_terminal ? "" : "\n");
+    free(figure);
 }
 
 void progress_end(const progress *bar)

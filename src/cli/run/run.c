@@ -31,6 +31,24 @@ static bool agree_on_interrupt(double *seconds)
     return votes[1] > 0;
 }
 
+/* Figures on all the rows cost a single loop many iterations, so it has four rows to a doubling. */
+static bool is_milestone(const run *self, int64_t iteration)
+{
+    while (iteration >= 8 && iteration % 2 == 0)
+        iteration /= 2;
+    return iteration < 8 || !bl_is_single_loop(self->method);
+}
+
+/* A resumed run may have the row already. The run's clock stands still meanwhile. */
+static void record(observer *self, bl_solver *solver, double seconds)
+{
+    const double start = seconds_now();
+    if (self->settings->out && self->status == BL_OK &&
+        history_last(&self->run->history) < bl_solver_stat(solver, BL_STAT_ITERATIONS))
+        self->status = history_record(&self->run->history, solver, seconds);
+    self->start += seconds_now() - start;
+}
+
 static int observe(bl_solver *solver, void *user)
 {
     observer *self = user;
@@ -45,12 +63,12 @@ static int observe(bl_solver *solver, void *user)
     if (self->coach)
         self->status = self->coach->advise(self->coach, solver, used);
     if (!settings->quiet)
-        progress_update(&self->bar, fmax(used.iterations, used.time), iterations,
-                        bl_solver_stat(solver, BL_STAT_UPPER),
-                        self->coach ? self->coach->remark : "");
-    /* A resumed run has the row of its first iteration already. */
-    if (settings->out && self->status == BL_OK && (double)self->run->history.count == iterations)
-        self->status = history_record(&self->run->history, solver, seconds);
+        progress_update(
+            &self->bar, fmax(used.iterations, used.time), iterations,
+            bl_is_single_loop(self->run->method) ? NAN : bl_solver_stat(solver, BL_STAT_UPPER),
+            self->coach ? self->coach->remark : "");
+    if (is_milestone(self->run, (int64_t)iterations))
+        record(self, solver, seconds);
     self->run->is_out_of_time = used.time == 1 && used.iterations < 1;
     if (self->status != BL_OK || self->run->is_out_of_time || is_interrupted)
         return true;
@@ -60,7 +78,9 @@ static int observe(bl_solver *solver, void *user)
 
 static void solve(run *self, const plan *settings, bl_solver *solver, const run_request *request)
 {
-    char *label = format_text("%-4s K=%s", self->method, self->steps);
+    char *label = bl_is_single_loop(self->method)
+                      ? format_text("%s", self->method)
+                      : format_text("%-4s K=%s", self->method, self->steps);
     observer watching = {
         .settings = settings,
         .run = self,
@@ -71,6 +91,8 @@ static void solve(run *self, const plan *settings, bl_solver *solver, const run_
     watching.start = seconds_now() - self->seconds;
     bl_status status = bl_solver_solve(solver, observe, &watching);
     progress_end(&watching.bar);
+    if (status > BL_OK && bl_is_single_loop(self->method) && !interrupt_is_pending())
+        record(&watching, solver, seconds_now() - watching.start);
     free(label);
     self->status = watching.status == BL_OK ? status : watching.status;
     if (self->status == BL_STOPPED && watching.keeper.ending != BL_OK) {
@@ -118,18 +140,21 @@ static void diagnose(run *self, bl_solver *solver)
         text_list_add(&self->warnings, format_text("%s", bl_solver_warning(solver, i)));
 }
 
-static run begin(const run_request *request)
+static run begin(const plan *settings, const run_request *request)
 {
     run self = {
         .problem = request->problem,
         .method = request->method,
         .step_count = (int64_t)strtod(request->step_count, NULL),
+        .repeat = request->repeat,
+        .seed = ((int64_t)plan_number(settings, "seed") + request->repeat) % (INT64_C(1) << 32),
         .check_error = NAN,
         .history = history_begin(request->tracked),
     };
     self.steps = self.step_count ? format_text("%" PRId64, self.step_count) : format_text("auto");
-    self.label = format_text("%s with K = %s%s%s", self.method, self.steps,
-                             request->problem_number ? " on " : "",
+    const bool has_steps = !bl_is_single_loop(self.method);
+    self.label = format_text("%s%s%s%s%s", self.method, has_steps ? " with K = " : "",
+                             has_steps ? self.steps : "", request->problem_number ? " on " : "",
                              request->problem_number ? base_name(self.problem) : "");
     return self;
 }
@@ -147,8 +172,10 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *asked
     run_request settled = *asked;
     const run_request *request = &settled;
     settled.step_count = keeper_steps(settings, asked);
-    run self = begin(request);
+    run self = begin(settings, request);
     self.status = plan_configure(settings, solver, request->method, request->step_count);
+    if (self.status == BL_OK && request->repeat > 0)
+        self.status = bl_solver_set_number(solver, "seed", (double)self.seed);
     if (self.status == BL_OK && settings->profile)
         self.status = profile(solver);
     if (self.status == BL_OK && settings->check)
@@ -249,6 +276,7 @@ json_t *run_as_json(const run *self)
     json_t *object = json_object();
     json_object_set_new(object, "method", json_string(self->method));
     json_object_set_new(object, "K", json_integer(self->step_count));
+    json_object_set_new(object, "seed", json_integer(self->seed));
     json_object_set_new(object, "status", json_string(run_status_name(self)));
     json_object_set_new(object, "iterations", json_integer(self->iterations));
     json_object_set_new(object, "seconds", number_or_null(self->seconds));

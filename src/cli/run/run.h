@@ -28,6 +28,7 @@ typedef struct run_request {
     coach *coach;           /* or NULL */
     double progress_delay;  /* seconds */
     int problem_number;     /* from 1 when the command has several problems, else 0 */
+    int repeat;             /* from 0, and added to the seed */
 } run_request;
 
 /* A figure that does not exist is NaN, as all are after a failure. */
@@ -37,6 +38,8 @@ typedef struct run {
     char *steps;        /* K as it was asked for: "auto", or a whole number */
     int64_t step_count; /* K as it was last used */
     char *label;        /* such as "bda with K = 50" */
+    int repeat;
+    int64_t seed;
     bl_status status;
     bool is_out_of_time; /* the status is then BL_STOPPED */
     bool is_unsaved;     /* its last checkpoint, or a file of results, could not be written */

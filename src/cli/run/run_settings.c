@@ -11,11 +11,11 @@
 static bool leaves_training_alone(const char *name)
 {
     static const char *const names[] = {
-        "help",        "out",   "resume",   "save-every",   "minutes",
-        "json",        "quiet", "check",    "profile",      "threads",
-        "memory",      "tape",  "episodes", "tune",         "encoding",
-        "train",       "valid", "test",     "train-labels", "valid-labels",
-        "test-labels", "label", "ignore",   "diagnose",     "show",
+        "help",         "out",          "resume",      "save-every", "minutes", "json",
+        "quiet",        "check",        "profile",     "threads",    "memory",  "tape",
+        "episodes",     "tune",         "encoding",    "train",      "valid",   "test",
+        "train-labels", "valid-labels", "test-labels", "label",      "ignore",  "diagnose",
+        "show",         "seeds",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(names[i], name) == 0)

@@ -77,7 +77,7 @@ int snapshot_take(snapshot *self, bl_solver *solver, const history *figures, dou
     self->rows.tracked = figures->tracked;
     if (figures->count > self->rows.count)
         history_append(&self->rows, figures->numbers + self->rows.count * length,
-                       figures->count - self->rows.count);
+                       figures->count - self->rows.count, length);
     self->state.history = (number_array){self->rows.numbers, {self->rows.count, length}};
     self->state.seconds = seconds;
     const bool is_whole = read_part(solver, BL_PART_X, &self->state.x) &&

@@ -1,7 +1,8 @@
 /* Loads a problem file, applies its `option` lines, and lists its variables. */
 #include "solve/problem.h"
-#include "data/numbers.h"
+
 #include "files/output.h"
+#include "solve/loader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,37 +11,24 @@ enum {
     MOST_TRACKED = 5 /* each element of x gets a chart */
 };
 
-/* A relative path starts from the problem file's folder. */
-static const char *load_data(bl_graph *graph, const char *name, const char *path, bl_value *data,
-                             void *user)
-{
-    problem *self = user;
-    const int folder = *path == '/' ? 0 : (int)(base_name(self->path) - self->path);
-    char *whole = format_text("%.*s%s", folder, self->path, path);
-    number_file found;
-    const bool is_read = numbers_read(&found, whole, name, argument(self->given, "encoding"));
-    if (is_read) {
-        *data = bl_data(graph, name, found.rank, found.shape);
-        bl_bind(graph, *data, BL_F64, found.elements, found.count);
-        self->data =
-            fingerprint_add(self->data, found.elements, (size_t)found.count * sizeof(double));
-    }
-    free(found.elements);
-    free(whole);
-    return is_read ? NULL : "cannot use this file";
-}
-
 static bool parse(problem *self, bl_dtype dtype)
 {
-    bl_problem_file_destroy(self->file);
-    self->file = or_exit(bl_problem_file_create(dtype));
+    loader files = {0};
+    bl_status status;
     output_note_input(self->path);
-    self->data = fingerprint_of_file(self->path);
-    bl_problem_file_set_loader(self->file, load_data, self);
-    if (bl_problem_file_load(self->file, self->path) == BL_OK)
-        return true;
-    complain("%s", bl_problem_file_error(self->file));
-    return false;
+    do {
+        bl_problem_file_destroy(self->file);
+        self->file = or_exit(bl_problem_file_create(dtype));
+        files = (loader){self->path, argument(self->given, "encoding"),
+                         fingerprint_of_file(self->path), .layout = files.layout};
+        bl_problem_file_set_loader(self->file, load_data, &files);
+        status = bl_problem_file_load(self->file, self->path);
+        bl_problem_file_set_loader(self->file, NULL, NULL);
+    } while (files.is_outdated);
+    self->data = files.data;
+    if (status != BL_OK)
+        complain("%s", bl_problem_file_error(self->file));
+    return status == BL_OK;
 }
 
 static bool read_options(problem *self)
@@ -56,6 +44,18 @@ static bool read_options(problem *self)
         !argument_from_file(self->given, "method", "auto", self->path))
         return false;
     return plan_read(&self->settings, self->given);
+}
+
+static bool take_batches(problem *self)
+{
+    bl_graph *graph = bl_problem_file_graph(self->file);
+    int64_t size = 0;
+    if (!argument_count(self->given, "batch", 1, INT32_MAX, &size))
+        return false;
+    if (size == 0 || bl_estimate_by_batches(graph, size) == BL_OK)
+        return true;
+    complain("%s: %s", self->path, bl_graph_error(graph));
+    return false;
 }
 
 static level list_level(bl_problem_file *file, const char *(*name_at)(const bl_problem_file *, int))
@@ -109,7 +109,8 @@ bool problem_load(problem *self, const char *path, const arguments *command_line
     bl_dtype guess = plan_dtype(command_line);
     if (!parse(self, guess) || !read_options(self))
         return false;
-    if (self->settings.dtype != guess && !parse(self, self->settings.dtype))
+    if ((self->settings.dtype != guess && !parse(self, self->settings.dtype)) ||
+        !take_batches(self))
         return false;
     self->x = list_level(self->file, bl_problem_file_upper);
     self->y = list_level(self->file, bl_problem_file_lower);

@@ -1,6 +1,7 @@
 /* `bilevel solve`: compares methods on problem files. */
 #include "commands.h"
 #include "report/report.h"
+#include "report/spread.h"
 #include "solve/solve_report.h"
 
 #include <stdlib.h>
@@ -27,9 +28,14 @@ static bl_status read_solution(const problem *solved, bl_solver *solver, const s
     return status;
 }
 
-static solution run_method(const comparison *self, const char *method, const char *step_count)
+static solution run_method(const comparison *self, const char *method, const char *step_count,
+                           int repeat)
 {
+    static const option_default single_loop[] = {{"iters", "20000"}, {0}};
     const problem *solved = self->problem;
+    plan settings = solved->settings;
+    arguments *flags = plan_flags_for(&settings, method, single_loop);
+    settings.given = flags;
     double start = seconds_now();
     bl_solver *solver = or_exit(bl_solver_create(bl_problem_file_graph(solved->file)));
     run_request request = {
@@ -40,9 +46,10 @@ static solution run_method(const comparison *self, const char *method, const cha
         .tracked = &solved->elements,
         .progress_delay = 1, /* most problem files are solved sooner */
         .problem_number = self->number,
+        .repeat = repeat,
     };
     solution found = {
-        .run = run_solver(&solved->settings, solver, &request),
+        .run = run_solver(&settings, solver, &request),
         .x = allocate((size_t)solved->x.size, sizeof(double)),
         .y = allocate((size_t)solved->y.size, sizeof(double)),
         .hypergradient = allocate((size_t)solved->x.size, sizeof(double)),
@@ -55,6 +62,7 @@ static solution run_method(const comparison *self, const char *method, const cha
             run_fail(&found.run, solver, status);
     }
     bl_solver_destroy(solver);
+    arguments_destroy(flags);
     found.run.seconds += solved->loading_seconds + seconds_now() - start;
     return found;
 }
@@ -69,33 +77,66 @@ static void show_side_by_side(const comparison *self, const solution *found, int
         report_show_text(self->results, reason);
 }
 
+static void solution_release(solution *found)
+{
+    free(found->x);
+    free(found->y);
+    free(found->hypergradient);
+    free(found->slacks);
+    free(found->multipliers);
+}
+
+/* Returns the run with the first seed, and the spread of F over all of them. */
+static solution run_seeds(const comparison *self, const char *method, const char *step_count,
+                          spread *upper)
+{
+    const plan *settings = &self->problem->settings;
+    double *values = allocate((size_t)settings->seeds, sizeof *values);
+    solution first = {0};
+    for (int repeat = 0; repeat < settings->seeds; repeat++) {
+        solution found = run_method(self, method, step_count, repeat);
+        report_add_run(self->results, &found.run);
+        if (settings->json)
+            print_solution_json(self->problem, &found);
+        values[repeat] = found.run.stats[BL_STAT_UPPER];
+        if (repeat == 0)
+            first = found;
+        else
+            solution_release(&found);
+    }
+    *upper = spread_of(values, settings->seeds);
+    free(values);
+    return first;
+}
+
 /* When one method fails, the others still run. */
 static void compare_methods(const comparison *self, const char *step_count)
 {
-    const text_list *methods = &self->problem->settings.methods;
+    const plan *settings = &self->problem->settings;
+    const text_list *methods = &settings->methods;
     solution *found = allocate((size_t)methods->count, sizeof *found);
-    for (int i = 0; i < methods->count; i++) {
-        found[i] = run_method(self, methods->items[i], step_count);
-        report_add_run(self->results, &found[i].run);
-        if (self->problem->settings.json)
-            print_solution_json(self->problem, &found[i]);
-    }
+    spread *uppers = allocate((size_t)methods->count, sizeof *uppers);
+    for (int i = 0; i < methods->count; i++)
+        found[i] = run_seeds(self, methods->items[i], step_count, &uppers[i]);
     show_side_by_side(self, found, methods->count);
     for (int i = 0; i < methods->count; i++) {
-        if (!self->problem->settings.json)
+        if (settings->seeds > 1)
+            report_show_text(
+                self->results,
+                format_text("Over %d seeds, %s ends with a median F of %.6g, from %.6g to %.6g.",
+                            (int)settings->seeds, methods->items[i], uppers[i].median,
+                            uppers[i].least, uppers[i].most));
+        if (!settings->json)
             print_notes(&found[i].run);
-
-        free(found[i].x);
-        free(found[i].y);
-        free(found[i].hypergradient);
-        free(found[i].slacks);
-        free(found[i].multipliers);
+        solution_release(&found[i]);
     }
+    free(uppers);
     report_warn(self->results);
     free(found);
 }
 
-/* There is one output for all the files, so the first one's `out` and `json` hold for all. */
+/* There is one output for all the files, so the first one's `out`, `json` and `seeds` hold for all.
+ */
 static exit_status solve_problems(problem *problems, int count)
 {
     const plan *first = &problems->settings;
@@ -106,6 +147,7 @@ static exit_status solve_problems(problem *problems, int count)
         one->settings.out = first->out;
         one->settings.has_checkpoints = first->has_checkpoints;
         one->settings.json = first->json;
+        one->settings.seeds = first->seeds;
         const comparison self = {one, results, one->data,
                                  count > 1 ? (int)(one - problems) + 1 : 0};
         report_add_settings(results, one->path, one->given);
@@ -142,7 +184,12 @@ const command solve_command = {
     .operand = "FILE...",
     .summary = "Solve problem files, compare the methods, and say whether RHG is safe.",
     .example = "bilevel solve examples/problems/counter-example.blp",
-    .flags = (const flag[]){ENCODING_FLAG, PLAN_FLAGS("f64", "on"), {0}},
+    .flags = (const flag[]){ENCODING_FLAG,
+                            {"batch", "N",
+                             .help = "take sums over the rows of data on mini-batches of N rows"},
+                            SEEDS_FLAG,
+                            PLAN_FLAGS("f64", "on"),
+                            {0}},
     .solver_defaults = (const option_default[]){{"method", "rhg,bda"}, {0}},
     .run = solve,
 };

@@ -154,12 +154,32 @@ static void pool(pool_id function, const windows *over, const void *from, const 
     }
 }
 
+static void sparse(const sparse_args *args)
+{
+    const int64_t n = args->n;
+    const real *b = args->b;
+    real *c = args->c;
+    for (int64_t i = 0; i < args->rows; i++) {
+        const sparse_row row = sparse_row_at(args->a, i);
+        const real *values = row.values;
+        for (int64_t j = 0; j < n && !args->transposed; j++)
+            c[i * n + j] = 0;
+        for (int64_t at = 0; at < row.count; at++)
+            for (int64_t j = 0; j < n; j++)
+                if (args->transposed)
+                    c[row.columns[at] * n + j] += values[at] * b[i * n + j];
+                else
+                    c[i * n + j] += values[at] * b[row.columns[at] * n + j];
+    }
+}
+
 const kernel_set IN_SET(kernels_) = {
     .name = KERNEL_NAME,
     .real = REAL_DTYPE,
     .map = map,
     .reduce = reduce,
     .product = product,
+    .sparse = sparse,
     .softmax = softmax,
     .logsumexp = logsumexp,
     .copy_patches = copy_patches,

@@ -9,6 +9,7 @@ const kernel_set IN_SET(kernels_) = {
     .scalars = tuned_scalars,
     .reduce = tuned_reduce,
     .product = tuned_product,
+    .sparse = tuned_sparse,
     .softmax = tuned_softmax,
     .logsumexp = tuned_logsumexp,
     .copy_patches = tuned_copy_patches,

@@ -12,6 +12,10 @@
 #include <omp.h>
 #include <stdlib.h>
 
+enum {
+    MOST_FORWARD_RUNS = 16 /* that are taken unasked, in place of a tape that does not fit */
+};
+
 typedef struct batch {
     unroll *unroll;
     outcome *results;
@@ -187,16 +191,53 @@ static bl_status pool_results(const batch *run, bl_status own)
     return run->differentiate ? pool(run, results->gradient, of->x.size, has_tasks) : BL_OK;
 }
 
+/* One run for each element of x. */
+static bl_status run_forward(batch run)
+{
+    unroll *built = run.unroll;
+    model *of = built->model;
+    tape *carrier = &built->forward.tape;
+    run.differentiate = false;
+    TRY(unroll_prepare(built, &built->tape, run.steps, 0, of->failure)); /* for the check */
+    TRY(unroll_build_forward(built));
+    for (int64_t i = 0; i < of->x.size; i++) {
+        variables_store_part(&built->forward.direction, i, &(double){1}, 1);
+        const bl_status status = run_task(&run, carrier, of->failure);
+        variables_store_part(&built->forward.direction, i, &(double){0}, 1);
+        collect(&run, carrier, 0, status);
+        TRY(status);
+        run.results->gradient[i] = carrier->reports[built->loop.reports.count];
+    }
+    return BL_OK;
+}
+
+static bl_status run_lone_task(const batch *run, bool may_go_forward)
+{
+    unroll *built = run->unroll;
+    const model *of = built->model;
+    if (may_go_forward && of->options->tape == TAPE_FORWARD)
+        return run_forward(*run);
+    const bl_status status = run_task(run, &built->tape, of->failure);
+    if (status == BL_TOO_LARGE && may_go_forward && of->options->tape == TAPE_AUTO &&
+        of->x.size <= MOST_FORWARD_RUNS)
+        return run_forward(*run);
+    collect(run, &built->tape, 0, status);
+    return status;
+}
+
 bl_status run_batch(unroll *steps_of, int64_t steps, bool differentiate, outcome *results)
 {
     const processes *all = &steps_of->model->graph->processes;
     const int64_t tasks = task_count(steps_of->model);
     batch run = {steps_of, results, steps, differentiate, .stride = 1, .count = tasks};
-    if (tasks == 1) {
-        bl_status status = run_task(&run, &steps_of->tape, steps_of->model->failure);
-        collect(&run, &steps_of->tape, 0, status);
-        return status;
-    }
+    const options *settings = steps_of->model->options;
+    const int64_t replayed = differentiate ? steps_of->method->replayed(settings) : 0;
+    const bool may_go_forward = replayed >= steps && tasks == 1;
+    if (settings->tape == TAPE_FORWARD && replayed > 0 && !may_go_forward)
+        return fail(steps_of->model->failure, BL_BAD_OPTION,
+                    "tape forward takes one task, and a method that differentiates every step");
+    if (tasks == 1)
+        return run_lone_task(&run, may_go_forward);
     run.first = all->index;
     run.stride = all->count;
     run.count = divide_up(tasks - run.first, run.stride);

@@ -8,6 +8,6 @@
 bl_status check_gradient(phi *of, bool in_limit, double *error);
 
 /* Times one hypergradient of the first task. The text is for free(). */
-bl_status profile_tape(unroll *built, char **text);
+bl_status profile_method(phi *of, int64_t iteration, char **kept);
 
 #endif

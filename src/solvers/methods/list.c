@@ -1,6 +1,10 @@
 /* Looks things up in the list of methods. */
 #include "solvers/methods/list.h"
 
+#include <bilevel/info.h>
+
+#include <strings.h>
+
 #define DECLARE(word, rules) extern const method rules;
 METHODS(DECLARE)
 
@@ -32,4 +36,12 @@ const option_def *methods_option(int index)
             all[at] = *own;
         }
     return index < MAX_OWN_OPTIONS ? all[index] : NULL;
+}
+
+int bl_is_single_loop(const char *name)
+{
+    for (size_t row = 0; name && row < sizeof methods / sizeof *methods; row++)
+        if (strcasecmp(methods[row].name, name) == 0)
+            return methods[row].rules->single != NULL;
+    return 0;
 }

@@ -14,7 +14,11 @@
     ROW("fomaml", method_fomaml)     \
     ROW("meta-sgd", method_meta_sgd) \
     ROW("reptile", method_reptile)   \
-    ROW("auto", method_auto)
+    ROW("auto", method_auto)         \
+    ROW("soba", method_soba)         \
+    ROW("saba", method_saba)         \
+    ROW("bamm", method_bamm)         \
+    ROW("f2sa", method_f2sa)
 
 const named_method *method_of(const options *settings);
 

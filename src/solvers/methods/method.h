@@ -4,6 +4,7 @@
 
 #include "solvers/lower/lower.h"
 #include "solvers/outer/optimizer.h"
+#include "solvers/single/rules.h"
 #include "tape/stages.h"
 
 /* What a step is built from. */
@@ -26,12 +27,18 @@ typedef struct method {
     bl_value (*surrogate)(inner_step *at);
     const option_def *const *options; /* its own, up to a NULL; read them with own_option */
     const optimizer_rules *optimizer; /* its own outer step, if it has one */
+    const single_rules *single;       /* of a single-loop method, which has none of the above */
     bool learns_start;                /* y_0 must depend on x */
     bool alters_descent;              /* so it cannot take the user's own step in its place */
     bool is_approximate;              /* its hypergradient is the gradient of nothing */
     bool searches;                    /* a solve goes on from other starts, if it can */
     bool reads_upper;                 /* the step uses F, and so s_u and alpha */
 } method;
+
+#define SINGLE_LOOP(...)                                                     \
+    {                                                                        \
+        .single = &(const single_rules){__VA_ARGS__}, .is_approximate = true \
+    }
 
 typedef struct named_method {
     const char *name;

@@ -8,16 +8,30 @@
 
 #include <stdlib.h>
 
+static bl_status build_steps(phi *built, const named_method *used)
+{
+    model *problem = &built->model;
+    unroll *steps = &built->unroll;
+    TRY(unroll_open(steps, problem, used));
+    TRY(used->rules->single ? model_close(problem) : unroll_build(steps));
+    built->lower = lower_of(problem);
+    if (!used->rules->single)
+        return BL_OK;
+    inner_step at = {.graph = problem->graph, .model = problem};
+    build_schedules(&steps->schedules, &at);
+    return joint_build(&built->loop, &built->lower, used->name, used->rules->single,
+                       has_automatic_steps(&steps->schedules) ? BL_NONE
+                                                              : at.schedule[BL_LOWER_STEP]);
+}
+
 bl_status phi_build(phi *built, const request *asked, const named_method *used, fault *failure)
 {
     model *problem = &built->model;
-    if (model_open(problem, asked, failure) < 0 ||
-        unroll_build(&built->unroll, problem, used) < 0) {
+    if (model_open(problem, asked, failure) < 0 || build_steps(built, used) < 0) {
         if (problem->graph && !graph_usable(problem->graph))
             *failure = problem->graph->failure;
         return failure->status;
     }
-    built->lower = lower_of(problem);
     built->last.y = allocate_zeroed(problem->y.size, sizeof(double));
     built->last.gradient = allocate_zeroed(problem->x.size, sizeof(double));
     built->last.multipliers = allocate_zeroed(problem->lower_set.size, sizeof(double));
@@ -31,6 +45,7 @@ void phi_free(phi *built)
     free(built->last.gradient);
     free(built->last.multipliers);
     limit_free(&built->limit);
+    joint_free(&built->loop);
     space_free(&built->lower.space);
     space_free(&built->lower.x_space);
     unroll_free(&built->unroll);

@@ -3,6 +3,7 @@
 #define BILEVEL_SOLVERS_METHODS_PHI_H
 
 #include "solvers/methods/limit.h"
+#include "solvers/single/joint.h"
 
 /* How much is known at an x; each includes those before it. */
 typedef enum knowledge {
@@ -16,6 +17,7 @@ typedef struct phi {
     lower_level lower;
     unroll unroll;
     limit limit;  /* set up when first needed */
+    joint loop;   /* of a single-loop method, in place of both */
     outcome last; /* of the latest run */
 } phi;
 

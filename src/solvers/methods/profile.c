@@ -1,4 +1,4 @@
-/* Profiles one hypergradient of the first task. */
+/* Profiles one hypergradient of the first task, or the iterations of a single loop. */
 #include "solvers/methods/inspect.h"
 
 #include <inttypes.h>
@@ -31,7 +31,8 @@ static bl_status time_stages(unroll *built, program_profile *profiles)
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         if (!profile_init(&profiles[stage], &built->stages.programs[stage]))
             return fail_memory(built->model->failure);
-    const bool differentiate = !built->model->options->adapt && !built->method->implicit;
+    const bool differentiate = !built->model->options->adapt && !built->method->implicit &&
+                               built->model->options->tape != TAPE_FORWARD;
     /* The first run touches the tape's pages, which no later one pays for. */
     TRY(run_first_task(built, differentiate));
     timed->profiles = profiles;
@@ -40,24 +41,25 @@ static bl_status time_stages(unroll *built, program_profile *profiles)
     return status;
 }
 
-static bl_status keep_text(const unroll *built, const program_profile *profiles, char **kept)
+static bl_status profile_tape(unroll *built, FILE *text)
+{
+    program_profile profiles[STAGE_COUNT] = {{0}};
+    const bl_status status = time_stages(built, profiles);
+    if (status == BL_OK)
+        write_profile(built, profiles, text);
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        profile_free(&profiles[stage]);
+    return status;
+}
+
+bl_status profile_method(phi *of, int64_t iteration, char **kept)
 {
     size_t length;
     FILE *text = open_memstream(kept, &length);
     if (!text)
-        return fail_memory(built->model->failure);
-    write_profile(built, profiles, text);
+        return fail_memory(of->model.failure);
+    const bl_status status = of->loop.rules ? joint_profile(&of->loop, iteration, text)
+                                            : profile_tape(&of->unroll, text);
     const bool is_whole = !ferror(text);
-    return fclose(text) == 0 && is_whole ? BL_OK : fail_memory(built->model->failure);
-}
-
-bl_status profile_tape(unroll *built, char **text)
-{
-    program_profile profiles[STAGE_COUNT] = {{0}};
-    bl_status status = time_stages(built, profiles);
-    if (status == BL_OK)
-        status = keep_text(built, profiles, text);
-    for (int stage = 0; stage < STAGE_COUNT; stage++)
-        profile_free(&profiles[stage]);
-    return status;
+    return fclose(text) == 0 && is_whole ? status : fail_memory(of->model.failure);
 }

@@ -3,10 +3,12 @@
 
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
+#include "tape/tangents.h"
 
 #include <bilevel/ops.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 static bl_value start_of(const unroll *built, int32_t index)
 {
@@ -118,15 +120,20 @@ static bl_status check_combination(const unroll *built, fault *failure)
     return BL_OK;
 }
 
-bl_status unroll_build(unroll *built, model *problem, const named_method *used)
+bl_status unroll_open(unroll *built, model *problem, const named_method *used)
 {
+    *built = (unroll){.model = problem, .name = used->name, .method = used->rules};
+    built->schedules.reads_upper = used->rules->reads_upper && !problem->options->adapt;
+    return variables_scalars(&built->schedules.settings, problem->graph, SETTING_COUNT, "setting");
+}
+
+bl_status unroll_build(unroll *built)
+{
+    model *problem = built->model;
     bl_graph *graph = problem->graph;
     const options *settings = problem->options;
     const kernel_set *kernels;
-    *built = (unroll){.model = problem, .name = used->name, .method = used->rules};
-    built->schedules.reads_upper = used->rules->reads_upper && !settings->adapt;
     TRY(check_combination(built, &graph->failure));
-    TRY(variables_scalars(&built->schedules.settings, graph, SETTING_COUNT, "setting"));
     if (settings->warm_start)
         TRY(variables_like(&built->warm_y, graph, list_of(&problem->y.values), ROLE_SETTING,
                            "warm start"));
@@ -136,6 +143,42 @@ bl_status unroll_build(unroll *built, model *problem, const named_method *used)
                      &graph->failure));
     TRY(stages_compile(&built->stages, graph, &built->loop, kernels, problem->failure));
     return unroll_renew_tapes(built);
+}
+
+static void forget_forward(unroll *built)
+{
+    tape_free(&built->forward.tape);
+    stages_free(&built->forward.stages);
+    recurrence_free(&built->forward.loop);
+    variables_free(&built->forward.direction);
+    memset(&built->forward, 0, sizeof built->forward);
+}
+
+static bl_status build_forward(unroll *built)
+{
+    const model *of = built->model;
+    variables *direction = &built->forward.direction;
+    TRY(variables_like(direction, of->graph, list_of(&of->x.values), ROLE_SETTING, "direction"));
+    TRY(recurrence_with_tangents(&built->forward.loop, of->graph, &built->loop,
+                                 list_of(&direction->values)));
+    TRY(stages_compile(&built->forward.stages, of->graph, &built->forward.loop,
+                       built->stages.programs->kernels, of->failure));
+    TRY(tape_init(&built->forward.tape, &built->forward.stages, built->tape.space.threads,
+                  of->failure));
+    model_feed(of, &built->forward.tape.space);
+    return BL_OK;
+}
+
+bl_status unroll_build_forward(unroll *built)
+{
+    bl_graph *graph = built->model->graph;
+    const bl_status status = built->forward.tape.stages ? BL_OK : build_forward(built);
+    if (!graph_usable(graph))
+        *built->model->failure = graph->failure;
+    bl_graph_clear_error(graph);
+    if (status < 0)
+        forget_forward(built);
+    return status;
 }
 
 void forget_workers(unroll *built)
@@ -153,6 +196,7 @@ bl_status unroll_renew_tapes(unroll *built)
 {
     const model *of = built->model;
     forget_workers(built);
+    forget_forward(built);
     tape_free(&built->tape);
     TRY(tape_init(&built->tape, &built->stages, engine_threads(&of->options->engine), of->failure));
     model_feed(of, &built->tape.space);
@@ -162,6 +206,7 @@ bl_status unroll_renew_tapes(unroll *built)
 void unroll_free(unroll *built)
 {
     forget_workers(built);
+    forget_forward(built);
     tape_free(&built->tape);
     stages_free(&built->stages);
     recurrence_free(&built->loop);

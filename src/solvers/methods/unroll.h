@@ -26,19 +26,29 @@ typedef struct unroll {
     recurrence loop; /* it reports F, f + g, and the schedules */
     stages stages;
     tape tape;
+    struct {
+        variables direction; /* like x */
+        recurrence loop;
+        stages stages;
+        tape tape;
+    } forward; /* built when first needed */
     worker *workers;
     int worker_count;
     team team;
 } unroll;
 
-/* Builds the steps into an open model, and closes it. Failures stick to its graph. Free the unroll
- * even when this fails. */
-bl_status unroll_build(unroll *built, model *problem, const named_method *used);
+/* The second builds the steps into the open model, and closes it. Failures stick to its graph. Free
+ * the unroll even when they fail. */
+bl_status unroll_open(unroll *built, model *problem, const named_method *used);
+bl_status unroll_build(unroll *built);
 void unroll_free(unroll *built);
 
 /* Makes the tape afresh, and the workers when next needed, for the threads in the options. */
 bl_status unroll_renew_tapes(unroll *built);
 void forget_workers(unroll *built);
+
+/* Builds forward mode, unless it is built. */
+bl_status unroll_build_forward(unroll *built);
 
 /* Gets one of the unroll's tapes ready, within the options' budget. */
 static inline bl_status unroll_prepare(const unroll *built, tape *recording, int64_t steps,

@@ -2,6 +2,7 @@
 #include "solvers/problem/model.h"
 
 #include "ops/ops.h"
+#include "ops/sparse.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
 
@@ -121,10 +122,12 @@ bl_status model_open(model *built, const request *asked, fault *failure)
     built->y.changes = &built->changes[PHASE_Y];
     built->direction.changes = &built->changes[PHASE_DIRECTION];
     for (node_id id = 0; id < graph->node_count; id++)
-        built->bulk += shape_size(&node_at(graph, id)->shape);
+        built->bulk += stored_size(node_at(graph, id));
     model_refresh(built);
     task_draw(&built->first_task, graph->real, asked->options.seed, 0, 0);
     TRY(check_declarations(graph));
+    if (asked->ignores_estimates)
+        graph->problem.upper_estimate = graph->problem.lower_estimate = BL_NONE;
     TRY(variables_find(&built->y, graph, ROLE_LOWER));
     TRY(variables_like(&built->direction, graph, list_of(&built->y.values), ROLE_DIRECTION,
                        "direction"));
@@ -164,7 +167,7 @@ void model_free(model *built)
 void model_refresh(model *built)
 {
     store_element(built->graph->real, &built->last_step, 0, (double)unrolled_steps(built->options));
-    built->changes[PHASE_X]++;
+    built->changes[PHASE_DATA]++;
 }
 
 bl_status model_draw(model *built, int64_t iteration, bool *is_new)
@@ -174,7 +177,7 @@ bl_status model_draw(model *built, int64_t iteration, bool *is_new)
     *is_new = loads_tasks(built) ? is_due || !first->is_loaded : is_due && draws_batches(built);
     if (is_due)
         task_draw(first, built->graph->real, built->options->seed, iteration, 0);
-    built->changes[PHASE_X] += *is_new;
+    built->changes[loads_tasks(built) ? PHASE_DATA : PHASE_X] += *is_new;
     if (!*is_new || !loads_tasks(built))
         return BL_OK;
     return task_load(first, built->asked->graph, &built->asked->tasks, iteration, 0,

@@ -14,10 +14,15 @@ typedef struct request {
     const bl_graph *graph;
     options options;
     bool is_method_given;
+    bool ignores_estimates;
     task_source tasks;
     double **starts; /* by input: the written start of a lower variable, or NULL */
     int32_t start_count;
 } request;
+
+enum {
+    LARGE_BULK = 1000000
+};
 
 typedef struct model {
     const request *asked;
@@ -81,7 +86,7 @@ static inline bool has_kinks(const model *built)
 
 static inline bool draws_batches(const model *built)
 {
-    return built->graph->problem.draw_key != BL_NONE;
+    return built->graph->problem.draw_key != BL_NONE && !built->asked->ignores_estimates;
 }
 
 static inline bool loads_tasks(const model *built)

@@ -34,8 +34,8 @@ static bl_status compile_built(model *of, kept_probe *made)
         values_append(of->graph, &outputs, list_of(&parts[i]));
         values_free(&parts[i]);
     }
-    const bl_status status = evaluator_init(&made->evaluator, of->graph, list_of(&outputs), true,
-                                            &of->options->engine, of->failure);
+    const bl_status status = evaluator_init(&made->evaluator, of->graph, list_of(&outputs),
+                                            PHASE_DIRECTION, &of->options->engine, of->failure);
     values_free(&outputs);
     bl_graph_clear_error(of->graph);
     model_feed(of, &made->evaluator.space);
@@ -47,7 +47,7 @@ static bl_status compile_value(model *of, kept_probe *made)
 {
     const bl_graph *graph = of->asked->graph;
     workspace *space = &made->evaluator.space;
-    TRY(evaluator_init(&made->evaluator, graph, (value_list){1, &made->value}, false,
+    TRY(evaluator_init(&made->evaluator, graph, (value_list){1, &made->value}, PHASE_DATA,
                        &of->options->engine, of->failure));
     variables declared = of->x;
     while (declaration_of(of->graph, declared.values.at[declared.values.count - 1]).offset >=
@@ -84,10 +84,10 @@ bl_status probe_run(model *of, probe_builder build, bl_value subject, double *co
     kept_probe *probe = find_probe(of, build, subject);
     if (!probe)
         return of->failure->status;
-    phase first = PHASE_X;
+    phase first = PHASE_DATA;
     while (first < PHASE_COUNT && probe->changes[first] == of->changes[first])
         first++;
-    probe->changes[PHASE_X] = 0;
+    probe->changes[PHASE_DATA] = 0;
     TRY(evaluator_run(&probe->evaluator, first, of->failure));
     memcpy(probe->changes, of->changes, sizeof of->changes);
     for (int32_t part = 0, output = 0; part < MAX_PROBE_PARTS;
@@ -104,7 +104,7 @@ bl_status probe_value(model *of, bl_value value, bl_dtype type, void *elements)
     kept_probe *probe = find_probe(of, NULL, value);
     if (!probe)
         return of->failure->status;
-    TRY(evaluator_run(&probe->evaluator, PHASE_X, of->failure));
+    TRY(evaluator_run(&probe->evaluator, PHASE_DATA, of->failure));
     evaluator_read(&probe->evaluator, 0, type, elements);
     return BL_OK;
 }

@@ -47,8 +47,8 @@ static bl_status evaluate(void *context, const double *z, double *values, double
     const dense_rows *rows = problem->rows;
     const double *u = z + rows->size;
     writer to = {.size = rows->size + rows->limits};
-    to.values = values;
-    to.slopes = slopes;
+    to.value = values;
+    to.slope = slopes;
     const double *limit_slopes = slopes + to.size;
     double all[MOST_ROWS];
     double own[MOST_DENSE_SIZE];

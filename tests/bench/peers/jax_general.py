@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from harness import Array
+from jax.experimental.sparse import BCOO
 from jax_named import Problem
 
 
@@ -14,11 +15,21 @@ def both_sets(rows: int, width: int) -> list[Array]:
     return [jnp.asarray(np.sin(n + squares).reshape(rows, width)) for n in (0, 1)]
 
 
+def sparse_sets(rows: int, width: int) -> list[Array]:
+    index = np.arange(rows * 100, dtype=np.int64)
+    sets = []
+    for n in (0, 1):
+        hashes = n + index**2 % 1000003
+        places = np.stack([index // 100, hashes % width], 1).astype(np.int32)
+        sets.append(BCOO((jnp.asarray(np.sin(hashes)), jnp.asarray(places)), shape=(rows, width)))
+    return sets
+
+
 def unroll(step: Callable[[Array, Array], Array], y: Array, count: int) -> Array:
     return jax.lax.scan(lambda y, k: (step(y, k), None), y, jnp.arange(1.0, count + 1))[0]
 
 
-def logistic(rows: int, width: int) -> Problem:
+def logistic(rows: int, width: int, sets: Callable[..., list[Array]] = both_sets) -> Problem:
     signs = jnp.asarray(np.arange(rows) % 2 * 2.0 - 1)
 
     def loss(w: Array, features: Array) -> Array:
@@ -28,7 +39,7 @@ def logistic(rows: int, width: int) -> Problem:
         slope = jax.grad(lambda w: loss(w, train) + 0.5 * jnp.exp(x) @ w**2)
         return loss(unroll(lambda w, _: w - 0.3 * slope(w), jnp.zeros(width), 50), valid)
 
-    return phi, jnp.full(width, -3.0), both_sets(rows, width)
+    return phi, jnp.full(width, -3.0), sets(rows, width)
 
 
 def lasso(rows: int, width: int) -> Problem:
@@ -81,6 +92,7 @@ def cleaning(rows: int, width: int, classes: int, losses: Callable[..., Array] =
 
 WORKLOADS: dict[str, Callable[[], Problem]] = {
     "logistic": lambda: logistic(2000, 2000),
+    "sparse": lambda: logistic(20000, 100000, sparse_sets),
     "lasso": lambda: lasso(500, 2000),
     "classes-3": lambda: cleaning(5000, 256, 3),
     "classes-10": lambda: cleaning(5000, 256, 10),

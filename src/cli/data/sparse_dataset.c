@@ -1,0 +1,130 @@
+/* Reads a data set whose features are sparse. */
+#include "data/dataset.h"
+
+#include "data/labels.h"
+#include "data/open_sheet.h"
+#include "data/sparse.h"
+#include "program.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct labeller {
+    label_book *book;
+    const sheet *source;
+    bool is_trusted;
+} labeller;
+
+static bool take_label(void *user, const cell *cells)
+{
+    const labeller *self = user;
+    return labels_add(self->book, self->source, cells, self->source->width == 1 ? 0 : -1,
+                      self->is_trusted);
+}
+
+static bool read_labels(labeller by, const sparse_file *features, const source_request *request)
+{
+    const int64_t earlier = by.book->row_count;
+    if (!request->labels_path && !features->labels)
+        return accept_unless(format_text("%s holds only features; give the labels with --%s",
+                                         request->path, request->labels_flag));
+    sheet own = {.path = format_text("%s", request->path), .width = 1};
+    sheet *table =
+        request->labels_path ? sheet_open(request->labels_path, request->encoding) : &own;
+    by.source = table;
+    bool is_read = table && (table == &own || table->scan(table, take_label, &by));
+    for (int64_t row = 0; table == &own && row < features->rows && is_read; row++) {
+        own.line = features->lines[row];
+        is_read = take_label(&by, &(cell){CELL_NUMBER, features->labels[row], ""});
+    }
+    if (table != &own)
+        sheet_close(table);
+    free(own.path);
+    if (!is_read || by.book->row_count - earlier == features->rows)
+        return is_read;
+    return accept_unless(format_text("%s has %" PRId64 " rows, but %s has %" PRId64 " labels",
+                                     request->path, features->rows, request->labels_path,
+                                     by.book->row_count - earlier));
+}
+
+static bool read_set(sparse_file *features, labeller by, const source_request *request,
+                     const char *train)
+{
+    if (is_sparse_file(request->path, request->encoding))
+        return sparse_read(features, request->path, request->encoding) &&
+               read_labels(by, features, request);
+    sheet *other = sheet_open(request->path, request->encoding);
+    if (other)
+        complain("%s is sparse and %s is not; save them alike", train, request->path);
+    sheet_close(other);
+    return false;
+}
+
+static bool align(sparse_file *files, int count, const dataset_request *request)
+{
+    sparse_layout common = {0};
+    for (int set = 0; set < count; set++)
+        sparse_survey(&files[set], &common);
+    for (int set = 0; set < count; set++) {
+        sparse_align(&files[set], common);
+        if (files[set].width != files->width)
+            return accept_unless(format_text("%s has %" PRId64 " columns and %s has %" PRId64,
+                                             request->sets->path, files->width,
+                                             request->sets[set].path, files[set].width));
+    }
+    return true;
+}
+
+static void join(dataset *self, const sparse_file *files, int count, const label_book *labels)
+{
+    examples *all = &self->all;
+    size_t nonzeros = 0;
+    for (int set = 0; set < count; set++)
+        nonzeros += (size_t)files[set].starts[files[set].rows];
+    *all = (examples){labels->row_count,
+                      files->width,
+                      self->classes.count,
+                      allocate(nonzeros, sizeof(float)),
+                      allocate((size_t)labels->row_count, sizeof(int32_t)),
+                      allocate((size_t)labels->row_count + 1, sizeof(int64_t)),
+                      allocate(nonzeros, sizeof(int32_t)),
+                      NULL};
+    memcpy(all->labels, labels->rows, (size_t)all->count * sizeof *all->labels);
+    int64_t *starts = all->starts;
+    for (const sparse_file *one = files; one < files + count; starts += one++->rows) {
+        for (int64_t row = 1; row <= one->rows; row++)
+            starts[row] = *starts + one->starts[row];
+        for (int64_t at = 0; at < one->starts[one->rows]; at++) {
+            all->columns[*starts + at] = one->columns[at];
+            all->features[*starts + at] = (float)one->values[at];
+        }
+    }
+    examples_standardise_sparse(all, files[TRAIN_SET].rows + files[VALID_SET].rows);
+    for (int64_t set = 0, first = 0; set < count; first += files[set++].rows)
+        self->sets[set] = examples_view(all, first, files[set].rows);
+}
+
+bool sparse_dataset_read(dataset *self, const dataset_request *request)
+{
+    *self = (dataset){0};
+    sparse_file files[SET_COUNT] = {{0}};
+    label_book labels = {.hint = ""};
+    const int count = request->sets[TEST_SET].path ? SET_COUNT : TEST_SET;
+    bool is_read = accept_unless(
+        request->ignore || request->sets->label
+            ? format_text("%s is sparse, and has no columns to name with --label or --ignore",
+                          request->sets->path)
+            : NULL);
+    for (int set = 0; set < count && is_read; set++)
+        is_read = read_set(&files[set], (labeller){&labels, NULL, set == VALID_SET},
+                           &request->sets[set], request->sets->path);
+    is_read = is_read && align(files, count, request) &&
+              labels_settle(&labels, request->sets[VALID_SET].path, &self->classes, &self->notes);
+    if (is_read)
+        join(self, files, count, &labels);
+    for (int set = 0; set < count; set++)
+        sparse_release(&files[set]);
+    labels_release(&labels);
+    return is_read;
+}

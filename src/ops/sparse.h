@@ -1,0 +1,16 @@
+/* What binding and solvers know of sparse matrices. */
+#ifndef BILEVEL_OPS_SPARSE_H
+#define BILEVEL_OPS_SPARSE_H
+
+#include "graph/graph.h"
+
+/* Its operand holds a sparse_row for each of its rows. */
+extern const op_def op_sparse;
+
+/* A sparse matrix with at least so many columns. Any other value stays as it is. */
+bl_value widen_sparse(bl_graph *graph, bl_value matrix, int64_t columns);
+
+/* About how many numbers a node takes. */
+int64_t stored_size(const node *of);
+
+#endif
