@@ -149,7 +149,7 @@ static void size_tiles(const program *compiled, group *tiled)
         const op_site *site = &member->site;
         size_t element_bytes = member->bytes / (size_t)shape_size(&site->out);
         work += site->work;
-        row_bytes += member->out_row_bytes + (size_t)site->reached_elements * element_bytes;
+        row_bytes += member->out_row_bytes;
         if (site->kind == ROWS_SUM) {
             summed += (double)shape_size(&site->out);
             whole_bytes = member->bytes > whole_bytes ? member->bytes : whole_bytes;

@@ -47,7 +47,6 @@ typedef struct op_site {
     bool split[MAX_OPERANDS];
     double work;
     int64_t scratch_elements;
-    int64_t reached_elements; /* that a row points to, beyond its own */
     loop_nest nest;
 } op_site;
 

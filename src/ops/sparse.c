@@ -22,7 +22,6 @@ const op_def op_sparse = {.name = "sparse", .plan = plan_sparse};
 static void plan_contract(op_site *site)
 {
     split_all(site, ROWS_SUM);
-    site->reached_elements = site->attribute[ROW_LENGTH];
     site->work = (double)site->rows * site->attribute[ROW_LENGTH] *
                  (work_of_a_nonzero + (double)shape_last(&site->out));
 }

@@ -38,9 +38,9 @@ TEST(a_run_resumes_to_the_same_bits)
     for (size_t i = 0; i < 2; i++)
         assert_near(figure(resumed, i, "F"), figure(whole, i, "F"), 0);
     char *csv = read_file("run/history.csv");
-    assert_contains(csv, ",saba,1,192,");
-    assert_contains(csv, ",saba,1,200,");
-    assert_null(strstr(csv, ",saba,1,100,"));
+    assert_contains(csv, ",saba,50,192,");
+    assert_contains(csv, ",saba,50,200,");
+    assert_null(strstr(csv, ",saba,50,100,"));
     free(csv);
     json_decref(whole);
     json_decref(resumed);

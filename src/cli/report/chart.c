@@ -31,6 +31,7 @@ typedef struct canvas {
     FILE *file;
     axis across;
     axis up;
+    double first; /* place across that is drawn */
 } canvas;
 
 /* NaN for a point that cannot be drawn. The limit keeps the axis from overflowing. */
@@ -40,19 +41,38 @@ static double level_of(const chart *self, double number)
     return fabs(level) < 1e300 ? level : NAN;
 }
 
+/* Methods differ a hundredfold in time, so that axis is logarithmic. It opens a little before the
+ * quickest run ends. */
+static double first_place(const chart *self)
+{
+    double quickest = INFINITY;
+    for (const curve *line = self->curves; line < self->curves + self->count; line++)
+        if (line->count > 0)
+            quickest = fmin(quickest, line->points[line->count - 1].across);
+    return self->is_over_time ? floor(log10(fmax(fmin(quickest, 1e6), 1e-5) / 20)) : 0;
+}
+
+static double place_of(const chart *self, const chart_point *at)
+{
+    return self->is_over_time ? log10(at->across) : at->across;
+}
+
 static canvas fit_canvas(const chart *self, FILE *file)
 {
-    double last = self->is_over_time ? 1e-3 : 1;
+    const double first = first_place(self);
+    double last = first + 1;
     double low = INFINITY;
     double high = -INFINITY;
     for (const curve *line = self->curves; line < self->curves + self->count; line++)
         for (const chart_point *at = line->points; at < line->points + line->count; at++) {
-            last = fmax(last, at->across);
+            if (!(place_of(self, at) >= first))
+                continue;
+            last = fmax(last, place_of(self, at));
             low = fmin(low, fmin(level_of(self, at->up.least), level_of(self, at->up.median)));
             high = fmax(high, fmax(level_of(self, at->up.most), level_of(self, at->up.median)));
         }
-    return (canvas){self, file, axis_covering(0, last, !self->is_over_time),
-                    axis_covering(low, high, self->logarithmic)};
+    return (canvas){self, file, axis_covering(first, last, true),
+                    axis_covering(low, high, self->logarithmic), first};
 }
 
 static double pixel_x(const canvas *on, double across)
@@ -80,7 +100,7 @@ static void draw_axes(const canvas *on)
         double x = pixel_x(on, tick);
         fprintf(file, "<path d='M%.1f %dv5' stroke='#6a737d'/>", x, BOTTOM);
         fprintf(file, "<text x='%.1f' y='%d' text-anchor='middle'>%g</text>\n", x, BOTTOM + 20,
-                tick);
+                on->chart->is_over_time ? pow(10, tick) : tick);
     }
     fprintf(file, "<path d='M%d %dV%dH%d' fill='none' stroke='#6a737d'/>\n", LEFT, TOP, BOTTOM,
             RIGHT);
@@ -104,9 +124,10 @@ static void open_line(FILE *file, const curve *line)
 }
 
 /* An odd stride still shows a run that swings between two values. */
-static bool is_drawn(const curve *line, int64_t row)
+static bool is_drawn(const canvas *on, const curve *line, int64_t row)
 {
-    return row % ((line->count / MOST_POINTS) | 1) == 0 || row == line->count - 1;
+    return place_of(on->chart, &line->points[row]) >= on->first &&
+           (row % ((line->count / MOST_POINTS) | 1) == 0 || row == line->count - 1);
 }
 
 /* Out along the most, and back along the least. */
@@ -122,8 +143,9 @@ static void draw_band(const canvas *on, const curve *line)
         const int64_t row = i < line->count ? i : 2 * line->count - 1 - i;
         const chart_point *at = &line->points[row];
         const double level = level_of(on->chart, i < line->count ? at->up.most : at->up.least);
-        if (!isnan(level) && is_drawn(line, row))
-            fprintf(on->file, "%.1f,%.1f ", pixel_x(on, at->across), pixel_y(on, level));
+        if (!isnan(level) && is_drawn(on, line, row))
+            fprintf(on->file, "%.1f,%.1f ", pixel_x(on, place_of(on->chart, at)),
+                    pixel_y(on, level));
     }
     fputs("'/>\n", on->file);
 }
@@ -138,9 +160,9 @@ static void draw_curve(const canvas *on, const curve *line)
     fputs("points='", on->file);
     for (int64_t row = 0; row < line->count; row++) {
         double level = level_of(on->chart, line->points[row].up.median);
-        if (isnan(level) || !is_drawn(line, row))
+        if (isnan(level) || !is_drawn(on, line, row))
             continue;
-        x = pixel_x(on, line->points[row].across);
+        x = pixel_x(on, place_of(on->chart, &line->points[row]));
         y = pixel_y(on, level);
         fprintf(on->file, "%.1f,%.1f ", x, y);
     }
