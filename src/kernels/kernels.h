@@ -142,6 +142,15 @@ static inline window_position window_at(const windows *over, int64_t position)
 /* Copies each window to a row of `to`; or adds each row of `from` back onto its window. */
 typedef void patch_kernel(const windows *over, const void *from, void *to);
 
+/* Winograd's F(2 x 2, 3 x 3). A window of 4 x 4 image pixels, or of 2 x 2 map pixels, becomes an
+ * element of each of 16 planes [positions, channels]. `back` is the transpose, and adds to images.
+ * The channels are a multiple of 16. */
+enum {
+    PLANES = 16
+};
+
+typedef void plane_kernel(const windows *over, bool back, const void *from, void *to);
+
 /* A choice is a pixel's number within its window, for each position and channel. With null
  * `choices`, POOL_PICK and POOL_SPREAD take all the window's pixels. */
 typedef enum pool_id {
@@ -164,6 +173,7 @@ typedef struct kernel_set {
     rowwise_kernel *softmax;
     rowwise_kernel *logsumexp;
     patch_kernel *copy_patches, *add_patches;
+    plane_kernel *planes;
     void (*pool)(pool_id function, const windows *over, const void *from, const void *choices,
                  void *to);
 } kernel_set;

@@ -182,5 +182,7 @@ bl_value bl_conv2d(bl_graph *graph, bl_value images, bl_value filters, int strid
     if (!windowed_shape(graph, images, window, "conv2d", &maps))
         return BL_NONE;
     maps.dim[3] = dim[3];
+    if (suits_winograd(window, &weights->shape, &maps))
+        return winograd(graph, window, images, filters, &maps);
     return windowed(graph, &op_conv, window, images, filters, &maps);
 }

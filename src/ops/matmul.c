@@ -187,6 +187,22 @@ static bl_value batched(bl_graph *graph, bl_value a, bl_value b, shape batch)
                    with_matrix(batch, m, n), A_TIMES_B);
 }
 
+bool split_product(bl_graph *graph, bl_value a, bl_value factors[2])
+{
+    const node *found = graph_find(graph, a);
+    if (found->op->run != run_multiply && found->op->run != run_contract)
+        return false;
+    const product_form turns[] = {A_TRANSPOSED_TIMES_B, A_TIMES_B_TRANSPOSED};
+    for (int i = 0; i < 2; i++) {
+        factors[i] = operand_of(graph, found, i);
+        if (bl_rank(graph, factors[i]) != 2)
+            return false;
+        if (found->attribute[0] == (int32_t)turns[i])
+            factors[i] = bl_transpose(graph, factors[i]);
+    }
+    return graph_usable(graph);
+}
+
 static bl_value matrices(bl_graph *graph, bl_value a, bl_value b, shape batch)
 {
     if (batch.rank == 0 && (is_sparse(graph, a) || is_sparse(graph, b)))

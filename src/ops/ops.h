@@ -66,6 +66,9 @@ static inline bool is_sparse(const bl_graph *graph, bl_value a)
     return found && found->is_sparse;
 }
 
+/* Whether `a` is a product of two dense matrices, which it then lists. */
+bool split_product(bl_graph *graph, bl_value a, bl_value factors[2]);
+
 /* The product of two matrices, of which one is sparse. */
 bl_value sparse_product(bl_graph *graph, bl_value a, bl_value b);
 

@@ -23,7 +23,7 @@ static void plan_contract(op_site *site)
 {
     split_all(site, ROWS_SUM);
     site->work = (double)site->rows * site->attribute[ROW_LENGTH] *
-                 (work_of_a_nonzero + (double)shape_last(&site->out));
+                 (work_of_a_nonzero + MULTIPLY_ADD_WORK * (double)shape_last(&site->out));
 }
 
 static void plan_multiply(op_site *site)
@@ -70,6 +70,20 @@ static bl_value product_vjp(bl_graph *graph, const vjp_args *args)
         return BL_NONE;
     return product(graph, args->node->op == &op_multiply ? &op_contract : &op_multiply, args->node,
                    args->cotangent, operand_shape(graph, args)->dim[0]);
+}
+
+/* Each nonzero visits a row of the dense matrix, which is quickest where that fills cache lines. */
+static bl_value padded_product(bl_graph *graph, const node *matrix, bool is_turned, bl_value b)
+{
+    const int64_t n = bl_dim(graph, b, 1);
+    const int64_t line = (int64_t)(ALIGNMENT / dtype_bytes(graph->real));
+    const int64_t extra = 2 * n >= line ? divide_up(n, line) * line - n : 0;
+    if (extra > 0)
+        b = bl_concat(graph, b, bl_full(graph, 2, (int64_t[]){bl_dim(graph, b, 0), extra}, 0), 1);
+    return bl_slice(graph,
+                    product(graph, is_turned ? &op_contract : &op_multiply, matrix, b,
+                            matrix->shape.dim[is_turned]),
+                    1, 0, n);
 }
 
 typedef struct factor {
@@ -132,8 +146,7 @@ static bl_value times(bl_graph *graph, factor a, bl_value b) // NOLINT(misc-no-r
     if (matrix->shape.rank != 2 || matrix->shape.dim[!a.is_transposed] != bl_dim(graph, b, 0))
         return refuse_sparse(graph, "broadcasting", matrix);
     if (matrix->op == &op_sparse)
-        return product(graph, a.is_transposed ? &op_contract : &op_multiply, matrix, b,
-                       matrix->shape.dim[a.is_transposed]);
+        return padded_product(graph, matrix, a.is_transposed, b);
     factor first = operand_in(graph, a, 0);
     first.is_transposed ^= is_transposed(graph, a.matrix);
     if (matrix->op->function == MAP_MUL || matrix->op->function == MAP_DIV)

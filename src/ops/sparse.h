@@ -10,6 +10,11 @@ extern const op_def op_sparse;
 /* A sparse matrix with at least so many columns. Any other value stays as it is. */
 bl_value widen_sparse(bl_graph *graph, bl_value matrix, int64_t columns);
 
+int64_t count_nonzeros(bl_dtype real, const void *elements, int64_t count);
+
+/* Binds a sparse matrix to the nonzeros of dense elements. False when memory runs out. */
+bool bind_nonzeros(bl_graph *graph, bl_value matrix, const void *elements);
+
 /* About how many numbers a node takes. */
 int64_t stored_size(const node *of);
 

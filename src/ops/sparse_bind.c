@@ -38,27 +38,75 @@ static bl_status check_rows(bl_graph *graph, const char *name, const shape *of, 
     return BL_OK;
 }
 
-/* One block, for free(): the rows, then the values, then the columns. */
+/* One block, for free(). It has room for a nonzero more. */
+typedef struct packed {
+    sparse_row *rows;
+    char *values;
+    int32_t *columns;
+} packed;
+
+static packed allocate_rows(bl_dtype real, int64_t count, int64_t nonzeros)
+{
+    const size_t head = (size_t)count * sizeof(sparse_row);
+    const size_t values = (size_t)(nonzeros + 1) * dtype_bytes(real);
+    char *block = allocate_aligned(head + values + (size_t)(nonzeros + 1) * sizeof(int32_t));
+    return block ? (packed){(void *)block, block + head, (void *)(block + head + values)}
+                 : (packed){0};
+}
+
+static sparse_row row_of(packed all, bl_dtype real, int64_t first, int64_t end)
+{
+    return (sparse_row){all.columns + first, all.values + (size_t)first * dtype_bytes(real),
+                        end - first};
+}
+
 static void *copy_rows(bl_dtype real, int64_t count, compressed given)
 {
     const int64_t first = given.starts[0];
-    const size_t nonzeros = (size_t)(given.starts[count] - first);
-    const size_t head = (size_t)count * sizeof(sparse_row);
-    sparse_row *rows = allocate_aligned(head + nonzeros * (dtype_bytes(real) + sizeof(int32_t)));
-    if (!rows)
+    const int64_t nonzeros = given.starts[count] - first;
+    const packed all = allocate_rows(real, count, nonzeros);
+    if (!all.rows)
         return NULL;
-    char *values = (char *)rows + head;
-    int32_t *columns = (void *)(values + nonzeros * dtype_bytes(real));
-    convert_elements(real, values, given.type,
+    convert_elements(real, all.values, given.type,
                      (const char *)given.values + (size_t)first * dtype_bytes(given.type),
-                     (int64_t)nonzeros);
-    memcpy(columns, given.columns + first, nonzeros * sizeof *columns);
-    for (int64_t i = 0; i < count; i++) {
-        const size_t at = (size_t)(given.starts[i] - first);
-        rows[i] = (sparse_row){columns + at, values + at * dtype_bytes(real),
-                               given.starts[i + 1] - given.starts[i]};
+                     nonzeros);
+    memcpy(all.columns, given.columns + first, (size_t)nonzeros * sizeof *all.columns);
+    for (int64_t i = 0; i < count; i++)
+        all.rows[i] = row_of(all, real, given.starts[i] - first, given.starts[i + 1] - first);
+    return all.rows;
+}
+
+int64_t count_nonzeros(bl_dtype real, const void *elements, int64_t count)
+{
+    int64_t nonzeros = 0;
+    for (int64_t i = 0; i < count; i++)
+        nonzeros += element_at(real, elements, i) != 0;
+    return nonzeros;
+}
+
+bool bind_nonzeros(bl_graph *graph, bl_value matrix, const void *elements)
+{
+    const bl_dtype real = graph->real;
+    const node *sparse = graph_find(graph, matrix);
+    const int64_t width = sparse->shape.dim[1];
+    const packed all = allocate_rows(real, sparse->shape.dim[0],
+                                     count_nonzeros(real, elements, shape_size(&sparse->shape)));
+    if (!all.rows)
+        return false;
+    for (int64_t row = 0, at = 0; row < sparse->shape.dim[0]; row++) {
+        const int64_t first = at;
+        for (int32_t column = 0; column < width; column++) {
+            const double value = element_at(real, elements, row * width + column);
+            store_element(real, all.values, at, value);
+            all.columns[at] = column;
+            at += value != 0; /* a branch here would be mispredicted */
+        }
+        all.rows[row] = row_of(all, real, first, at);
     }
-    return rows;
+    graph_input *input = &graph->inputs[node_at(graph, sparse->operand[0])->attribute[0]];
+    free(input->owned);
+    input->elements = input->owned = all.rows;
+    return true;
 }
 
 bl_status bl_bind_csr(bl_graph *graph, bl_value data, const int64_t *starts, const int32_t *columns,

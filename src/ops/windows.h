@@ -23,4 +23,8 @@ windows windows_of(const op_call *call, const shape *images);
 bl_value windowed(bl_graph *graph, const op_def *op, const int32_t *attribute, bl_value a,
                   bl_value b, const shape *result);
 
+bool suits_winograd(const int32_t *window, const shape *filters, const shape *maps);
+bl_value winograd(bl_graph *graph, const int32_t *window, bl_value images, bl_value filters,
+                  const shape *maps);
+
 #endif

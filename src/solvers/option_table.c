@@ -109,6 +109,10 @@ static const option_row table[] = {
       "what the tape stores; forward needs none, but a run for each element of x; auto takes the "
       "fastest that fits the budget"}},
     {AT(engine.kernels), REACH_PROGRAMS, KERNELS_OPTION},
+    {AT(sparse),
+     REACH_PROGRAMS,
+     {"sparse", CHOICE, 0, 0, "auto, off", "auto",
+      "auto keeps a sparse copy of data that is mostly zeros, for products to use"}},
 };
 
 enum {

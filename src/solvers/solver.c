@@ -228,6 +228,7 @@ static bl_status weigh(bl_solver *solver, void *unused)
 static bl_status take_in_data(bl_solver *solver)
 {
     const double *came_from = solver->came_from;
+    TRY(twins_refresh(&solver->phi.model.twins, solver->phi.model.graph, &solver->failure));
     model_refresh(&solver->phi.model);
     TRY(upper_bounds(&solver->phi.model, solver->set.low, solver->set.high));
     project(&solver->set, solver->x);

@@ -21,22 +21,29 @@ measure() {
     jq -c --arg variant "$1" ". + {\$variant, bytes: ($(<"$scratch") * 1024)}" <<<"$line"
 }
 
+# Runs a peer in both spellings of its products with the data: spell VARIANT COMMAND...
+spell() {
+    measure "$@"
+    [[ ${*: -1} =~ tiny-bda|fewshot-bda|maml|sparse ]] || measure "$@" --turned
+}
+
 compare_named() {
     measure float "${bench[@]}" "$1"
-    measure float "${in_torch[@]}" "$1"
-    measure float "${in_jax[@]}" "$1"
-    measure one-thread "${bench[@]}" --threads 1 "$1"
-    measure peak "${bench[@]}" --peak "$1"
+    spell float "${in_torch[@]}" "$1"
+    spell float "${in_jax[@]}" "$1"
+    [[ $1 != clean-* ]] || measure dense "${bench[@]}" --sparse off "$1"
+    measure one-thread "${bench[@]}" --sparse off --threads 1 "$1"
+    measure peak "${bench[@]}" --sparse off --peak "$1"
 }
 
 compare_general() {
     measure float "${bench[@]}" "$1"
-    measure float "${in_jax[@]}" "$1"
+    spell float "${in_jax[@]}" "$1"
     measure double "${bench[@]}" --f64 "$1"
-    measure double "${in_jax[@]}" --f64 "$1"
+    spell double "${in_jax[@]}" --f64 "$1"
     [[ $(uname -m) == x86_64 ]] || return 0
     measure avx2 "${bench[@]}" --kernels avx2 "$1"
-    XLA_FLAGS=--xla_cpu_max_isa=AVX2 ONEDNN_MAX_CPU_ISA=AVX2 measure avx2 "${in_jax[@]}" "$1"
+    XLA_FLAGS=--xla_cpu_max_isa=AVX2 ONEDNN_MAX_CPU_ISA=AVX2 spell avx2 "${in_jax[@]}" "$1"
 }
 
 for workload; do

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Flags that are the library's options. */
-static const char *const passed_on[] = {"K", "threads", "kernels", "memory"};
+static const char *const passed_on[] = {"K", "threads", "kernels", "memory", "sparse"};
 
 static bool configure(bl_solver *solver, const workload *chosen, problem *built,
                       const arguments *given)
@@ -40,6 +40,24 @@ static bool time_best(bl_solver *solver, int64_t runs, double *best)
     return ok;
 }
 
+/* Along the direction sin(1), sin(2) and so on. A step of descent shows the whole hypergradient. */
+static bool find_slope(bl_solver *solver, double *slope)
+{
+    const int64_t count = bl_solver_part_size(solver, BL_PART_X);
+    double *x = allocate(2 * (size_t)count, sizeof *x);
+    const bool ok = bl_solver_set(solver, "optimizer", "gd") == BL_OK &&
+                    bl_solver_set(solver, "lr", "1e-3") == BL_OK &&
+                    bl_solver_set(solver, "tol", "0") == BL_OK &&
+                    bl_solver_save(solver, BL_PART_X, x, count) == BL_OK &&
+                    bl_solver_step(solver) == BL_OK &&
+                    bl_solver_save(solver, BL_PART_X, x + count, count) == BL_OK;
+    *slope = 0;
+    for (int64_t i = 0; i < count; i++)
+        *slope += (x[i] - x[count + i]) * 1e3 * sin((double)i + 1);
+    free(x);
+    return ok;
+}
+
 static void add_shares(json_t *line, const problem *built, double seconds)
 {
     const double element_bytes = built->real == BL_F64 ? 8 : 4;
@@ -59,14 +77,16 @@ static exit_status measure(const workload *chosen, problem *built, const argumen
     bl_solver *solver = bl_solver_create(built->graph);
     const char *profile = "";
     double best;
+    double slope;
     bool ok = configure(solver, chosen, built, given) && bl_solver_hypergradient(solver) == BL_OK;
     const double first = seconds_now() - built->start - built->data_seconds;
     ok = ok && time_best(solver, repeats * chosen->repeat_factor, &best) &&
          (!argument(given, "profile") || bl_solver_profile(solver, &profile) == BL_OK);
+    const double norm = bl_solver_stat(solver, BL_STAT_HYPERGRADIENT_NORM);
+    ok = ok && find_slope(solver, &slope);
     if (ok) {
-        json_t *line = json_pack("{ss ss sf sf sf}", "workload", chosen->name, "peer", "bilevel",
-                                 "seconds", best, "first", first, "norm",
-                                 bl_solver_stat(solver, BL_STAT_HYPERGRADIENT_NORM));
+        json_t *line = json_pack("{ss ss sf sf sf sf}", "workload", chosen->name, "peer", "bilevel",
+                                 "seconds", best, "first", first, "norm", norm, "slope", slope);
         if (argument(given, "peak") && built->flop > 0)
             add_shares(line, built, best);
         fputs(profile, stderr);
@@ -117,6 +137,7 @@ static const flag flags[] = {
     {"threads", "N", .help = "threads to use (default all)"},
     {"kernels", "NAME", .help = "the highest instruction set, such as avx2"},
     {"memory", "BYTES", .help = "the most that the tape may take"},
+    {"sparse", "WORD", .help = "off multiplies by the zeros in data too"},
     {.name = "profile", .help = "show where the time goes"},
     {.name = "peak", .help = "add the rates reached, and the machine's highest"},
     {0},

@@ -173,6 +173,32 @@ static void sparse(const sparse_args *args)
     }
 }
 
+static void planes(const windows *over, bool back, const void *from, void *to)
+{
+    static const real of_images[4][4] = {{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, 1, 0, -1}};
+    static const real of_maps[4][4] = {{1, 0}, {1, 1}, {1, -1}, {0, -1}};
+    const int64_t side = over->window_height;
+    const real(*matrix)[4] = side == 4 ? of_images : of_maps;
+    const real *in = from;
+    real *out = to;
+    for (int64_t i = 0; i < PLANES * over->count * over->channels; i++) {
+        const int64_t plane = i / over->channels / over->count;
+        const window_position at = window_at(over, over->first + i / over->channels % over->count);
+        if (!back)
+            out[i] = 0;
+        for (int64_t pixel = 0; pixel < side * side; pixel++) {
+            const int64_t row = at.top + pixel / side;
+            const int64_t column = at.left + pixel % side;
+            const int64_t j =
+                at.image + (row * over->width + column) * over->channels + i % over->channels;
+            const real factor = matrix[plane / 4][pixel / side] * matrix[plane % 4][pixel % side];
+            if (factor != 0 && row >= 0 && row < over->height && column >= 0 &&
+                column < over->width)
+                out[back ? j : i] += factor * in[back ? i : j];
+        }
+    }
+}
+
 const kernel_set IN_SET(kernels_) = {
     .name = KERNEL_NAME,
     .real = REAL_DTYPE,
@@ -184,5 +210,6 @@ const kernel_set IN_SET(kernels_) = {
     .logsumexp = logsumexp,
     .copy_patches = copy_patches,
     .add_patches = add_patches,
+    .planes = planes,
     .pool = pool,
 };

@@ -14,5 +14,6 @@ const kernel_set IN_SET(kernels_) = {
     .logsumexp = tuned_logsumexp,
     .copy_patches = tuned_copy_patches,
     .add_patches = tuned_add_patches,
+    .planes = tuned_planes,
     .pool = tuned_pool,
 };

@@ -6,6 +6,19 @@ enum {
     SUMS = 4
 };
 
+INLINE vector fetch(const real *from, int64_t lanes)
+{
+    return lanes == LANES ? load(from) : load_first(from, lanes);
+}
+
+INLINE void put(real *to, vector stored, int64_t lanes)
+{
+    if (lanes == LANES)
+        store(to, stored);
+    else
+        store_first(to, stored, lanes);
+}
+
 static real row_times_vector(sparse_row row, const real *b)
 {
     const real *values = row.values;
@@ -20,21 +33,55 @@ static real row_times_vector(sparse_row row, const real *b)
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-static void row_times_matrix(sparse_row row, const real *b, int64_t n, real *c)
+/* `vectors` is a constant, so that the sums are registers. `lanes` are those of the last. */
+INLINE void row_times_panel(sparse_row row, const real *b, int64_t n, real *c, int vectors,
+                            int64_t lanes)
 {
     const real *values = row.values;
-    for (int64_t j = 0; j < n; j += LANES) {
-        const int64_t lanes = smaller(n - j, LANES);
-        vector sums[SUMS] = {0};
-        int64_t at = 0;
-        for (; at + SUMS <= row.count; at += SUMS)
+    const int ways = SUMS / vectors;
+    vector sums[SUMS] = {0};
+    int64_t at = 0;
+    for (; at + ways <= row.count; at += ways)
 #pragma GCC unroll 4
-            for (int i = 0; i < SUMS; i++)
-                sums[i] += values[at + i] * load_first(b + row.columns[at + i] * n + j, lanes);
-        for (; at < row.count; at++)
-            sums[0] += values[at] * load_first(b + row.columns[at] * n + j, lanes);
-        store_first(c + j, (sums[0] + sums[1]) + (sums[2] + sums[3]), lanes);
+        for (int64_t i = 0; i < SUMS; i++)
+            sums[i] += values[at + i / vectors] *
+                       fetch(b + row.columns[at + i / vectors] * n + i % vectors * LANES, lanes);
+    for (; at < row.count; at++)
+        for (int64_t i = 0; i < vectors; i++)
+            sums[i] += values[at] * fetch(b + row.columns[at] * n + i * LANES, lanes);
+    for (int i = SUMS - 1; i >= vectors; i--)
+        sums[i - vectors] += sums[i];
+    for (int64_t i = 0; i < vectors; i++)
+        put(c + i * LANES, sums[i], lanes);
+}
+
+INLINE void spread_panel(sparse_row row, const real *b, int64_t n, real *c, int vectors,
+                         int64_t lanes)
+{
+    const real *values = row.values;
+    vector spread[SUMS];
+    for (int64_t i = 0; i < vectors; i++)
+        spread[i] = fetch(b + i * LANES, lanes);
+#pragma GCC unroll 2
+    for (int64_t at = 0; at < row.count; at++) {
+        real *to = c + row.columns[at] * n;
+        const real value = values[at];
+        for (int64_t i = 0; i < vectors; i++)
+            put(to + i * LANES, fetch(to + i * LANES, lanes) + value * spread[i], lanes);
     }
+}
+
+/* Some columns of the product, for all the rows. */
+INLINE void panel(const sparse_args *args, int64_t first, int vectors, int64_t lanes)
+{
+    const int64_t n = args->n;
+    const real *b = (const real *)args->b + first;
+    real *c = (real *)args->c + first;
+    for (int64_t i = 0; i < args->rows; i++)
+        if (args->transposed)
+            spread_panel(sparse_row_at(args->a, i), b + i * n, n, c, vectors, lanes);
+        else
+            row_times_panel(sparse_row_at(args->a, i), b, n, c + i * n, vectors, lanes);
 }
 
 static void spread_number(sparse_row row, real b, real *c)
@@ -45,33 +92,21 @@ static void spread_number(sparse_row row, real b, real *c)
         c[row.columns[at]] += values[at] * b;
 }
 
-static void spread_row(sparse_row row, const real *b, int64_t n, real *c)
-{
-    const real *values = row.values;
-    for (int64_t j = 0; j < n; j += LANES) {
-        const int64_t lanes = smaller(n - j, LANES);
-        const vector spread = load_first(b + j, lanes);
-        for (int64_t at = 0; at < row.count; at++) {
-            real *to = c + row.columns[at] * n + j;
-            store_first(to, load_first(to, lanes) + values[at] * spread, lanes);
-        }
-    }
-}
-
 void tuned_sparse(const sparse_args *args)
 {
     const int64_t n = args->n;
-    const real *b = args->b;
-    real *c = args->c;
-    for (int64_t i = 0; i < args->rows; i++) {
-        const sparse_row row = sparse_row_at(args->a, i);
-        if (args->transposed && n == 1)
-            spread_number(row, b[i], c);
-        else if (args->transposed)
-            spread_row(row, b + i * n, n, c);
-        else if (n == 1)
-            c[i] = row_times_vector(row, b);
+    for (int64_t i = 0; n == 1 && i < args->rows; i++)
+        if (args->transposed)
+            spread_number(sparse_row_at(args->a, i), ((const real *)args->b)[i], args->c);
         else
-            row_times_matrix(row, b, n, c + i * n);
-    }
+            ((real *)args->c)[i] = row_times_vector(sparse_row_at(args->a, i), args->b);
+    int64_t done = n == 1;
+    for (; n - done >= 4 * (int64_t)LANES; done += 4 * (int64_t)LANES)
+        panel(args, done, 4, LANES);
+    for (; n - done >= 2 * (int64_t)LANES; done += 2 * (int64_t)LANES)
+        panel(args, done, 2, LANES);
+    for (; n - done >= LANES; done += LANES)
+        panel(args, done, 1, LANES);
+    if (done < n)
+        panel(args, done, 1, n - done);
 }

@@ -13,6 +13,7 @@
 #define tuned_logsumexp IN_SET(logsumexp_)
 #define tuned_copy_patches IN_SET(copy_patches_)
 #define tuned_add_patches IN_SET(add_patches_)
+#define tuned_planes IN_SET(planes_)
 #define tuned_pool IN_SET(pool_)
 
 void tuned_map(const map_args *args);
@@ -24,6 +25,7 @@ void tuned_softmax(int64_t rows, int64_t columns, const void *in, void *out);
 void tuned_logsumexp(int64_t rows, int64_t columns, const void *in, void *out);
 void tuned_copy_patches(const windows *over, const void *from, void *to);
 void tuned_add_patches(const windows *over, const void *from, void *to);
+void tuned_planes(const windows *over, bool back, const void *from, void *to);
 void tuned_pool(pool_id function, const windows *over, const void *from, const void *choices,
                 void *to);
 

@@ -134,6 +134,11 @@ bl_status model_open(model *built, const request *asked, fault *failure)
     TRY(variables_scalars(&built->step, graph, 1, "step"));
     TRY(variables_scalars(&built->tie_weight, graph, 1, "weight"));
     TRY(find_starts(built));
+    if (asked->options.sparse == SPARSE_AUTO && asked->options.engine.kernels != KERNELS_PLAIN &&
+        !asked->tasks.load)
+        twins_find(&built->twins, graph);
+    TRY(bl_graph_status(graph));
+    TRY(twins_refresh(&built->twins, graph, failure));
     turn_to_minima(graph);
     agree_on_objectives(graph);
     TRY(take_in_constraints(built));
@@ -149,6 +154,7 @@ bl_status model_close(model *built)
 void model_free(model *built)
 {
     forget_probes(built);
+    twins_free(&built->twins);
     task_free(&built->first_task);
     variables_free(&built->x);
     variables_free(&built->y);

@@ -8,6 +8,7 @@
 #include "solvers/problem/options.h"
 #include "solvers/problem/task.h"
 #include "solvers/problem/variables.h"
+#include "solvers/problem/zeros.h"
 
 /* What the user has told a solver. It outlives each model. */
 typedef struct request {
@@ -52,6 +53,7 @@ typedef struct model {
     bool has_own_step, has_own_prox;
     int64_t bulk; /* the elements of all the user's values, as a measure of what a probe costs */
 
+    sparse_twins twins;
     struct kept_probe *probes;
 } model;
 

@@ -13,6 +13,7 @@ typedef enum inner_id {
 } inner_id;
 
 enum {
+    SPARSE_AUTO = 0,
     MAX_OWN_OPTIONS = 16,
     USUAL_STEPS = 1000
 };
@@ -42,6 +43,7 @@ typedef struct options {
     int64_t seed;
     int64_t memory;
     int tape;
+    int sparse;
     engine engine;
     struct {
         const option_def *def;

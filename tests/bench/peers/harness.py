@@ -3,6 +3,7 @@
 import argparse
 import gzip
 import json
+import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -18,18 +19,25 @@ def read_flags(workloads: Iterable[str]) -> argparse.Namespace:
     parser.add_argument("workload", choices=list(workloads))
     parser.add_argument("--data", type=Path, help="MNIST's folder")
     parser.add_argument("--f64", action="store_true")
+    parser.add_argument("--turned", action="store_true", help="multiply as (W' X')'")
     return parser.parse_args()
 
 
 def report(workload: str, peer: str, hypergradient: Callable[[], list[Array]]) -> None:
-    times = []
+    seconds = []
     for _ in range(501 if workload == "tiny-bda" else 6):
         start = time.perf_counter()
         parts = hypergradient()
-        times.append(time.perf_counter() - start)
+        seconds.append(time.perf_counter() - start)
     flat = np.concatenate([np.ravel(part) for part in parts], dtype=np.float64)
-    figures = {"seconds": min(times[1:]), "first": times[0], "norm": np.linalg.norm(flat)}
-    print(json.dumps({"workload": workload, "peer": peer, **figures}))
+    figures = {"seconds": min(seconds[1:]), "first": seconds[0], "norm": np.linalg.norm(flat)}
+    slope = flat @ np.sin(np.arange(1, flat.size + 1))
+    print(json.dumps({"workload": workload, "peer": peer, **figures, "slope": slope}))
+
+
+def times(data: Array, weights: Array) -> Array:
+    """The product in the spelling that the flags ask for. Which is faster depends on the shapes."""
+    return (weights.T @ data.T).T if "--turned" in sys.argv else data @ weights
 
 
 def wave(scale: float, phase: int, *shape: int) -> Array:

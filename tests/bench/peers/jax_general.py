@@ -5,7 +5,7 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 import numpy as np
-from harness import Array
+from harness import Array, times
 from jax.experimental.sparse import BCOO
 from jax_named import Problem
 
@@ -33,7 +33,7 @@ def logistic(rows: int, width: int, sets: Callable[..., list[Array]] = both_sets
     signs = jnp.asarray(np.arange(rows) % 2 * 2.0 - 1)
 
     def loss(w: Array, features: Array) -> Array:
-        return jax.nn.softplus(-signs * (features @ w)).mean()
+        return jax.nn.softplus(-signs * times(features, w)).mean()
 
     def phi(x: Array, train: Array, valid: Array) -> Array:
         slope = jax.grad(lambda w: loss(w, train) + 0.5 * jnp.exp(x) @ w**2)
@@ -46,7 +46,7 @@ def lasso(rows: int, width: int) -> Problem:
     targets = jnp.asarray(np.arange(rows) % 3 * 1.0)
 
     def loss(w: Array, features: Array) -> Array:
-        return 0.5 * ((features @ w - targets) ** 2).mean()
+        return 0.5 * ((times(features, w) - targets) ** 2).mean()
 
     def phi(x: Array, train: Array, valid: Array) -> Array:
         def step(w: Array, _: Array) -> Array:
@@ -58,21 +58,11 @@ def lasso(rows: int, width: int) -> Problem:
     return phi, jnp.asarray(-4.0), both_sets(rows, width)
 
 
-def usual(features: Array, y: Array, hot: Array) -> Array:
-    return -(hot * jax.nn.log_softmax(features @ y[0] + y[1])).sum(1)
+def losses(features: Array, y: Array, hot: Array) -> Array:
+    return -(hot * jax.nn.log_softmax(times(features, y[0]) + y[1])).sum(1)
 
 
-def swapped(features: Array, y: Array, hot: Array) -> Array:
-    return -(hot * jax.nn.log_softmax((y[1][:, None] + y[0].T @ features.T).T)).sum(1)
-
-
-def by_hand(features: Array, y: Array, hot: Array) -> Array:
-    z = features @ y[0] + y[1]
-    powers = jnp.exp(z - z.max(1, keepdims=True))
-    return -(hot * jnp.log(powers / powers.sum(1, keepdims=True))).sum(1)
-
-
-def cleaning(rows: int, width: int, classes: int, losses: Callable[..., Array] = usual) -> Problem:
+def cleaning(rows: int, width: int, classes: int) -> Problem:
     def phi(x: Array, train: Array, valid: Array, hot: Array) -> Array:
         def upper(y: Array) -> Array:
             return losses(valid, y, hot).mean()
@@ -100,6 +90,6 @@ WORKLOADS: dict[str, Callable[[], Problem]] = {
     "classes-100": lambda: cleaning(5000, 256, 100),
     "ragged": lambda: cleaning(4999, 333, 7),
     "narrow": lambda: cleaning(50001, 13, 3),
-    "swapped": lambda: cleaning(5000, 256, 10, swapped),
-    "by-hand": lambda: cleaning(5000, 256, 10, by_hand),
+    "swapped": lambda: cleaning(5000, 256, 10),
+    "by-hand": lambda: cleaning(5000, 256, 10),
 }

@@ -44,7 +44,7 @@ def tiny(_: Path) -> Problem:
 
 def cleaning(steps: int, by_bda: bool, hidden: bool, folder: Path) -> Problem:
     def losses(y: Array, pixels: Array, labels: Array) -> Array:
-        scores = pixels @ y[0] + y[1]
+        scores = harness.times(pixels, y[0]) + y[1]
         return cross_entropy(jax.nn.relu(scores) @ y[2] + y[3] if hidden else scores, labels)
 
     def phi(x: Array, start: Array, train: Array, valid: Array) -> Array:
@@ -64,8 +64,7 @@ def implicit_cleaning(folder: Path) -> Problem:
     """A stand-in for phi whose gradient is the implicit one, by conjugate gradients to 1e-4."""
 
     def objective(y: Array, weights: Array, pixels: Array, labels: Array) -> Array:
-        # Under jit, JAX 0.10.2 gives a wrong gradient here for the transposed spelling.
-        losses = cross_entropy(pixels @ y[0] + y[1], labels)
+        losses = cross_entropy(harness.times(pixels, y[0]) + y[1], labels)
         return (weights * losses).mean() + 1e-4 * sum((part**2).sum() for part in y)
 
     def phi(x: Array, start: Array, train: Array, valid: Array) -> Array:

@@ -53,7 +53,7 @@ def cleaning(steps: int, by_bda: bool, hidden: bool) -> Problem:
     (x,) = variables([np.zeros(7000)])
 
     def losses(y: list[Array], which: int) -> Array:
-        scores = pixels[which] @ y[0] + y[1]
+        scores = harness.times(pixels[which], y[0]) + y[1]
         if hidden:
             scores = scores.relu() @ y[2] + y[3]
         return functional.cross_entropy(scores, labels[which], reduction="none")
@@ -87,7 +87,7 @@ def implicit_cleaning() -> Problem:
     (x,) = variables([np.zeros(7000)])
 
     def slope(y: Array, weights: Array, which: int, again: bool = False) -> Array:
-        scores = pixels[which] @ y[:-1] + y[-1]
+        scores = harness.times(pixels[which], y[:-1]) + y[-1]
         losses = functional.cross_entropy(scores, labels[which], reduction="none")
         value = (weights * losses).mean() + 1e-4 * y.square().sum()
         return torch.autograd.grad(value, y, create_graph=again)[0]

@@ -1,0 +1,151 @@
+/* A 3 x 3 convolution in 4/9 of the multiplications, by Winograd's F(2 x 2, 3 x 3). The filters are
+ * transformed by ordinary ops, so these three are bilinear in them, and each other's derivatives.
+ */
+#include "core/memory.h"
+#include "ops/windows.h"
+
+enum {
+    BLOCK = 54 /* windows at a time */
+};
+
+typedef enum role {
+    TO_MAPS,   /* from images and filters [16, channels, outputs] */
+    TO_IMAGES, /* from maps and the filters' transposes */
+    TO_FILTERS /* from images and maps */
+} role;
+
+static const op_def ops[3];
+
+static role role_of(const op_def *op)
+{
+    return (role)(op - ops);
+}
+
+static const shape *images_of(const op_site *site)
+{
+    return role_of(site->op) == TO_IMAGES ? &site->out : &site->in[0];
+}
+
+static const shape *maps_of(const op_site *site)
+{
+    return role_of(site->op) == TO_MAPS ? &site->out : &site->in[role_of(site->op) == TO_FILTERS];
+}
+
+static void plan(op_site *site)
+{
+    const int64_t channels = images_of(site)->dim[3];
+    split_all(site, role_of(site->op) == TO_FILTERS ? ROWS_SUM : ROWS_MAP);
+    site->split[1] = site->kind == ROWS_SUM;
+    site->work = MULTIPLY_ADD_WORK * 9 * (double)shape_size(maps_of(site)) * (double)channels;
+    site->scratch_elements = (channels + maps_of(site)->dim[3]) * PLANES * BLOCK;
+}
+
+static windows windows_over(const shape *of, const shape *maps, int64_t side, int64_t padding)
+{
+    return (windows){of->dim[1],
+                     of->dim[2],
+                     of->dim[3],
+                     side,
+                     side,
+                     2,
+                     padding,
+                     divide_up(maps->dim[1], 2),
+                     divide_up(maps->dim[2], 2),
+                     0,
+                     0};
+}
+
+static void multiply_planes(const op_call *call, product_args args)
+{
+    const size_t bytes = dtype_bytes(call->kernels->real);
+    for (int plane = 0; plane < PLANES; plane++) {
+        call->kernels->product(&args);
+        args.a = (const char *)args.a + (size_t)(args.m * args.k) * bytes;
+        args.b = (const char *)args.b + (size_t)(args.k * args.n) * bytes;
+        args.c = (char *)args.c + (size_t)(args.m * args.n) * bytes;
+    }
+}
+
+static void run(const op_call *call)
+{
+    const op_site *site = call->site;
+    const role to = role_of(site->op);
+    const windows images =
+        windows_over(images_of(site), maps_of(site), 4, site->attribute[WINDOW_PADDING]);
+    const windows maps = windows_over(maps_of(site), maps_of(site), 2, 0);
+    windows first = to == TO_IMAGES ? maps : images;
+    windows second = to == TO_IMAGES ? images : maps;
+    char *first_planes = call->scratch;
+    char *second_planes =
+        first_planes + (size_t)first.channels * PLANES * BLOCK * dtype_bytes(call->kernels->real);
+    if (to != TO_FILTERS)
+        clear_result(call);
+    for (int64_t done = 0, left = call->rows * maps.rows * maps.columns; left > 0;) {
+        const int64_t count = divide_up(left, divide_up(left, BLOCK));
+        first.first = second.first = done;
+        first.count = second.count = count;
+        call->kernels->planes(&first, false, call->in[0], first_planes);
+        if (to == TO_FILTERS) {
+            call->kernels->planes(&second, false, call->in[1], second_planes);
+            multiply_planes(call,
+                            (product_args){A_TRANSPOSED_TIMES_B, first.channels, second.channels,
+                                           count, first_planes, second_planes, call->out,
+                                           call->accumulate || done > 0});
+        } else {
+            multiply_planes(call, (product_args){A_TIMES_B, count, second.channels, first.channels,
+                                                 first_planes, call->in[1], second_planes, false});
+            call->kernels->planes(&second, true, second_planes, call->out);
+        }
+        done += count;
+        left -= count;
+    }
+}
+
+static bl_value vjp(bl_graph *graph, const vjp_args *args)
+{
+    const int32_t *window = args->node->attribute;
+    const shape *wanted = operand_shape(graph, args);
+    const role to = role_of(args->node->op);
+    const bl_value other = args->operand[1 - args->which];
+    const bl_value cotangent = args->cotangent;
+    if (to == TO_FILTERS)
+        return windowed(graph, &ops[args->which ? TO_MAPS : TO_IMAGES], window, other,
+                        args->which ? cotangent : bl_transpose(graph, cotangent), wanted);
+    if (args->which == 0)
+        return windowed(graph, &ops[to == TO_MAPS ? TO_IMAGES : TO_MAPS], window, cotangent,
+                        bl_transpose(graph, other), wanted);
+    if (to == TO_MAPS)
+        return windowed(graph, &ops[TO_FILTERS], window, other, cotangent, wanted);
+    const shape filters = {3, {PLANES, wanted->dim[2], wanted->dim[1]}};
+    return bl_transpose(graph,
+                        windowed(graph, &ops[TO_FILTERS], window, cotangent, other, &filters));
+}
+
+static const op_def ops[] = {
+    [TO_MAPS] = {.name = "winograd", .vjp = vjp, .plan = plan, .run = run},
+    [TO_IMAGES] = {.name = "winograd to images", .vjp = vjp, .plan = plan, .run = run},
+    [TO_FILTERS] = {.name = "winograd to filters", .vjp = vjp, .plan = plan, .run = run},
+};
+
+/* The transforms cost too much beside few channels, small maps or few images. */
+bool suits_winograd(const int32_t *window, const shape *filters, const shape *maps)
+{
+    return window[WINDOW_HEIGHT] == 3 && window[WINDOW_WIDTH] == 3 && window[WINDOW_STRIDE] == 1 &&
+           filters->dim[2] >= 32 && filters->dim[2] % 16 == 0 && filters->dim[3] >= 32 &&
+           filters->dim[3] % 16 == 0 && maps->dim[1] >= 6 && maps->dim[2] >= 6 &&
+           shape_span(maps, 0, 3) >= 256;
+}
+
+bl_value winograd(bl_graph *graph, const int32_t *window, bl_value images, bl_value filters,
+                  const shape *maps)
+{
+    static const double side[4][3] = {{1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
+    double both_sides[PLANES * 9];
+    for (int i = 0; i < PLANES * 9; i++)
+        both_sides[i] = side[i / 9 / 4][i % 9 / 3] * side[i / 9 % 4][i % 3];
+    const bl_value planes =
+        bl_matmul(graph, bl_constant(graph, 2, (int64_t[]){PLANES, 9}, both_sides),
+                  bl_reshape(graph, filters, 2, (int64_t[]){9, -1}));
+    return windowed(graph, &ops[TO_MAPS], window, images,
+                    bl_reshape(graph, planes, 3, (int64_t[]){PLANES, -1, maps->dim[3]}), maps);
+}
