@@ -23,6 +23,8 @@ bl_value bl_square(bl_graph *graph, bl_value a);
 bl_value bl_sqrt(bl_graph *graph, bl_value a);
 bl_value bl_exp(bl_graph *graph, bl_value a);
 bl_value bl_log(bl_graph *graph, bl_value a);
+bl_value bl_expm1(bl_graph *graph, bl_value a);
+bl_value bl_log1p(bl_graph *graph, bl_value a);
 bl_value bl_sin(bl_graph *graph, bl_value a);
 bl_value bl_cos(bl_graph *graph, bl_value a);
 bl_value bl_tanh(bl_graph *graph, bl_value a);
@@ -34,9 +36,11 @@ bl_value bl_abs(bl_graph *graph, bl_value a);
 bl_value bl_relu(bl_graph *graph, bl_value a);
 bl_value bl_minimum(bl_graph *graph, bl_value a, bl_value b);
 bl_value bl_maximum(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_clip(bl_graph *graph, bl_value a, bl_value low, bl_value high);
 
 /* 1 where the comparison holds and 0 elsewhere. */
 bl_value bl_less(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_less_equal(bl_graph *graph, bl_value a, bl_value b);
 bl_value bl_equal(bl_graph *graph, bl_value a, bl_value b);
 
 /* `a` where `condition` is positive and `b` elsewhere. NaN or infinity that element-wise ops
@@ -46,9 +50,11 @@ bl_value bl_where(bl_graph *graph, bl_value condition, bl_value a, bl_value b);
 /* The value of `a`, with a derivative of zero. */
 bl_value bl_stop_gradient(bl_graph *graph, bl_value a);
 
-/* Over all elements, to a scalar. bl_dot is the sum of a * b, which must have one shape. */
+/* Over all elements, to a scalar. bl_dot is the sum of a * b, which must have one shape, and
+ * bl_norm the root of the sum of squares. */
 bl_value bl_sum(bl_graph *graph, bl_value a);
 bl_value bl_mean(bl_graph *graph, bl_value a);
+bl_value bl_norm(bl_graph *graph, bl_value a);
 bl_value bl_dot(bl_graph *graph, bl_value a, bl_value b);
 
 /* Along one axis, which the result lacks. Tied extremes share the derivative equally. */
@@ -60,6 +66,7 @@ bl_value bl_max_along(bl_graph *graph, bl_value a, int axis);
 /* Along the last axis, without overflow. The results of the last two lack that axis, and `labels`
  * (from bl_labels) has the shape of the result. */
 bl_value bl_softmax(bl_graph *graph, bl_value logits);
+bl_value bl_log_softmax(bl_graph *graph, bl_value logits);
 bl_value bl_logsumexp(bl_graph *graph, bl_value logits);
 bl_value bl_cross_entropy(bl_graph *graph, bl_value logits, bl_value labels);
 
@@ -69,6 +76,19 @@ bl_value bl_argmax(bl_graph *graph, bl_value logits);
 
 /* NumPy's `a @ b`: vectors, matrices, and batches of matrices whose leading axes broadcast. */
 bl_value bl_matmul(bl_graph *graph, bl_value a, bl_value b);
+
+/* For a square matrix, by LAPACK: the x with a x = b, for a vector or a matrix b; the logarithm of
+ * the determinant; and the lower triangular L with L L' = (a + a') / 2. A matrix that is singular,
+ * has a negative determinant, or is not positive definite fails the run, though not a solver's
+ * trial step. To keep a matrix positive definite, take twice the logarithms of its factor's
+ * diagonal for logdet. */
+bl_value bl_solve(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_logdet(bl_graph *graph, bl_value a);
+bl_value bl_cholesky(bl_graph *graph, bl_value a);
+
+/* A matrix's diagonal, or the square matrix with a vector on its diagonal; and a diagonal's sum. */
+bl_value bl_diag(bl_graph *graph, bl_value a);
+bl_value bl_trace(bl_graph *graph, bl_value a);
 
 /* The same elements in another shape; one length may be -1, for whatever is left. */
 bl_value bl_reshape(bl_graph *graph, bl_value a, int rank, const int64_t *dim);
@@ -86,6 +106,9 @@ bl_value bl_concat(bl_graph *graph, bl_value a, bl_value b, int axis);
 
 /* a[rows], for `rows` from bl_labels: its axes replace the first axis of `a`. */
 bl_value bl_gather(bl_graph *graph, bl_value a, bl_value rows);
+
+/* Real numbers as labels. A run fails unless all are whole numbers from 0 to below `limit`. */
+bl_value bl_as_labels(bl_graph *graph, bl_value a, int64_t limit);
 
 /* Images are [count, height, width, channels], and filters [height, width, channels, outputs].
  * `padding` adds that many zeros on every side. As in PyTorch and JAX, filters are not flipped. */

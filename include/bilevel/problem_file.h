@@ -47,6 +47,9 @@ bl_value bl_problem_file_value(const bl_problem_file *file, const char *name);
 const char *bl_problem_file_upper(const bl_problem_file *file, int index);
 const char *bl_problem_file_lower(const bl_problem_file *file, int index);
 
+/* The names that `report` lines define, likewise. */
+const char *bl_problem_file_report(const bl_problem_file *file, int index);
+
 /* The `option` lines in order: the name, the text after "=", and the text's "name:line:column".
  * Parsing does not check them, since a program may have options of its own. Pass the library's to
  * bl_solver_set. */

@@ -50,6 +50,11 @@ typedef int (*bl_callback)(bl_solver *solver, void *user);
  * status that tells why, or a failure. `callback` may be NULL. */
 bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user);
 
+/* Has long calls on the solver ask `poll` about ten times a second, on the calling thread. It must
+ * not use the solver. A result other than 0 fails the call with BL_INTERRUPTED, and x stays where
+ * the last whole step left it. NULL removes it. It does not suit several processes. */
+bl_status bl_solver_set_poll(bl_solver *solver, int (*poll)(void *user), void *user);
+
 /* Copies a value of the graph, at the current x and its y_K: a variable, or a prediction on test
  * data, say, but nothing that uses a state or a mini-batch. It runs the inner steps first if it
  * needs them. `count` is the number of elements. */

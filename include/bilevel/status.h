@@ -21,10 +21,11 @@ typedef enum bl_status {
     BL_BAD_OPTION = -5,       /* an unknown option, or a value that it does not take */
     BL_TOO_LARGE = -6,        /* past a limit, or past the "memory" budget */
     BL_NO_MEMORY = -7,
-    BL_LINEAR_SOLVE_FAILED = -8, /* in the methods cg and neumann */
+    BL_LINEAR_SOLVE_FAILED = -8, /* in cg or neumann, or in an op such as bl_solve */
     BL_PROCESS_FAILED = -9,      /* another process failed, or the sum across them did */
     BL_INFEASIBLE = -10,         /* no point meets the bounds and constraints */
-    BL_UNBOUNDED = -11           /* F or f falls without end */
+    BL_UNBOUNDED = -11,          /* F or f falls without end */
+    BL_INTERRUPTED = -12         /* the solver's poll asked to stop */
 } bl_status;
 
 /* A static, lower-case name such as "converged" or "out_of_iterations". */

@@ -96,6 +96,13 @@ typedef struct data_override {
     const void **elements;
 } data_override;
 
+/* Asks a user now and then whether to stop. */
+typedef struct poller {
+    int (*ask)(void *user);
+    void *user;
+    double next_time;
+} poller;
+
 /* What a run works with. Programs are read-only, so many workspaces can share one. */
 typedef struct workspace {
     const void **address; /* by node id, for all that the program is given */
@@ -105,7 +112,8 @@ typedef struct workspace {
     int threads;
     team team;
     const processes *processes;
-    fault failure;   /* of a sum across them */
+    poller *poll;    /* may be NULL */
+    fault failure;   /* of an op, or the poll; after that one, programs do nothing */
     double *seconds; /* if not NULL, each instruction's time is added here */
 } workspace;
 

@@ -162,8 +162,22 @@ static void run_in_threads(const machine *running, const group *tiled, unsigned 
     kernels_enter(running->program->kernels);
 }
 
+static bool is_interrupted(workspace *space)
+{
+    poller *poll = space->poll;
+    if (!poll || !poll->ask || space->failure.status == BL_INTERRUPTED ||
+        omp_get_thread_num() != 0 || omp_get_wtime() < poll->next_time)
+        return space->failure.status == BL_INTERRUPTED;
+    if (poll->ask(poll->user) != 0)
+        return fail(&space->failure, BL_INTERRUPTED, "the run was interrupted") != BL_OK;
+    poll->next_time = omp_get_wtime() + 0.1;
+    return false;
+}
+
 void program_run(const program *compiled, workspace *space, void *record)
 {
+    if (is_interrupted(space))
+        return;
     const machine running = {compiled,
                              space,
                              {

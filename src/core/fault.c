@@ -57,6 +57,8 @@ const char *bl_status_name(bl_status status)
         return "infeasible";
     case BL_UNBOUNDED:
         return "unbounded";
+    case BL_INTERRUPTED:
+        return "interrupted";
     }
     return "unknown";
 }

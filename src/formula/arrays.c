@@ -73,8 +73,9 @@ static bl_status read_range(parser *p, const subscript *part, int64_t length, in
         TRY(operand_whole_number(p, part->begin, "an index", begin));
     if (part->end)
         TRY(operand_whole_number(p, part->end, "an index", end));
-    if (!part->is_range)
-        *end = *begin + 1;
+    const int64_t written[] = {*begin, *end};
+    *begin += *begin < 0 ? length : 0;
+    *end = !part->is_range ? *begin + 1 : *end < 0 ? *end + length : *end;
     if (*begin >= 0 && *begin < *end && *end <= length)
         return BL_OK;
     const excerpt name = span_print(part->whole);
@@ -82,11 +83,11 @@ static bl_status read_range(parser *p, const subscript *part, int64_t length, in
         return refuse(p->in, part->at,
                       "%s has length %" PRId64 " here, so %" PRId64 ":%" PRId64
                       " is empty or out of range (indices start at 0, and the end is left out)",
-                      name.text, length, *begin, *end);
+                      name.text, length, written[0], written[1]);
     return refuse(p->in, part->at,
                   "%s has length %" PRId64 " here, so index %" PRId64
                   " is out of range (indices start at 0)",
-                  name.text, length, *begin);
+                  name.text, length, written[0]);
 }
 
 bl_status take_part(parser *p, const subscript *part, operand *array)
@@ -110,4 +111,44 @@ bl_status take_part(parser *p, const subscript *part, operand *array)
     }
     *array = (operand){.value = value, .number = number, .at = array->at, .uses = array->uses};
     return parser_check(p, part->at, "");
+}
+
+bl_status read_axis(parser *p, const operand *written, int *axis)
+{
+    int64_t number;
+    TRY(operand_whole_number(p, written, "an axis", &number));
+    *axis = (int)fmax(fmin((double)number, 99), -99);
+    return BL_OK;
+}
+
+bl_status reshape_array(parser *p, int32_t count, operand *arguments, bl_value *result)
+{
+    const literal *list = count == 2 ? arguments[1].literal : NULL;
+    const int64_t rank = list ? shape_size(&list->shape) : count - 1;
+    int64_t lengths[BL_MAX_RANK];
+    if (rank < 1 || rank > BL_MAX_RANK || arguments[count - 1].is_axis)
+        return refuse(p->in, arguments->at,
+                      "reshape takes an array and 1 to %d lengths, as in reshape(a, 2, -1)",
+                      BL_MAX_RANK);
+    for (int64_t i = 0; i < rank; i++) {
+        const operand length =
+            list ? number_operand(list->numbers[i], arguments[1].at) : arguments[i + 1];
+        TRY(operand_whole_number(p, &length, "a length", &lengths[i]));
+    }
+    *result = bl_reshape(p->graph, operand_value(p, arguments), (int)rank, lengths);
+    return BL_OK;
+}
+
+bl_status concat_arrays(parser *p, int32_t count, operand *arguments, bl_value *result)
+{
+    int axis = 0;
+    if (count > 1 && arguments[count - 1].is_axis)
+        TRY(read_axis(p, &arguments[--count], &axis));
+    for (int32_t i = 0; i < count; i++) {
+        bl_value next = operand_value(p, &arguments[i]);
+        if (bl_rank(p->graph, next) == 0)
+            next = bl_reshape(p->graph, next, 1, (int64_t[]){1});
+        *result = i > 0 ? bl_concat(p->graph, *result, next, axis) : next;
+    }
+    return BL_OK;
 }

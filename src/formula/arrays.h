@@ -19,4 +19,11 @@ typedef struct subscript {
 /* Replaces the array by its part. An index removes the axis, and a range keeps it. */
 bl_status take_part(parser *p, const subscript *part, operand *array);
 
+bl_status read_axis(parser *p, const operand *written, int *axis);
+
+/* reshape(a, 2, 3) or reshape(a, [2, 3]); and concat(a, b, ...), perhaps with an axis at the end.
+ */
+bl_status reshape_array(parser *p, int32_t count, operand *arguments, bl_value *result);
+bl_status concat_arrays(parser *p, int32_t count, operand *arguments, bl_value *result);
+
 #endif

@@ -13,6 +13,7 @@ typedef struct string_list {
 typedef enum listing {
     UPPER_NAMES,
     LOWER_NAMES,
+    REPORT_NAMES,
     OPTION_NAMES,
     OPTION_TEXTS,
     OPTION_PLACES,

@@ -231,13 +231,24 @@ bl_status parse_data(parser *p, contents *parsed)
     return parser_define(p, made.name, &data);
 }
 
+static bl_status parse_definition(parser *p, declaration *made)
+{
+    operand meaning;
+    TRY(read_new_name(p, made));
+    TRY(lexer_expect(&p->tokens, '=', "\"=\" and an expression"));
+    TRY(parse_expression(p, &meaning));
+    return parser_define(p, made->name, &meaning);
+}
+
 bl_status parse_let(parser *p, contents *parsed)
 {
     (void)parsed;
+    return parse_definition(p, &(declaration){0});
+}
+
+bl_status parse_report(parser *p, contents *parsed)
+{
     declaration made = {0};
-    operand meaning;
-    TRY(read_new_name(p, &made));
-    TRY(lexer_expect(&p->tokens, '=', "\"=\" and an expression"));
-    TRY(parse_expression(p, &meaning));
-    return parser_define(p, made.name, &meaning);
+    TRY(parse_definition(p, &made));
+    return contents_append(parsed, p->in, REPORT_NAMES, span_copy(made.name));
 }

@@ -9,5 +9,6 @@ bl_status parse_upper(parser *p, contents *parsed);
 bl_status parse_lower(parser *p, contents *parsed);
 bl_status parse_data(parser *p, contents *parsed);
 bl_status parse_let(parser *p, contents *parsed);
+bl_status parse_report(parser *p, contents *parsed);
 
 #endif

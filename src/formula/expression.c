@@ -20,6 +20,7 @@ typedef enum role {
     CALL,
     LIST,
     SUBSCRIPT,
+    COMPARISON,
     SUM,
     PRODUCT,
     NEGATION,
@@ -31,10 +32,11 @@ typedef struct pending {
     role role;
     char sign;        /* the operator or the bracket */
     const char *at;   /* where that stands */
-    span name;        /* of the function called */
+    span name;        /* of the function called, or the comparison */
     int32_t base;     /* the operands that were there before it */
     int32_t chain;    /* the operators that wait in a row, up to this one */
     subscript part;   /* the subscript being read */
+    bool names_axis;  /* its last argument follows "axis=" */
     bool lacks_begin; /* it starts with ":" */
 } pending;
 
@@ -72,7 +74,7 @@ static bl_status push_pending(expression *e, role kind, span name)
                       .at = next->text.start,
                       .name = name,
                       .base = e->operand_count};
-    if (kind < SUM)
+    if (kind < COMPARISON)
         e->depth++;
     else
         pushed.chain = e->waiting_count ? innermost(e)->chain + 1 : 1;
@@ -95,8 +97,8 @@ static bl_status reduce(expression *e, role loosest)
         const pending *op = &e->waiting[--e->waiting_count];
         const int32_t count = op->role == NEGATION ? 1 : 2;
         e->operand_count -= count - 1;
-        TRY(apply_tracking_penalties(e->p, (span){&op->sign, 1}, op->at, count,
-                                     &e->operands[e->operand_count - 1]));
+        TRY(apply_tracking_penalties(e->p, op->role == COMPARISON ? op->name : (span){&op->sign, 1},
+                                     op->at, count, &e->operands[e->operand_count - 1]));
     }
     return BL_OK;
 }
@@ -121,6 +123,11 @@ static bl_status read_name(expression *e)
     const bool called = p->tokens.next.kind == '(';
     if (called && is_function(name))
         return push_pending(e, CALL, name);
+    if (p->tokens.next.kind == '=' && span_is(name, "axis") && e->waiting_count &&
+        innermost(e)->role == CALL) {
+        innermost(e)->names_axis = true;
+        return lexer_advance(&p->tokens);
+    }
     const operand *meaning = names_find(p->names, name);
     if (!meaning)
         return called ? refuse_function(p, name) : refuse_name(p, name);
@@ -155,6 +162,8 @@ static bl_status close_bracket(expression *e, pending *bracket)
 {
     operand *first = &e->operands[bracket->base];
     const int32_t count = e->operand_count - bracket->base;
+    if (bracket->role == CALL)
+        first[count - 1].is_axis = bracket->names_axis;
     if (bracket->role == SUBSCRIPT)
         TRY(end_subscript(e, bracket));
     else if (bracket->role == LIST)
@@ -177,7 +186,7 @@ static bl_status read_separator(expression *e, pending *bracket)
     const bool round = bracket->sign == '(';
     if (kind == (round ? ')' : ']')) {
         TRY(close_bracket(e, bracket));
-    } else if (kind == ',' && bracket->role != GROUP) {
+    } else if (kind == ',' && bracket->role != GROUP && !bracket->names_axis) {
         if (bracket->role == SUBSCRIPT)
             TRY(end_subscript(e, bracket));
     } else if (kind == ':' && bracket->role == SUBSCRIPT && !bracket->part.is_range) {
@@ -249,9 +258,32 @@ static bl_status refuse_neighbour(expression *e)
                   span_print(next->text).text, hint);
 }
 
+/* Outside brackets, a comparison ends the expression, as in a constraint. */
+static const char *comparison_at(const expression *e)
+{
+    const int kind = e->depth > 0 ? e->p->tokens.next.kind : TOKEN_END;
+    return kind == '<'              ? "<"
+           : kind == '>'            ? ">"
+           : kind == TOKEN_AT_MOST  ? "<="
+           : kind == TOKEN_AT_LEAST ? ">="
+           : kind == TOKEN_EQUAL_TO ? "=="
+                                    : NULL;
+}
+
+static bl_status read_comparison(expression *e, const char *sign)
+{
+    TRY(reduce(e, SUM));
+    if (innermost(e)->role == COMPARISON)
+        return refuse(e->p->in, e->p->tokens.next.text.start,
+                      "comparisons do not chain here; write (a < b)*(b < c)");
+    return push_pending(e, COMPARISON, span_of(sign));
+}
+
 static bl_status read_operator(expression *e)
 {
     const token next = e->p->tokens.next;
+    if (comparison_at(e))
+        return read_comparison(e, comparison_at(e));
     switch (next.kind) {
     case '[':
         return push_pending(e, SUBSCRIPT, next.text);
@@ -267,7 +299,7 @@ static bl_status read_operator(expression *e)
         TRY(reduce(e, SUM));
         return push_pending(e, SUM, next.text);
     default:
-        TRY(reduce(e, SUM));
+        TRY(reduce(e, COMPARISON));
         if (next.kind == TOKEN_NAME || next.kind == TOKEN_NUMBER || next.kind == '(')
             return refuse_neighbour(e);
         e->finished = e->waiting_count == 0;

@@ -25,6 +25,7 @@ typedef struct operand {
     const char *at;         /* where the expression starts */
     int32_t term;           /* as a weighted sum of penalties (see penalty.h), and otherwise 0 */
     uint8_t uses;
+    bool is_axis;  /* an argument that follows "axis=" */
     bool is_lower; /* a whole lower variable */
 } operand;
 

@@ -1,6 +1,8 @@
 /* The table of operators and functions, each with its op and its rule for known numbers. */
 #include "formula/operations.h"
 
+#include "core/memory.h"
+#include "formula/arrays.h"
 #include "formula/spelling.h"
 #include "kernels/kernels.h"
 
@@ -37,16 +39,40 @@ static bl_value group_l2(bl_graph *graph, bl_value a)
     return bl_sum(graph, bl_sqrt(graph, bl_sum_along(graph, bl_square(graph, a), -1)));
 }
 
+static bl_value greater(bl_graph *graph, bl_value a, bl_value b)
+{
+    return bl_less(graph, b, a);
+}
+
+static bl_value greater_equal(bl_graph *graph, bl_value a, bl_value b)
+{
+    return bl_less_equal(graph, b, a);
+}
+
+static bl_value norm_along(bl_graph *graph, bl_value a, int axis)
+{
+    return bl_sqrt(graph, bl_sum_along(graph, bl_square(graph, a), axis));
+}
+
+static bl_value cross_entropy(bl_graph *graph, bl_value logits, bl_value labels)
+{
+    return bl_cross_entropy(graph, logits,
+                            bl_as_labels(graph, labels, larger(bl_dim(graph, logits, -1), 1)));
+}
+
 typedef struct operation {
     const char *name;
     bl_value (*unary)(bl_graph *graph, bl_value a);
     bl_value (*binary)(bl_graph *graph, bl_value a, bl_value b);
+    bl_value (*ternary)(bl_graph *graph, bl_value a, bl_value b, bl_value c);
+    bl_value (*along)(bl_graph *graph, bl_value a, int axis);
+    bl_status (*arrange)(parser *p, int32_t count, operand *arguments, bl_value *result);
     map_id fold_unary, fold_binary; /* MAP_COPY where numbers are not folded */
     const char *hint;               /* for operands that do not fit */
 } operation;
 
 enum {
-    OPERATOR_COUNT = 6 /* they come first */
+    OPERATOR_COUNT = 11 /* they come first */
 };
 
 static const operation operations[] = {
@@ -57,8 +83,13 @@ static const operation operations[] = {
     {"/", .binary = bl_div, .fold_binary = MAP_DIV},
     {"^", .binary = bl_pow, .fold_binary = MAP_POW},
     {"@", .binary = bl_matmul},
-    {"sum", .unary = bl_sum},
-    {"mean", .unary = bl_mean},
+    {"<", .binary = bl_less},
+    {">", .binary = greater},
+    {"<=", .binary = bl_less_equal},
+    {">=", .binary = greater_equal},
+    {"==", .binary = bl_equal},
+    {"sum", .unary = bl_sum, .along = bl_sum_along},
+    {"mean", .unary = bl_mean, .along = bl_mean_along},
     {"dot", .binary = bl_dot},
     {"exp", .unary = bl_exp, .fold_unary = MAP_EXP},
     {"log", .unary = bl_log, .fold_unary = MAP_LOG},
@@ -70,14 +101,31 @@ static const operation operations[] = {
     {"sigmoid", .unary = bl_sigmoid, .fold_unary = MAP_SIGMOID},
     {"softplus", .unary = bl_softplus, .fold_unary = MAP_SOFTPLUS},
     {"relu", .unary = bl_relu, .fold_unary = MAP_RELU},
-    {"min", .unary = least, .binary = bl_minimum, .fold_binary = MAP_MINIMUM},
-    {"max", .unary = greatest, .binary = bl_maximum, .fold_binary = MAP_MAXIMUM},
+    {"min", .unary = least, .binary = bl_minimum, .along = bl_min_along,
+     .fold_binary = MAP_MINIMUM},
+    {"max", .unary = greatest, .binary = bl_maximum, .along = bl_max_along,
+     .fold_binary = MAP_MAXIMUM},
     {"softmax", .unary = bl_softmax},
     {"logsumexp", .unary = bl_logsumexp},
     {"transpose", .unary = bl_transpose},
     {"l1", .unary = l1},
     {"sumsq", .unary = sumsq},
     {"group_l2", .unary = group_l2},
+    {"expm1", .unary = bl_expm1, .fold_unary = MAP_EXPM1},
+    {"log1p", .unary = bl_log1p, .fold_unary = MAP_LOG1P},
+    {"clip", .ternary = bl_clip},
+    {"where", .ternary = bl_where},
+    {"norm", .unary = bl_norm, .along = norm_along},
+    {"log_softmax", .unary = bl_log_softmax},
+    {"cross_entropy", .binary = cross_entropy},
+    {"argmax", .unary = bl_argmax},
+    {"diag", .unary = bl_diag},
+    {"trace", .unary = bl_trace},
+    {"solve", .binary = bl_solve},
+    {"cholesky", .unary = bl_cholesky},
+    {"logdet", .unary = bl_logdet},
+    {"reshape", .arrange = reshape_array},
+    {"concat", .arrange = concat_arrays},
     {.name = NULL},
 };
 
@@ -96,7 +144,7 @@ bool is_function(span name)
 
 bl_status refuse_function(parser *p, span name)
 {
-    char advice[256] = "the functions are";
+    char advice[384] = "the functions are";
     guess spelling = {.typed = name};
     for (const operation *each = operations + OPERATOR_COUNT; each->name; each++) {
         size_t used = strlen(advice);
@@ -120,26 +168,48 @@ static bl_status fold(parser *p, const operation *op, const char *at, const oper
     return BL_OK;
 }
 
-bl_status apply_operation(parser *p, span name, const char *at, int32_t count, operand *arguments)
+static bl_status build_plainly(parser *p, const operation *op, const char *at, int32_t count,
+                               operand *arguments, operand *result)
 {
-    const operation *op = find_operation(name);
-    if (!(count == 1 && op->unary) && !(count == 2 && op->binary))
+    if (!(count == 1 && op->unary) && !(count == 2 && op->binary) && !(count == 3 && op->ternary))
         return refuse(p->in, at, "%s takes %s, not %d", op->name,
-                      !op->binary ? "1 argument"
-                      : op->unary ? "1 or 2 arguments"
-                                  : "2 arguments",
+                      op->ternary   ? "3 arguments"
+                      : !op->binary ? "1 argument"
+                      : op->unary   ? "1 or 2 arguments"
+                                    : "2 arguments",
                       count);
     operand *a = arguments;
     operand *b = arguments + count - 1;
-    operand result = value_operand(BL_NONE, at < a->at ? at : a->at);
-    result.uses = a->uses | b->uses;
-    TRY(fold(p, op, at, a, b, &result.number));
+    TRY(fold(p, op, at, a, b, &result->number));
     /* Data may be bound again, so what depends on it is built even when its number is known. */
-    if (isnan(result.number) || a->value != BL_NONE || b->value != BL_NONE) {
-        bl_value first = operand_value(p, a);
-        result.value = count == 1 ? op->unary(p->graph, first)
-                                  : op->binary(p->graph, first, operand_value(p, b));
+    if (!isnan(result->number) && a->value == BL_NONE && b->value == BL_NONE)
+        return BL_OK;
+    for (int32_t i = 0; i < count; i++)
+        operand_value(p, &arguments[i]);
+    result->value = count == 1   ? op->unary(p->graph, a->value)
+                    : count == 2 ? op->binary(p->graph, a->value, b->value)
+                                 : op->ternary(p->graph, a->value, a[1].value, b->value);
+    return BL_OK;
+}
+
+bl_status apply_operation(parser *p, span name, const char *at, int32_t count, operand *arguments)
+{
+    const operation *op = find_operation(name);
+    const operand *last = arguments + count - 1;
+    operand result = value_operand(BL_NONE, at < arguments->at ? at : arguments->at);
+    int axis;
+    for (int32_t i = 0; i < count; i++)
+        result.uses |= arguments[i].uses;
+    if (op->arrange) {
+        TRY(op->arrange(p, count, arguments, &result.value));
+    } else if (op->along && count == 2 && (last->is_axis || !op->binary)) {
+        TRY(read_axis(p, last, &axis));
+        result.value = op->along(p->graph, operand_value(p, arguments), axis);
+    } else if (last->is_axis) {
+        return refuse(p->in, last->at, "%s takes no axis here", op->name);
+    } else {
+        TRY(build_plainly(p, op, at, count, arguments, &result));
     }
-    *a = result;
+    *arguments = result;
     return parser_check(p, at, op->hint ? op->hint : "");
 }

@@ -194,6 +194,11 @@ const char *bl_problem_file_lower(const bl_problem_file *file, int index)
     return listed(file, LOWER_NAMES, index);
 }
 
+const char *bl_problem_file_report(const bl_problem_file *file, int index)
+{
+    return listed(file, REPORT_NAMES, index);
+}
+
 const char *bl_problem_file_option_name(const bl_problem_file *file, int index)
 {
     return listed(file, OPTION_NAMES, index);

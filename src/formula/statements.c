@@ -82,19 +82,13 @@ static const struct statement {
     const char *word;
     bl_status (*parse)(parser *p, contents *parsed);
 } statements[] = {
-    {"upper", parse_upper},
-    {"lower", parse_lower},
-    {"data", parse_data},
-    {"let", parse_let},
-    {"F", parse_objective},
-    {"f", parse_objective},
-    {"g", parse_objective},
-    {"option", parse_option},
-    {"maximize", parse_sense},
-    {"maximise", parse_sense},
-    {"minimize", parse_sense},
-    {"minimise", parse_sense},
-    {NULL, NULL},
+    {"upper", parse_upper},    {"lower", parse_lower},
+    {"data", parse_data},      {"let", parse_let},
+    {"report", parse_report},  {"F", parse_objective},
+    {"f", parse_objective},    {"g", parse_objective},
+    {"option", parse_option},  {"maximize", parse_sense},
+    {"maximise", parse_sense}, {"minimize", parse_sense},
+    {"minimise", parse_sense}, {NULL, NULL},
 };
 
 static bl_status refuse_statement(parser *p)
@@ -115,7 +109,7 @@ static bl_status refuse_statement(parser *p)
         guess_offer(&spelling, each->word);
     return guess_refuse(
         &spelling, p->in, "statement",
-        "a line starts with upper, lower, data, let, F, f, g, maximize, option or #");
+        "a line starts with upper, lower, data, let, F, f, g, maximize, report, option or #");
 }
 
 static bl_status require_line_end(const parser *p)

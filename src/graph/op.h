@@ -59,7 +59,7 @@ typedef struct op_call {
     void *out, *scratch;
     bool accumulate; /* ROWS_SUM: add to `out` */
     const processes *processes;
-    fault *failure; /* only a collective op can fail */
+    fault *failure; /* for ops that run whole, and so on one thread */
 } op_call;
 
 struct op_def {

@@ -13,6 +13,13 @@ void dgelsy_(const int *rows, const int *columns, const int *count, double *matr
              const int *stride, double *right, const int *right_stride, int *order,
              const double *cutoff, int *rank, double *work, const int *work_size, int *info);
 
+void dgetrf_(const int *rows, const int *columns, double *matrix, const int *stride, int *pivots,
+             int *info);
+void dgetrs_(const char *form, const int *size, const int *count, const double *factors,
+             const int *stride, const int *pivots, double *right, const int *right_stride,
+             int *info, size_t);
+void dpotrf_(const char *side, const int *size, double *matrix, const int *stride, int *info,
+             size_t);
 void dtrsv_(const char *side, const char *form, const char *diagonal, const int *size,
             const double *matrix, const int *stride, double *vector, const int *step, size_t,
             size_t, size_t);
@@ -50,6 +57,27 @@ void dense_solve(int size, int rank, const double *factor, double *vector)
         return;
     for (const char *form = "NT"; *form; form++)
         ALONE(dtrsv_("L", form, "N", &rank, factor, &size, vector, &(int){1}, 1, 1, 1));
+}
+
+void dense_lu(int size, double *matrix, int *pivots)
+{
+    int info;
+    ALONE(dgetrf_(&size, &size, matrix, &size, pivots, &info));
+}
+
+void dense_lu_solve(int size, const double *factors, const int *pivots, bool transposed, int count,
+                    double *right)
+{
+    int info;
+    ALONE(dgetrs_(transposed ? "T" : "N", &size, &count, factors, &size, pivots, right, &size,
+                  &info, 1));
+}
+
+int dense_upper_cholesky(int size, double *matrix)
+{
+    int info;
+    ALONE(dpotrf_("U", &size, matrix, &size, &info, 1));
+    return info;
 }
 
 void dense_fit(int rows, int columns, double *matrix, double *right)

@@ -2,6 +2,7 @@
 #ifndef BILEVEL_KERNELS_DENSE_H
 #define BILEVEL_KERNELS_DENSE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Cholesky's factor of a symmetric matrix, in place. It takes the largest pivot next, stops at one
@@ -11,6 +12,15 @@ int dense_cholesky(int size, double *matrix, int *order, double least_pivot, dou
 
 /* Solves with the first `rank` rows and columns of such a factor, in place. */
 void dense_solve(int size, int rank, const double *factor, double *vector);
+
+/* The LU factors of a matrix, in place; and with them, solves with it or its transpose. */
+void dense_lu(int size, double *matrix, int *pivots);
+void dense_lu_solve(int size, const double *factors, const int *pivots, bool transposed, int count,
+                    double *right);
+
+/* Overwrites the upper triangle with U, where the matrix is U'U. Returns 0, or the size of the
+ * first leading block that is not positive definite. */
+int dense_upper_cholesky(int size, double *matrix);
 
 enum {
     MOST_FITTED_COLUMNS = 128

@@ -20,6 +20,8 @@ typedef enum map_id {
     MAP_SQRT,
     MAP_EXP,
     MAP_LOG,
+    MAP_EXPM1,
+    MAP_LOG1P,
     MAP_SIN,
     MAP_COS,
     MAP_TANH,

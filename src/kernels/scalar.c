@@ -16,6 +16,10 @@ double map_scalar(map_id function, double a, double b, double c)
         return exp(a);
     case MAP_LOG:
         return log(a);
+    case MAP_EXPM1:
+        return expm1(a);
+    case MAP_LOG1P:
+        return log1p(a);
     case MAP_SIN:
         return sin(a);
     case MAP_COS:

@@ -36,6 +36,29 @@ bl_value bl_log(bl_graph *graph, bl_value a)
     return elementwise(graph, &op, 1, &a);
 }
 
+static bl_value expm1_vjp(bl_graph *graph, const vjp_args *args)
+{
+    return chain(graph, args->cotangent, bl_exp(graph, args->operand[0]));
+}
+
+bl_value bl_expm1(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("expm1", MAP_EXPM1, expm1_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value log1p_vjp(bl_graph *graph, const vjp_args *args)
+{
+    const bl_value one = bl_scalar(graph, 1);
+    return chain(graph, args->cotangent, bl_div(graph, one, bl_add(graph, one, args->operand[0])));
+}
+
+bl_value bl_log1p(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("log1p", MAP_LOG1P, log1p_vjp);
+    return elementwise(graph, &op, 1, &a);
+}
+
 static bl_value sin_vjp(bl_graph *graph, const vjp_args *args)
 {
     return chain(graph, args->cotangent, bl_cos(graph, args->operand[0]));

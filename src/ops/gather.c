@@ -5,6 +5,7 @@
 #include "ops/rewrite.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -112,6 +113,39 @@ bl_value bl_gather(bl_graph *graph, bl_value a, bl_value rows)
             node_print(graph, indices).text, table->shape.dim[0], node_print(graph, table).text);
     return table->is_sparse && indices->shape.rank == 1 ? gather_early(graph, a, rows, NULL)
                                                         : gather(graph, a, rows);
+}
+
+static void run_as_labels(const op_call *call)
+{
+    const bl_dtype real = call->kernels->real;
+    const int32_t limit = call->site->attribute[0];
+    for (int64_t i = 0, size = shape_size(&call->site->out); i < size; i++) {
+        const double label = element_at(real, call->in[0], i);
+        const bool is_valid = label >= 0 && label < limit && label == floor(label);
+        store_element(real, call->out, i, is_valid ? label : 0);
+        if (!is_valid && call->failure->status == BL_OK)
+            fail(call->failure, BL_BAD_DATA,
+                 "element %" PRId64
+                 " of the labels or indices %s is %g, but must be a whole number "
+                 "from 0 to %d",
+                 i, shape_print(&call->site->out).text, label, limit - 1);
+    }
+}
+
+bl_value bl_as_labels(bl_graph *graph, bl_value a, int64_t limit)
+{
+    static const op_def op = {.name = "as_labels", .run = run_as_labels};
+    const node *operand = graph_require(graph, a, op.name);
+    if (!operand || !graph_label_limit(graph, limit, op.name))
+        return BL_NONE;
+    if (operand->label_limit && operand->label_limit <= limit)
+        return a;
+    return graph_add(graph, &(node){.op = &op,
+                                    .arity = 1,
+                                    .operand = {id_of(a)},
+                                    .shape = operand->shape,
+                                    .attribute = {(int32_t)limit},
+                                    .label_limit = (int32_t)limit});
 }
 
 bl_value bl_at_step(bl_graph *graph, bl_value table)

@@ -13,6 +13,11 @@ bl_value bl_equal(bl_graph *graph, bl_value a, bl_value b)
     return elementwise(graph, &op, 2, (const bl_value[]){a, b});
 }
 
+bl_value bl_less_equal(bl_graph *graph, bl_value a, bl_value b)
+{
+    return bl_add(graph, bl_less(graph, a, b), bl_equal(graph, a, b));
+}
+
 static bl_value where_vjp(bl_graph *graph, const vjp_args *args)
 {
     if (args->which == 0)
@@ -72,4 +77,9 @@ bl_value bl_maximum(bl_graph *graph, bl_value a, bl_value b)
 {
     static const op_def op = ELEMENTWISE_OP("maximum", MAP_MAXIMUM, extreme_vjp);
     return elementwise(graph, &op, 2, (const bl_value[]){a, b});
+}
+
+bl_value bl_clip(bl_graph *graph, bl_value a, bl_value low, bl_value high)
+{
+    return bl_minimum(graph, bl_maximum(graph, a, low), high);
 }

@@ -114,6 +114,11 @@ bl_value bl_dot(bl_graph *graph, bl_value a, bl_value b)
     return bl_sum(graph, bl_mul(graph, a, b));
 }
 
+bl_value bl_norm(bl_graph *graph, bl_value a)
+{
+    return bl_sqrt(graph, bl_sum(graph, bl_square(graph, a)));
+}
+
 bl_value bl_sum_along(bl_graph *graph, bl_value a, int axis)
 {
     return along(graph, &op_sum, a, axis);

@@ -72,6 +72,11 @@ bl_value bl_logsumexp(bl_graph *graph, bl_value logits)
                              .shape = shape_without(&operand->shape, operand->shape.rank - 1)});
 }
 
+bl_value bl_log_softmax(bl_graph *graph, bl_value logits)
+{
+    return bl_sub(graph, logits, as_column(graph, bl_logsumexp(graph, logits)));
+}
+
 static void run_count(const op_call *call)
 {
     for (int32_t i = 0; i < call->site->out.dim[0]; i++)

@@ -46,11 +46,8 @@ static bl_status take_answer(bl_solver *solver)
     return BL_OK;
 }
 
-bl_status solver_learn(bl_solver *solver, knowledge wanted)
+static bl_status learn(bl_solver *solver, knowledge wanted)
 {
-    TRY(solver_ready(solver));
-    if (solver->knows >= wanted)
-        return BL_OK;
     solver->knows = KNOWS_NOTHING;
     if (is_single_loop(solver))
         return single_loop_learn(solver);
@@ -74,6 +71,20 @@ bl_status solver_learn(bl_solver *solver, knowledge wanted)
     solver->knows = takes_limit(solver) ? KNOWS_GRADIENT : wanted;
     solver->came_from = NULL;
     return BL_OK;
+}
+
+bl_status solver_learn(bl_solver *solver, knowledge wanted)
+{
+    TRY(solver_ready(solver));
+    if (solver->knows >= wanted)
+        return BL_OK;
+    fault *singularity = &solver->phi.model.singularity;
+    singularity->status = BL_OK;
+    const bl_status status = learn(solver, wanted);
+    if (status != BL_DIVERGED || singularity->status == BL_OK)
+        return status;
+    solver->failure = *singularity;
+    return singularity->status;
 }
 
 static bl_status learn_afresh(bl_solver *solver, knowledge wanted)

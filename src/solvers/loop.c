@@ -136,7 +136,17 @@ bl_status bl_solver_step(bl_solver *solver)
         return single_loop_step(solver);
     if (solver->quest.is_searching != 0)
         solver_renew(solver);
-    return meet_upper_constraints(solver, step(solver), true);
+    struct {
+        double *x;
+    } before;
+    const int64_t iterations = solver->iterations;
+    TAKE_VECTORS(&solver->space, before);
+    vector_copy(solver->size, before.x, solver->x);
+    const bl_status status = meet_upper_constraints(solver, step(solver), true);
+    if (status != BL_INTERRUPTED)
+        return status;
+    solver->iterations = iterations + 1;
+    return undo(solver, status, before.x);
 }
 
 static bl_status descend_to_end(bl_solver *solver, int64_t most_steps, bl_callback callback,

@@ -11,6 +11,7 @@ bl_status consult(bl_solver *solver, bl_solver **exact)
     if (!other)
         return fail_memory(&solver->failure);
     other->asked.options.engine = of->options->engine;
+    other->poll = solver->poll;
     other->asked.options.seed = of->options->seed;
     other->asked.options.iters = of->bulk > LARGE_BULK ? 2 : 30;
     other->asked.ignores_estimates = other->is_auto_given = true;

@@ -16,7 +16,8 @@ bl_solver *bl_solver_create(const bl_graph *graph)
 {
     bl_solver *solver = graph ? calloc(1, sizeof *solver) : NULL;
     if (solver)
-        solver->asked = (request){.graph = graph, .options = options_default()};
+        solver->asked =
+            (request){.graph = graph, .options = options_default(), .poll = &solver->poll};
     return solver;
 }
 
@@ -145,6 +146,14 @@ bl_status bl_solver_set_loader(bl_solver *solver, bl_task_loader load, void *use
         return BL_BAD_ARGUMENT;
     solver->asked.tasks = (task_source){load, user};
     solver_forget_model(solver);
+    return BL_OK;
+}
+
+bl_status bl_solver_set_poll(bl_solver *solver, int (*poll)(void *user), void *user)
+{
+    if (!solver)
+        return BL_BAD_ARGUMENT;
+    solver->poll = (poller){poll, user, 0};
     return BL_OK;
 }
 

@@ -28,6 +28,7 @@ typedef struct conclusion {
 
 struct bl_solver {
     request asked;
+    poller poll;
     fault failure;
 
     /* These outlast a change of method. */

@@ -26,6 +26,18 @@ static bl_value positive(bl_graph *g, bl_value a)
 #define UNARY(name, body) static bl_value name(bl_graph *g, bl_value a) { return body; }
 #define BINARY(name, body) static bl_value name(bl_graph *g, bl_value a, bl_value b) { return body; }
 
+/* Positive definite, but not symmetric. */
+static bl_value definite(bl_graph *g, bl_value a)
+{
+    const bl_value shift = bl_diag(g, bl_full(g, DIMS(bl_dim(g, a, 0)), 12));
+    return bl_add(g, a, shift);
+}
+
+UNARY(log_one_plus, bl_log1p(g, bl_scale(g, 0.9, a)))
+UNARY(factor, bl_cholesky(g, definite(g, a)))
+UNARY(volume, bl_logdet(g, definite(g, a)))
+BINARY(solution, bl_solve(g, definite(g, a), b))
+BINARY(clipped, bl_clip(g, a, bl_scalar(g, -0.5), bl_abs(g, b)))
 UNARY(root, bl_sqrt(g, positive(g, a)))
 UNARY(logarithm, bl_log(g, positive(g, a)))
 UNARY(cube, bl_pow(g, a, bl_scalar(g, 3)))
@@ -75,6 +87,10 @@ static const op_case cases[] = {
     ONE(logarithm, MATRIX), ONE(bl_sin, MATRIX), ONE(bl_cos, MATRIX), ONE(bl_tanh, MATRIX),
     ONE(bl_sigmoid, MATRIX), ONE(bl_softplus, MATRIX), ONE(bl_abs, MATRIX), ONE(bl_relu, MATRIX),
     ONE(cube, MATRIX), ONE(bl_exp, {0}),
+    ONE(log_one_plus, MATRIX), ONE(bl_expm1, MATRIX), TWO(clipped, MATRIX, {1, {19}}),
+    ONE(bl_norm, MATRIX), ONE(bl_log_softmax, CUBE), ONE(bl_diag, MATRIX), ONE(bl_diag, {1, {7}}),
+    ONE(bl_trace, MATRIX), ONE(factor, {2, {7, 7}}), ONE(factor, {2, {1, 1}}), ONE(volume, {2, {7, 7}}),
+    TWO(solution, {2, {7, 7}}, {2, {7, ROWS}}), TWO(solution, {2, {2, 2}}, {1, {2}}),
     TWO(bl_add, MATRIX, {1, {19}}), TWO(bl_sub, {2, {ROWS, 1}}, MATRIX), TWO(bl_mul, MATRIX, {0}),
     TWO(bl_mul, {4, {ROWS, 1, 3, 1}}, {3, {2, 1, 5}}), TWO(quotient, MATRIX, {2, {ROWS, 1}}),
     TWO(power, MATRIX, {1, {19}}), TWO(bl_minimum, MATRIX, MATRIX), TWO(bl_maximum, MATRIX, {0}),

@@ -37,18 +37,18 @@ bool split_examples(examples *all, split_request request, split *sets)
         complain("all examples have the same label; cleaning needs at least two classes");
         return false;
     }
+    generator source = generator_from(request.seed);
+    shuffle(all, &source);
+    const int64_t changed = llround(request.noise * (double)train);
+    change_labels(all, changed, &source);
+    /* Uncentred features make the curvature large and the inner steps short. The test rows have
+     * no part in the mean. */
+    examples_centre(all, train + valid);
     *sets = (split){
         .train = examples_view(all, 0, train),
         .valid = examples_view(all, train, valid),
         .test = examples_view(all, train + valid, all->count - train - valid),
-        .changed = llround(request.noise * (double)train),
+        .changed = changed,
     };
-
-    generator source = generator_from(request.seed);
-    shuffle(all, &source);
-    change_labels(&sets->train, sets->changed, &source);
-    /* Uncentred features make the curvature large and the inner steps short. The test rows have
-     * no part in the mean. */
-    examples_centre(all, train + valid);
     return true;
 }

@@ -66,13 +66,37 @@ void examples_swap(examples *self, int64_t a, int64_t b)
     self->labels[b] = label;
 }
 
+static void compress(examples *self, int64_t nonzeros)
+{
+    float *values = allocate((size_t)nonzeros + 1, sizeof *values);
+    self->columns = allocate((size_t)nonzeros + 1, sizeof *self->columns);
+    self->starts = allocate((size_t)self->count + 1, sizeof *self->starts);
+    for (int64_t i = 0, at = 0; i < self->count; self->starts[++i] = at)
+        for (int32_t j = 0; j < self->width; j++) {
+            self->columns[at] = j;
+            values[at] = self->features[i * self->width + j];
+            at += values[at] != 0;
+        }
+    free(self->features);
+    self->features = values;
+}
+
 void examples_centre(examples *self, int64_t count)
 {
     double *mean = allocate((size_t)self->width, sizeof *mean);
+    int64_t nonzeros = 0;
     for (int64_t i = 0; i < count; i++)
         for (int64_t j = 0; j < self->width; j++)
             mean[j] += self->features[i * self->width + j] / (double)count;
-    for (int64_t i = 0; i < self->count; i++)
+    for (int64_t i = 0; i < self->count * self->width; i++)
+        nonzeros += self->features[i] != 0;
+    if (4 * nonzeros <= self->count * self->width && !getenv("DENSE")) {
+        compress(self, nonzeros);
+        self->centre = allocate((size_t)self->width, sizeof *self->centre);
+        for (int64_t j = 0; j < self->width; j++)
+            self->centre[j] = (float)mean[j];
+    }
+    for (int64_t i = 0; i < self->count && !self->starts; i++)
         for (int64_t j = 0; j < self->width; j++)
             self->features[i * self->width + j] -= (float)mean[j];
     free(mean);

@@ -32,7 +32,8 @@ examples examples_view(const examples *self, int64_t first, int64_t count);
 
 void examples_swap(examples *self, int64_t a, int64_t b);
 
-/* Subtracts from every row the mean of the first `count` rows. */
+/* Subtracts from every row the mean of the first `count` rows. Examples that are mostly zeros
+ * become sparse, which outdates any view. */
 void examples_centre(examples *self, int64_t count);
 
 /* Centres and scales every row by the first `count`, and puts the mean in place of NaN. Returns

@@ -12,17 +12,17 @@
 #include <string.h>
 #include <unistd.h>
 
-static char *path_stem(const keeper *self, const char *steps)
+char *keeper_stem(const plan *settings, const run_request *request, const char *steps)
 {
-    const char *folder = self->settings->out;
-    const char *method = self->request->method;
-    char *stem = self->request->problem_number
-                     ? format_text("%s/%d-%s", folder, self->request->problem_number, method)
+    const char *folder = settings->out;
+    const char *method = request->method;
+    char *stem = request->problem_number
+                     ? format_text("%s/%d-%s", folder, request->problem_number, method)
                      : format_text("%s/%s", folder, method);
     char *named =
         bl_is_single_loop(method) ? format_text("%s", stem) : format_text("%s-K%s", stem, steps);
-    char *whole = self->request->repeat ? format_text("%s-repeat%d", named, self->request->repeat)
-                                        : format_text("%s", named);
+    char *whole = request->repeat ? format_text("%s-repeat%d", named, request->repeat)
+                                  : format_text("%s", named);
     free(named);
     free(stem);
     return whole;
@@ -119,7 +119,7 @@ static void set_aside_unless_finished(const keeper *self, const char *stem)
 /* Returns whether there was a checkpoint to resume. */
 static bool open_file(keeper *self, bl_solver *solver)
 {
-    char *stem = path_stem(self, self->run->steps);
+    char *stem = keeper_stem(self->settings, self->request, self->run->steps);
     self->path = format_text("%s.npz", stem);
     output_protect_inputs(self->path);
     self->lock = output_lock(self->path);
@@ -150,7 +150,7 @@ static void pass_on_state(keeper *self, bl_solver *solver)
 
 static bool has_file(const keeper *self, const char *steps)
 {
-    char *stem = path_stem(self, steps);
+    char *stem = keeper_stem(self->settings, self->request, steps);
     char *path = format_text("%s.npz", stem);
     const bool exists = access(path, F_OK) == 0;
     free(path);

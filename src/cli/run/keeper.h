@@ -29,4 +29,7 @@ void keeper_tend(keeper *self, bl_solver *solver, double seconds);
 /* Saves the run, unless it failed. After Ctrl-C or SIGTERM, this ends the program. */
 void keeper_end(keeper *self, bl_solver *solver, double seconds);
 
+/* The path of a run's checkpoint without ".npz", for free(). */
+char *keeper_stem(const plan *settings, const run_request *request, const char *steps);
+
 #endif

@@ -114,6 +114,7 @@ bool problem_load(problem *self, const char *path, const arguments *command_line
         return false;
     self->x = list_level(self->file, bl_problem_file_upper);
     self->y = list_level(self->file, bl_problem_file_lower);
+    self->reports = list_level(self->file, bl_problem_file_report);
     self->constraints = list_constraints(bl_problem_file_graph(self->file));
     self->elements = track_elements(&self->x);
     self->loading_seconds = seconds_now() - start;
@@ -125,6 +126,7 @@ void problem_release(problem *self)
     text_list_release(&self->elements.names);
     free(self->x.variables);
     free(self->y.variables);
+    free(self->reports.variables);
     free(self->constraints.variables);
     plan_release(&self->settings);
     arguments_destroy(self->given);

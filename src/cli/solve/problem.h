@@ -29,6 +29,7 @@ typedef struct problem {
     level x;
     level y;
     level constraints;
+    level reports;
     tracker elements; /* of x, when it has few */
     double loading_seconds;
 } problem;

@@ -20,6 +20,8 @@ static bl_status read_solution(const problem *solved, bl_solver *solver, const s
         status = level_read(&solved->y, solver, bl_solver_read, found->y);
     if (status == BL_OK)
         status = level_read(&solved->x, solver, bl_solver_read_hypergradient, found->hypergradient);
+    if (status == BL_OK)
+        status = level_read(&solved->reports, solver, bl_solver_read, found->reports);
     for (int i = 0; i < solved->constraints.count && status == BL_OK; i++) {
         const variable *one = &solved->constraints.variables[i];
         status = bl_solver_read_constraint(solver, i, found->slacks + one->offset,
@@ -53,6 +55,7 @@ static solution run_method(const comparison *self, const char *method, const cha
         .x = allocate((size_t)solved->x.size, sizeof(double)),
         .y = allocate((size_t)solved->y.size, sizeof(double)),
         .hypergradient = allocate((size_t)solved->x.size, sizeof(double)),
+        .reports = allocate((size_t)solved->reports.size, sizeof(double)),
         .slacks = allocate((size_t)solved->constraints.size, sizeof(double)),
         .multipliers = allocate((size_t)solved->constraints.size, sizeof(double)),
     };
@@ -60,6 +63,8 @@ static solution run_method(const comparison *self, const char *method, const cha
         bl_status status = read_solution(solved, solver, &found);
         if (status != BL_OK)
             run_fail(&found.run, solver, status);
+        else if (settings.out && !save_solution(solved, &found, &request))
+            found.run.is_unsaved = true;
     }
     bl_solver_destroy(solver);
     arguments_destroy(flags);
@@ -82,6 +87,7 @@ static void solution_release(solution *found)
     free(found->x);
     free(found->y);
     free(found->hypergradient);
+    free(found->reports);
     free(found->slacks);
     free(found->multipliers);
 }

@@ -1,8 +1,14 @@
 /* Lays out the results of `bilevel solve`. */
 #include "solve/solve_report.h"
 
+#include "files/atomic_file.h"
+#include "files/npz.h"
+#include "files/output.h"
+#include "run/keeper.h"
+
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -39,7 +45,48 @@ void print_solution_json(const problem *solved, const solution *found)
                       array_or_null(found, found->multipliers + one->offset, one->size)));
     }
     json_object_set_new(object, "constraints", constraints);
+    json_t *reports = json_object();
+    for (const variable *one = solved->reports.variables;
+         one < solved->reports.variables + solved->reports.count; one++)
+        json_object_set_new(reports, one->name,
+                            one->size == 1 && found->run.status >= 0
+                                ? number_or_null(found->reports[one->offset])
+                                : array_or_null(found, found->reports + one->offset, one->size));
+    json_object_set_new(object, "reports", reports);
     print_json_line(object);
+}
+
+bool save_solution(const problem *solved, const solution *found, const run_request *request)
+{
+    const bl_graph *graph = bl_problem_file_graph(solved->file);
+    const level *levels[] = {&solved->x, &solved->y, &solved->reports};
+    const double *numbers[] = {found->x, found->y, found->reports};
+    npz_member *members = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        for (const variable *one = levels[i]->variables;
+             one < levels[i]->variables + levels[i]->count; one++) {
+            int64_t shape[BL_MAX_RANK];
+            for (int axis = 0; axis < BL_MAX_RANK; axis++)
+                shape[axis] = bl_dim(graph, one->value, axis);
+            members = grow_by_one(members, count, sizeof *members);
+            members[count++] =
+                (npz_member){one->name, npy_doubles(numbers[i] + one->offset,
+                                                    bl_rank(graph, one->value), shape)};
+        }
+    size_t size;
+    void *bytes = npz_encode(members, count, &size);
+    char *stem = keeper_stem(&solved->settings, request, found->run.steps);
+    char *path = format_text("%s.solution.npz", stem);
+    output_protect_inputs(path);
+    const int error = replace_file(path, bytes, size);
+    if (error)
+        complain("cannot write %s: %s", path, strerror(error));
+    free(path);
+    free(stem);
+    free(bytes);
+    free(members);
+    return !error;
 }
 
 static char *variable_cell(const variable *one, const run *made_by, const double *level_numbers)
@@ -57,14 +104,17 @@ static char *variable_cell(const variable *one, const run *made_by, const double
     return format_text("[%s]", list);
 }
 
-static void add_variables(table *rows, const level *variables, bool is_upper, const solution *found,
-                          int count)
+static void add_variables(table *rows, const problem *solved, const level *variables,
+                          const solution *found, int count)
 {
     for (int v = 0; v < variables->count; v++) {
         const variable *one = &variables->variables[v];
         table_add_row(rows, text_cell(one->name));
         for (const solution *at = found; at < found + count; at++)
-            table_add_cell(rows, variable_cell(one, &at->run, is_upper ? at->x : at->y));
+            table_add_cell(rows, variable_cell(one, &at->run,
+                                               variables == &solved->x   ? at->x
+                                               : variables == &solved->y ? at->y
+                                                                         : at->reports));
     }
 }
 
@@ -95,14 +145,15 @@ table solution_table(const problem *solved, const solution *found, int count)
     table_add_row(&rows, format_text("K = %s", found->run.steps));
     for (int i = 0; i < count; i++)
         table_add_cell(&rows, text_cell(found[i].run.method));
-    add_variables(&rows, &solved->x, true, found, count);
-    add_variables(&rows, &solved->y, false, found, count);
+    add_variables(&rows, solved, &solved->x, found, count);
+    add_variables(&rows, solved, &solved->y, found, count);
     add_stat(&rows, "F", BL_STAT_UPPER, DIGITS, found, count);
     if (strcmp(found->run.steps, "auto") == 0)
         add_stat(&rows, "error in F", BL_STAT_UPPER_ERROR, 2, found, count);
     else
         add_stat(&rows, "F, y solved", BL_STAT_SOLVED_UPPER, DIGITS, found, count);
     add_stat(&rows, "f", BL_STAT_LOWER, DIGITS, found, count);
+    add_variables(&rows, solved, &solved->reports, found, count);
     add_constraints(&rows, &solved->constraints, found, count);
     add_stat(&rows, "|hypergradient|", BL_STAT_HYPERGRADIENT_NORM, 2, found, count);
     if (solved->settings.check) {

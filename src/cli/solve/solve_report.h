@@ -12,10 +12,15 @@ typedef struct solution {
     double *x;
     double *y;
     double *hypergradient;
+    double *reports;
     double *slacks, *multipliers;
 } solution;
 
 void print_solution_json(const problem *solved, const solution *found);
+
+/* Writes x, y and the reports by name and shape, beside the run's checkpoint. Complains at a fault.
+ */
+bool save_solution(const problem *solved, const solution *found, const run_request *request);
 
 /* The solutions side by side, a column for each. */
 table solution_table(const problem *solved, const solution *found, int count);

@@ -40,6 +40,10 @@ INLINE vector apply(map_id function, vector a, vector b, vector c)
         return SLEEF(exp, u10)(a);
     case MAP_LOG:
         return SLEEF(log, u10)(a);
+    case MAP_EXPM1:
+        return SLEEF(expm1, u10)(a);
+    case MAP_LOG1P:
+        return SLEEF(log1p, u10)(a);
     case MAP_SIN:
         return SLEEF(sin, u10)(a);
     case MAP_COS:
@@ -150,6 +154,8 @@ void tuned_map(const map_args *args)
     case MAP_SQRT:     map_rows(args, MAP_SQRT, 1); break;
     case MAP_EXP:      map_rows(args, MAP_EXP, 1); break;
     case MAP_LOG:      map_rows(args, MAP_LOG, 1); break;
+    case MAP_EXPM1:    map_rows(args, MAP_EXPM1, 1); break;
+    case MAP_LOG1P:    map_rows(args, MAP_LOG1P, 1); break;
     case MAP_SIN:      map_rows(args, MAP_SIN, 1); break;
     case MAP_COS:      map_rows(args, MAP_COS, 1); break;
     case MAP_TANH:     map_rows(args, MAP_TANH, 1); break;

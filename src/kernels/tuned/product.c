@@ -10,7 +10,8 @@ enum {
     PANEL_VECTORS = VECTOR_BYTES == 64 ? 4 : 2,
     PANEL_DEPTH = 256,
     DOT_ROWS = VECTOR_BYTES == 64 ? 4 : 2,
-    DOT_COLUMNS = 5
+    DOT_COLUMNS = 5,
+    CHAINS = 8 /* sums side by side in a product with a vector, to hide their latency */
 };
 
 /* The tiles of a data matrix come from memory, which is slower than the arithmetic on them. So the
@@ -49,12 +50,12 @@ INLINE void panel(block *at, int rows, int vectors, bool ragged)
     const real *b = at->b;
     const int64_t last_lanes = ragged ? at->last_lanes : LANES;
     stream ahead = at->ahead;
-    vector sum[PANEL_ROWS][PANEL_VECTORS];
+    vector sum[PANEL_ROWS][CHAINS];
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < vectors; j++)
             sum[i][j] = splat(0);
     for (int64_t p = at->depth; p > 0; p--, a += at->a_depth_stride, b += at->n) {
-        vector row[PANEL_VECTORS];
+        vector row[CHAINS];
         prefetch_next(&ahead);
         for (int64_t j = 0; j < vectors; j++)
             row[j] = ragged && j == vectors - 1 ? load_first(b + j * LANES, last_lanes)
@@ -108,7 +109,9 @@ INLINE void panel_by_vectors(block *at, int64_t rows, int64_t vectors, bool ragg
 
 static __attribute__((noinline)) void any_panel(block *at, int64_t rows, int64_t vectors)
 {
-    if (at->last_lanes < LANES)
+    if (vectors == CHAINS)
+        panel(at, 1, CHAINS, false);
+    else if (at->last_lanes < LANES)
         panel_by_vectors(at, rows, vectors, true);
     else
         panel_by_vectors(at, rows, vectors, false);
@@ -131,7 +134,9 @@ static void product_by_panels(const product_args *args)
         at.depth = even_piece(args->k - p, PANEL_DEPTH);
         at.accumulate = args->accumulate || p > 0;
         for (int64_t j = 0, vectors; j < args->n; j += vectors * LANES) {
-            vectors = even_piece(divide_up(args->n - j, LANES), PANEL_VECTORS);
+            vectors = args->m == 1 && args->n - j >= (int64_t)CHAINS * LANES
+                          ? CHAINS
+                          : even_piece(divide_up(args->n - j, LANES), PANEL_VECTORS);
             at.last_lanes = smaller(args->n - j - (vectors - 1) * LANES, LANES);
             at.b = (const real *)args->b + p * args->n + j;
             for (int64_t i = 0, rows; i < args->m; i += rows) {
@@ -150,14 +155,14 @@ INLINE void dots(block *at, int rows, int columns)
     const int64_t k = at->depth;
     const int64_t rest = k % LANES;
     stream ahead = at->ahead;
-    vector sum[DOT_ROWS][DOT_COLUMNS];
+    vector sum[CHAINS][DOT_COLUMNS];
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < columns; j++)
             sum[i][j] = rest ? load_first(at->a + i * k + k - rest, rest) *
                                    load_first(at->b + j * k + k - rest, rest)
                              : splat(0);
     for (int64_t p = 0; p < k - rest; p += LANES) {
-        vector left[DOT_ROWS];
+        vector left[CHAINS];
         for (int i = 0; i < rows; i++)
             left[i] = load(at->a + i * k + p);
         prefetch_next(&ahead);
@@ -196,13 +201,17 @@ static void product_by_dots(const product_args *args)
     int64_t half = args->m * args->k / 2;
     at.ahead = stream_over(args->a, half, half, blocks * (args->k / LANES));
     for (int64_t i = 0, rows; i < args->m; i += rows) {
-        rows = args->m - i >= DOT_ROWS ? DOT_ROWS : 1;
+        rows = args->n == 1 && args->m - i >= CHAINS ? CHAINS
+               : args->m - i >= DOT_ROWS             ? DOT_ROWS
+                                                     : 1;
         at.a = (const real *)args->a + i * args->k;
         for (int64_t j = 0, columns; j < args->n; j += columns) {
             columns = even_piece(args->n - j, DOT_COLUMNS);
             at.b = (const real *)args->b + j * args->k;
             at.c = (real *)args->c + i * args->n + j;
-            if (rows == DOT_ROWS)
+            if (rows == CHAINS)
+                dots(&at, CHAINS, 1);
+            else if (rows == DOT_ROWS)
                 dots_by_columns(&at, DOT_ROWS, columns);
             else
                 dots_by_columns(&at, 1, columns);

@@ -17,6 +17,7 @@ typedef struct request {
     bool is_method_given;
     bool ignores_estimates;
     task_source tasks;
+    poller *poll;
     double **starts; /* by input: the written start of a lower variable, or NULL */
     int32_t start_count;
 } request;
@@ -53,6 +54,7 @@ typedef struct model {
     bool has_own_step, has_own_prox;
     int64_t bulk; /* the elements of all the user's values, as a measure of what a probe costs */
 
+    fault singularity; /* that a probe last met, to explain a failure by */
     sparse_twins twins;
     struct kept_probe *probes;
 } model;

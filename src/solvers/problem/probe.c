@@ -21,6 +21,7 @@ void model_feed(const model *of, workspace *space)
     variables_feed(&of->y, space);
     workspace_feed(space, of->graph->problem.step_number, &of->last_step);
     task_feed(&of->first_task, of->graph, space);
+    space->poll = of->asked->poll;
 }
 
 static bl_status compile_built(model *of, kept_probe *made)
@@ -88,8 +89,14 @@ bl_status probe_run(model *of, probe_builder build, bl_value subject, double *co
     while (first < PHASE_COUNT && probe->changes[first] == of->changes[first])
         first++;
     probe->changes[PHASE_DATA] = 0;
-    TRY(evaluator_run(&probe->evaluator, first, of->failure));
-    memcpy(probe->changes, of->changes, sizeof of->changes);
+    const bl_status status = evaluator_run(&probe->evaluator, first, of->failure);
+    /* A singular matrix gives NaN, like any point outside a domain. */
+    if (status == BL_LINEAR_SOLVE_FAILED)
+        of->singularity = *of->failure;
+    else
+        TRY(status);
+    if (status == BL_OK)
+        memcpy(probe->changes, of->changes, sizeof of->changes);
     for (int32_t part = 0, output = 0; part < MAX_PROBE_PARTS;
          output += probe->part_sizes[part++]) {
         double *result = results[part];

@@ -1,0 +1,119 @@
+"""Bi-level optimisation: minimise F(x, y) over x, where y minimises f(x, y).
+
+Write F and f with NumPy, and pass them to `solve`, `hypergradient` or `compare`. Their keywords are
+those of `Problem` and of `Solver`, which are for when you own the loop.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from . import _library
+from ._declarations import Ball, Penalty, Simplex, group_l2, l1, proximal, sumsq
+from ._functions import (
+    batch_norm,
+    conv2d,
+    cross_entropy,
+    evaluate,
+    log_softmax,
+    logdet,
+    logsumexp,
+    max_pool,
+    mean_pool,
+    relu,
+    sigmoid,
+    softmax,
+    softplus,
+    stop_gradient,
+    take,
+)
+from ._library import Error, InputError, TraceError
+from ._problem import Function, Problem, split_keywords
+from ._results import Comparison, Result
+from ._solver import ResultWarning, Solver
+from ._torch import torch_layer
+from ._trees import Tree
+
+__version__ = _library.text(_library.lib.bl_version())
+__all__ = [
+    "Ball",
+    "Comparison",
+    "Error",
+    "InputError",
+    "Penalty",
+    "Problem",
+    "Result",
+    "ResultWarning",
+    "Simplex",
+    "Solver",
+    "TraceError",
+    "batch_norm",
+    "compare",
+    "conv2d",
+    "cross_entropy",
+    "evaluate",
+    "group_l2",
+    "hypergradient",
+    "l1",
+    "log_softmax",
+    "logdet",
+    "logsumexp",
+    "max_pool",
+    "mean_pool",
+    "proximal",
+    "relu",
+    "sigmoid",
+    "softmax",
+    "softplus",
+    "solve",
+    "stop_gradient",
+    "sumsq",
+    "take",
+    "torch_layer",
+]
+
+
+def solve(
+    F: Function,
+    f: Function,
+    x0: Tree,
+    y0: Tree,
+    *,
+    callback: Callable[[Solver], Any] | None = None,
+    progress: bool = True,
+    diagnose: bool = True,
+    **keywords: Any,
+) -> Result:
+    """Solves the problem from x0 and y0, by the method "auto" unless another is given."""
+    declarations, options = split_keywords(keywords)
+    return Solver(Problem(F, f, x0, y0, **declarations), **options).solve(
+        callback, progress, diagnose
+    )
+
+
+def hypergradient(
+    F: Function, f: Function, x0: Tree, y0: Tree, **keywords: Any
+) -> tuple[float, Tree]:
+    """F and its gradient at x0, with the lower level solved unless K is given.
+
+    This traces and compiles at each call. In a loop, keep a Solver.
+    """
+    declarations, options = split_keywords(keywords)
+    return Solver(Problem(F, f, x0, y0, **declarations), **options).hypergradient()
+
+
+def compare(
+    F: Function,
+    f: Function,
+    x0: Tree,
+    y0: Tree,
+    *,
+    methods: Iterable[str] = ("rhg", "bda"),
+    progress: bool = True,
+    diagnose: bool = True,
+    **keywords: Any,
+) -> Comparison:
+    """Solves the problem by each method, for a table or a plot."""
+    declarations, options = split_keywords(keywords)
+    problem = Problem(F, f, x0, y0, **declarations)
+    solvers = {name: Solver(problem, method=name, **options) for name in methods}
+    return Comparison({name: one.solve(None, progress, diagnose) for name, one in solvers.items()})
