@@ -44,7 +44,6 @@ def lower(model: Array, trust: Array, pixels: Array, hot: Array) -> Array:
     return fit + 2e-4 * jnp.sum(model[0] ** 2)
 
 
-@jax.jit
 def peer_round(state: Array, first: Array, picks: Array, pixels: Array, hot: Array) -> Array:
     def iterate(t: Array, state: Array) -> Array:
         x, y, v = state
@@ -75,12 +74,13 @@ def peer_run(mnist: Path) -> tuple[float, int]:
     ]
     model = [jnp.zeros((784, 10)), jnp.zeros(10)]
     state = jnp.zeros((ROWS // BATCH, BATCH)), model, model
-    jax.block_until_ready(peer_round(state, 0, np.zeros((ROUND, 2), int), *sets))
+    compiled = jax.jit(peer_round)
+    jax.block_until_ready(compiled(state, 0, np.zeros((ROUND, 2), int), *sets))
     seconds = 0.0
     for first in range(0, 40000, ROUND):
         picks = random.integers(0, ROWS // BATCH, (ROUND, 2))
         start = time.perf_counter()
-        state = jax.block_until_ready(peer_round(state, first, picks, *sets))
+        state = jax.block_until_ready(compiled(state, first, picks, *sets))
         seconds += time.perf_counter() - start
         weights, bias = map(np.asarray, state[1])
         right = (pixels[2 * ROWS :] @ weights + bias).argmax(1) == labels[2 * ROWS :]

@@ -58,7 +58,7 @@ TEST(slips_in_expressions_are_explained)
         {"F = x²", "3:6", "x^2"},
         {"F = \xE9", "3:5", "save the file as UTF-8"},
         {"F = y[2]", "3:7", "y has length 2 here, so index 2 is out of range"},
-        {"F = y[-1]", "3:7", "indices start at 0"},
+        {"F = y[-3]", "3:7", "out of range"},
         {"F = y[1:1]", "3:7", "1:1 is empty"},
         {"F = y[0.5]", "3:7", "whole number"},
         {"F = y[x]", "3:7", "constant"},

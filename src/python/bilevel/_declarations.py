@@ -42,7 +42,7 @@ class Penalty:
         return Penalty(*(replace(term, weight=term.weight * weight) for term in self.terms))
 
     def __truediv__(self, divisor: Array) -> Penalty:
-        return self * (1 / divisor)
+        return self.__mul__(1 / divisor)
 
     __radd__, __rmul__ = __add__, __mul__
 
