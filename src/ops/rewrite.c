@@ -77,7 +77,7 @@ static bool goes_by_rows(const bl_graph *graph, const node *of, bool split[MAX_O
 bl_value gather_early(bl_graph *graph, bl_value a, bl_value rows, unsigned *sources)
 {
     mapping map;
-    bool split[MAX_OPERANDS];
+    bool split[MAX_OPERANDS] = {0};
     if (!mapping_open(&map, graph, a))
         return mapping_close(&map, graph, a);
     map.is_due[id_of(a)] = true;

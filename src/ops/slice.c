@@ -74,6 +74,7 @@ static bl_value slice_vjp(bl_graph *graph, const vjp_args *args)
 static const op_def op_slice = {
     .name = "slice", .vjp = slice_vjp, .plan = plan_range, .run = run_slice, .only_adds = true};
 
+// NOLINTNEXTLINE(misc-no-recursion): once, for the row numbers, which are dense
 bl_value bl_slice(bl_graph *graph, bl_value a, int axis, int64_t begin, int64_t end)
 {
     const node *operand = graph_require(graph, a, "slice");

@@ -40,7 +40,7 @@ TEST(slips_in_expressions_are_explained)
         {"F = y(1)", "3:6", "an element as y[0]"},
         {"F = [1 2]", "3:8", "commas between items"},
         {"F = sqtr(x)", "3:5", "did you mean \"sqrt\"?"},
-        {"F = norm(y)", "3:5", "the functions are sum mean"},
+        {"F = hypot(y)", "3:5", "the functions are sum mean"},
         {"F = exp", "3:5", "write exp(...)"},
         {"let rate = 1\nF = rtae", "4:5", "did you mean \"rate\"?"},
         {"let λ = 1\r\nF = λ − z", "4:9", "define it on an earlier line"},

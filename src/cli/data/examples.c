@@ -90,7 +90,7 @@ void examples_centre(examples *self, int64_t count)
             mean[j] += self->features[i * self->width + j] / (double)count;
     for (int64_t i = 0; i < self->count * self->width; i++)
         nonzeros += self->features[i] != 0;
-    if (4 * nonzeros <= self->count * self->width && !getenv("DENSE")) {
+    if (4 * nonzeros <= self->count * self->width) {
         compress(self, nonzeros);
         self->centre = allocate((size_t)self->width, sizeof *self->centre);
         for (int64_t j = 0; j < self->width; j++)
