@@ -5,6 +5,7 @@
 #include <bilevel/autodiff.h>
 #include <bilevel/graph.h>
 #include <bilevel/info.h>
+#include <bilevel/labels.h>
 #include <bilevel/ops.h>
 #include <bilevel/problem.h>
 #include <bilevel/problem_file.h>

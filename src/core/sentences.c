@@ -12,3 +12,8 @@ void say(sentences *list, const char *format, ...)
     format_list(list->text[list->count++], sizeof *list->text, format, arguments);
     va_end(arguments);
 }
+
+const char *sentence_at(const sentences *list, int index)
+{
+    return index >= 0 && index < list->count ? list->text[index] : NULL;
+}

@@ -13,4 +13,7 @@ typedef struct sentences {
 
 void say(sentences *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* NULL outside the list. */
+const char *sentence_at(const sentences *list, int index);
+
 #endif

@@ -189,17 +189,13 @@ bl_status bl_solver_diagnose(bl_solver *solver)
     return BL_OK;
 }
 
-static const char *sentence_at(const bl_solver *solver, const sentences *list, int index)
-{
-    return diagnosis_holds(solver) && index >= 0 && index < list->count ? list->text[index] : NULL;
-}
-
 const char *bl_solver_note(const bl_solver *solver, int index)
 {
-    return solver ? sentence_at(solver, &solver->diagnosis.notes, index) : NULL;
+    return solver && diagnosis_holds(solver) ? sentence_at(&solver->diagnosis.notes, index) : NULL;
 }
 
 const char *bl_solver_warning(const bl_solver *solver, int index)
 {
-    return solver ? sentence_at(solver, &solver->diagnosis.warnings, index) : NULL;
+    return solver && diagnosis_holds(solver) ? sentence_at(&solver->diagnosis.warnings, index)
+                                             : NULL;
 }

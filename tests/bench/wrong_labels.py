@@ -1,75 +1,97 @@
-"""Scores `bilevel clean` on scikit-learn's tables with some labels changed, beside a baseline.
+"""Races `bilevel clean` against cleanlab, and prints the table of docs/results.md.
 
-Usage: wrong_labels.py PROGRAM
+Usage: wrong_labels.py PROGRAM [SEED...]
+It needs cleanlab, scikit-learn, pandas and Debian's dataset-fashion-mnist.
 """
 
 import subprocess
 import sys
 import tempfile
+import time
+import warnings
 from pathlib import Path
 from typing import Any
 
+import cleanlab
 import numpy as np
-from sklearn import datasets, linear_model, metrics, model_selection, pipeline
-from sklearn.preprocessing import StandardScaler
-
-Array = Any
-
-TABLES = ("breast_cancer", "wine", "iris", "digits")
-NOISES = (0.0, 0.2, 0.4)
-SEEDS = range(5)
-TRUSTED_SHARE = 0.2
+import pandas as pd
+from label_tables import TABLES, Array, Table, pure_noise
+from sklearn import ensemble, impute, linear_model, metrics, model_selection, preprocessing
+from sklearn.pipeline import make_pipeline
 
 
-def change_labels(labels: Array, share: float, seed: int) -> Array:
-    random = np.random.default_rng(seed)
-    classes = labels.max() + 1
-    rows = random.permutation(len(labels))[: round(share * len(labels))]
-    changed = labels.copy()
-    changed[rows] = (labels[rows] + random.integers(1, classes, len(rows))) % classes
-    return changed
-
-
-def flags_of_program(program: str, train: Array, valid: Array) -> Array:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        command = [program, "clean", "--quiet", "--out", str(folder / "run")]
-        for flag, rows in (("train", train), ("valid", valid)):
-            np.savetxt(folder / flag, rows, fmt="%.9g", delimiter=",")
-            command += [f"--{flag}", str(folder / flag)]
+def ours(program: str, table: Any, labels: Array, doubted: int) -> tuple[Array, float]:
+    """The flags on the doubted rows, and the seconds, reading and the report included."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [program, "clean", "--quiet", "--out", folder]
+        rows = table.assign(label=labels)
+        for name, part in {"train": rows[:doubted], "valid": rows[doubted:]}.items():
+            if len(part):
+                part.to_csv(Path(folder, name), index=False, float_format="%.7g")
+                command += [f"--{name}", str(Path(folder, name))]
+        start = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
-        found = np.genfromtxt(folder / "run/weights.csv", delimiter=",", names=True)
-    return np.sort(found, order="row")["flagged"] == 1
+        seconds = time.perf_counter() - start
+        return pd.read_csv(Path(folder, "weights.csv")).sort_values("row").flagged, seconds
 
 
-def flags_of_baseline(features: Array, labels: Array) -> Array:
-    model = pipeline.make_pipeline(StandardScaler(), linear_model.LogisticRegression(max_iter=1000))
-    return model.fit(features, labels).predict(features) != labels
+def theirs(table: Any, labels: Array, doubted: int) -> tuple[Array, float]:
+    """By the better in held-out loss of logistic regression and boosted trees."""
+    X = pd.get_dummies(table).to_numpy(float)
+    start = time.perf_counter()
+    steps = impute.SimpleImputer(), preprocessing.StandardScaler()
+    linear = make_pipeline(*steps, linear_model.LogisticRegression(max_iter=500))
+    trees = ensemble.HistGradientBoostingClassifier(early_stopping=True, random_state=0)
+    held_out = [
+        model_selection.cross_val_predict(model, X, labels, method="predict_proba")
+        for model in (linear, trees)
+    ]
+    best = held_out[np.argmin([metrics.log_loss(labels, chances) for chances in held_out])]
+    flags = cleanlab.filter.find_label_issues(labels, best, n_jobs=1)
+    return flags[:doubted], time.perf_counter() - start
 
 
-def scores(program: str, table: str, noise: float, seed: int) -> list[float]:
-    """The F1 of the program and of the baseline; without noise, their shares flagged."""
-    features, labels = getattr(datasets, f"load_{table}")(return_X_y=True)
-    train, valid, truth, trusted = model_selection.train_test_split(
-        features, labels, test_size=TRUSTED_SHARE, stratify=labels, random_state=seed
+def draw(kind: Table, seed: int) -> tuple[Any, Array, Array, int]:
+    """The features, the classes, the labels, and the number of rows before the trusted tenth."""
+    random = np.random.default_rng(seed)
+    features, truth = kind.make(random)
+    order = random.permutation(len(truth))
+    truth, doubted = truth[order], len(truth) * 9 // 10
+    labels = np.r_[kind.spoil(truth[:doubted], random), truth[doubted:]]
+    return pd.DataFrame(features).iloc[order].add_prefix("c"), truth, labels, doubted
+
+
+def race(program: str, kind: Table, seed: int) -> dict[str, float]:
+    table, truth, labels, doubted = draw(kind, seed)
+    figures = {"our seconds": 0.0, "its seconds": 0.0}
+    for case, end in {"trusted": len(truth), "alone": doubted}.items():
+        rows = table[:end], labels[:end], doubted
+        for who, (flags, seconds) in {"our": ours(program, *rows), "its": theirs(*rows)}.items():
+            is_wrong = (labels != truth)[:doubted]
+            figures[f"{who} F1 {case}"] = 100 * metrics.f1_score(is_wrong, flags)
+            figures[f"{who} seconds"] += seconds / 2
+    return figures | {"% of clean": false_alarms(program, kind, seed)}
+
+
+def false_alarms(program: str, kind: Table, seed: int) -> float:
+    """The percentage flagged when no label is wrong: the worse of the two cases."""
+    table, truth, _, doubted = draw(kind, seed)
+    ends = doubted, len(truth)
+    return max(100 * float(ours(program, table[:n], truth[:n], doubted)[0].mean()) for n in ends)
+
+
+def main(program: str, seeds: list[int]) -> None:
+    warnings.simplefilter("ignore")
+    results = pd.DataFrame(
+        {
+            name: pd.DataFrame([race(program, kind, seed) for seed in seeds]).mean()
+            for name, kind in TABLES.items()
+        }
     )
-    noisy = change_labels(truth, noise, seed)
-    both = (
-        flags_of_program(program, np.c_[train, noisy], np.c_[valid, trusted]),
-        flags_of_baseline(train, noisy),
-    )
-    return [metrics.f1_score(noisy != truth, flags) if noise else flags.mean() for flags in both]
-
-
-def main(program: str) -> None:
-    print("table          changed  measure      ours  baseline")
-    for table in TABLES:
-        for noise in NOISES:
-            runs = [scores(program, table, noise, seed) for seed in SEEDS]
-            ours, baseline = 100 * np.mean(runs, axis=0)
-            measure = "F1" if noise else "% flagged"
-            print(f"{table:14} {noise:7.0%}  {measure:9} {ours:7.1f} {baseline:9.1f}")
+    print(results.assign(mean=results.mean(axis=1)).T.round(1).to_string())
+    alarms = max(false_alarms(program, Table(pure_noise, 0), seed) for seed in seeds)
+    print(f"Of pure noise, at most {alarms:.1f}% is flagged.")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], [int(seed) for seed in sys.argv[2:]] or [1, 2, 3])

@@ -26,6 +26,7 @@ from ._functions import (
     stop_gradient,
     take,
 )
+from ._labels import Verdicts, find_wrong_labels
 from ._library import Error, InputError, TraceError
 from ._problem import Function, Problem, split_keywords
 from ._results import Comparison, Result
@@ -46,11 +47,13 @@ __all__ = [
     "Simplex",
     "Solver",
     "TraceError",
+    "Verdicts",
     "batch_norm",
     "compare",
     "conv2d",
     "cross_entropy",
     "evaluate",
+    "find_wrong_labels",
     "group_l2",
     "hypergradient",
     "l1",

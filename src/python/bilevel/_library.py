@@ -8,7 +8,7 @@ import cffi
 import numpy as np
 
 Array = Any  # a NumPy array, or a traced value
-HEADERS = ["status", "graph", "ops", "autodiff", "problem", "solver", "tasks", "info"]
+HEADERS = ["status", "graph", "ops", "autodiff", "problem", "solver", "tasks", "labels", "info"]
 
 
 class Error(RuntimeError):
