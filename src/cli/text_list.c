@@ -68,3 +68,11 @@ text_list text_list_split(const char *text)
     } while (*text++);
     return list;
 }
+
+void text_list_note(text_list *notes, const char *phrase, const text_list *items)
+{
+    char *list = text_list_join(items);
+    if (items->count > 0)
+        text_list_add(notes, format_text("%s: %s", phrase, list));
+    free(list);
+}

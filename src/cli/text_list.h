@@ -23,4 +23,7 @@ char *text_list_join(const text_list *list);
 /* The items of a list with commas, without the spaces around them. An empty one stays. */
 text_list text_list_split(const char *text);
 
+/* Adds "phrase: items" to the notes, unless there are no items. */
+void text_list_note(text_list *notes, const char *phrase, const text_list *items);
+
 #endif

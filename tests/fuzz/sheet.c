@@ -24,6 +24,8 @@ static bool read_examples(const char *path)
     const source_request file = {.path = path, .labels_flag = "labels", .encoding = "utf-8"};
     dataset data;
     const bool is_read = dataset_read(&data, &(dataset_request){.sets = {file, file}});
+    if (is_read)
+        dataset_standardise(&data);
     if (is_read && !is_usable(&data.all))
         abort();
     dataset_release(&data);

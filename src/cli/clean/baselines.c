@@ -35,7 +35,18 @@ void baselines_measure(const plan *settings, const cleaning_spec *spec, const sp
     for (int i = 0; i < BASELINE_COUNT && sets->test.count > 0; i++) {
         split variant = *sets;
         variant.train = rows[i];
+        if (sets->valid.count < process_count())
+            variant.valid = rows[i]; /* the graph needs some, though no baseline reads them */
         if (rows[i].count >= process_count())
             measure(&results[i], settings, spec, &variant, step_count);
     }
+}
+
+void baselines_add_rows(const baseline results[BASELINE_COUNT], table *scores)
+{
+    for (int i = 0; i < BASELINE_COUNT; i++)
+        if (isfinite(results[i].accuracy)) {
+            table_add_row(scores, format_text("  %s", results[i].title));
+            table_add_cell(scores, percent_cell(results[i].accuracy));
+        }
 }

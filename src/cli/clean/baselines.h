@@ -3,6 +3,7 @@
 #define CLI_CLEAN_BASELINES_H
 
 #include "clean/cleaning.h"
+#include "report/table.h"
 #include "run/plan.h"
 
 enum {
@@ -18,5 +19,8 @@ typedef struct baseline {
 /* Trains for K steps on the noisy labels, on the validation set, and on the unchanged rows. */
 void baselines_measure(const plan *settings, const cleaning_spec *spec, const split *sets,
                        const char *step_count, baseline results[BASELINE_COUNT]);
+
+/* Adds a row for each that was measured. */
+void baselines_add_rows(const baseline results[BASELINE_COUNT], table *scores);
 
 #endif

@@ -1,12 +1,23 @@
-/* `bilevel clean`: its flags, and which of its two modes they ask for. */
+/* `bilevel clean`: its flags, and which of its modes they ask for. */
 #include "clean/modes.h"
 #include "commands.h"
+#include "processes/processes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 static const char *const experiment_flags[] = {"data", "train-rows", "valid-rows", "noise", NULL};
 static const char *const own_data_flags[] = {
     "train", "valid",  "test",     "train-labels", "valid-labels", "test-labels",
     "label", "ignore", "encoding", "show",         NULL,
 };
+
+/* Beside most of the solver's options, these ask for hyper-cleaning in place of the audit. */
+static const char *const hyper_cleaning_flags[] = {"hidden",  "batch", "check",
+                                                   "profile", "seeds", NULL};
+static const char *const common_options[] = {"seed", "threads", "kernels", "memory"};
 
 /* One answer, in bounded memory, with no warning that y_K stops short of fitting wrong labels. */
 static const option_default own_data_defaults[] = {
@@ -30,12 +41,53 @@ static bool names_its_data(const arguments *given)
         complain("--%s is for the experiment on IDX files, and --%s for your own data; give only "
                  "one of them",
                  for_experiment, for_own_data);
-    else if (!argument(given, "data") && !(argument(given, "train") && argument(given, "valid")))
-        complain("clean needs --data DIR, a folder of IDX files, or else --train FILE and --valid "
-                 "FILE, a set with trusted labels; see `bilevel clean --help`");
+    else if (!argument(given, "data") && !argument(given, "train"))
+        complain("clean needs --train FILE, a table with labels, or else --data DIR, a folder of "
+                 "IDX files; see `bilevel clean --help`");
     else
         return true;
     return false;
+}
+
+/* The first flag that only hyper-cleaning can follow, or NULL. */
+static const char *hyper_cleaning_flag(const arguments *given)
+{
+    for (int i = 0; bl_option_name(i); i++) {
+        bool is_common = false;
+        for (size_t j = 0; j < COUNT_OF(common_options); j++)
+            is_common |= strcmp(bl_option_name(i), common_options[j]) == 0;
+        if (!is_common && argument_is_given(given, bl_option_name(i)))
+            return bl_option_name(i);
+    }
+    if (argument_is_given(given, "diagnose") && strcasecmp(argument(given, "diagnose"), "on") == 0)
+        return "diagnose";
+    return first_given(given, hyper_cleaning_flags);
+}
+
+/* Before 0.2 a command with no such flag meant BDA, and its checkpoint resumes so. */
+static bool resumes_earlier_default(const plan *settings)
+{
+    char *path = format_text("%s/bda-K50.npz", settings->out ? settings->out : "");
+    bool does = settings->resume && settings->out && access(path, F_OK) == 0;
+    free(path);
+    processes_broadcast(&does, sizeof does);
+    return does;
+}
+
+static exit_status find_wrong_labels(const plan *settings, const arguments *given)
+{
+    const char *reason = hyper_cleaning_flag(given);
+    if (argument(given, "valid") && (reason || resumes_earlier_default(settings)))
+        return clean_own_data(settings);
+    if (!reason) {
+        plan plain = *settings;
+        plain.given = given;
+        return audit_own_data(&plain);
+    }
+    complain("--%s is for hyper-cleaning, which needs --valid FILE, a set with trusted labels; "
+             "without that flag, none is needed",
+             reason);
+    return STATUS_BAD_INPUT;
 }
 
 static exit_status clean(const arguments *given)
@@ -48,7 +100,7 @@ static exit_status clean(const arguments *given)
     plan settings;
     exit_status status = STATUS_BAD_INPUT;
     if (plan_read(&settings, own) && names_its_data(given))
-        status = is_own_data ? clean_own_data(&settings) : run_experiment(&settings);
+        status = is_own_data ? find_wrong_labels(&settings, given) : run_experiment(&settings);
     plan_release(&settings);
     arguments_destroy(own);
     return status;
@@ -56,7 +108,7 @@ static exit_status clean(const arguments *given)
 
 static const flag flags[] = {
     {"train", "FILE", .help = "rows whose labels may be wrong: CSV, TSV, LIBSVM, .npy or .npz"},
-    {"valid", "FILE", .help = "rows whose labels are trusted"},
+    {"valid", "FILE", .help = "rows whose labels are trusted, if you have some"},
     {"test", "FILE", .help = "further trusted rows, only to measure accuracy"},
     {"label", "COLUMN", .help = "the labels' column (default one named label, else the last)"},
     {"ignore", "LIST", .help = "columns to leave out"},
@@ -70,7 +122,7 @@ static const flag flags[] = {
     {"valid-rows", "N",
      .help = "its rows for validation (default a tenth); the rest are for testing"},
     {"noise", "SHARE", "0.5", "the share of its training labels to change", "from 0 to 1"},
-    {"hidden", "N", .help = "give the model a hidden layer of N units"},
+    {"hidden", "N", .help = "hyper-clean with a hidden layer of N units"},
     {"batch", "N", .help = "rows in each inner step (default all; 64 for single-loop methods)"},
     SEEDS_FLAG,
     PLAN_FLAGS("f32", "on"),
@@ -90,8 +142,8 @@ static const option_default solver_defaults[] = {
 
 const command clean_command = {
     .name = "bilevel clean",
-    .summary = "Find wrong labels in your data by BDA, or with --data compare the methods on it.",
-    .example = "bilevel clean --train noisy.csv --valid trusted.csv --label species --out run",
+    .summary = "Find wrong labels in your table, or with --data compare the methods on that task.",
+    .example = "bilevel clean --train animals.csv --label species --out run",
     .flags = flags,
     .solver_defaults = solver_defaults,
     .run = clean,

@@ -13,7 +13,7 @@ typedef struct shown_columns {
 
 clean_result clean_result_of(run one)
 {
-    return (clean_result){one, NAN, NAN, NAN, NAN};
+    return (clean_result){one, NAN, NAN, NAN, NAN, NULL};
 }
 
 clean_result clean_medians(const clean_result *results, int count)
@@ -43,6 +43,7 @@ void print_clean_json(const clean_result *result, const baseline baselines[BASEL
     json_object_set_new(object, "flagged",
                         isnan(result->flagged) ? json_null()
                                                : json_integer((json_int_t)result->flagged));
+    json_object_set_new(object, "model", result->model ? json_string(result->model) : json_null());
     json_object_set_new(object, "baselines", accuracies);
     print_json_line(object);
 }
@@ -92,10 +93,6 @@ table clean_table(const clean_result *results, int count, const baseline baselin
         add_result(&scores, &results[i], shown);
     if (shown.accuracy)
         table_add_row(&scores, text_cell("no cleaning, trained on the"));
-    for (int i = 0; i < BASELINE_COUNT; i++)
-        if (isfinite(baselines[i].accuracy)) {
-            table_add_row(&scores, format_text("  %s", baselines[i].title));
-            table_add_cell(&scores, percent_cell(baselines[i].accuracy));
-        }
+    baselines_add_rows(baselines, &scores);
     return scores;
 }

@@ -13,6 +13,7 @@ typedef struct clean_result {
     double paper_accuracy; /* the same in the paper */
     double f1;             /* of the flags against the changed labels, in percent */
     double flagged;        /* rows of a user's data */
+    const char *model;     /* that the audit chose, or NULL */
 } clean_result;
 
 /* A result with none of the figures yet. */

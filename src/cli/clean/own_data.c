@@ -1,14 +1,14 @@
-/* Cleans a user's own data: reads the files, and hands each run's suspects to the report. */
+/* Hyper-cleaning on a user's own data: hands each run's held-out logits to the audit. */
 #include "clean/contest.h"
 #include "clean/modes.h"
+#include "clean/own_files.h"
+#include "clean/suspects_files.h"
 #include "clean/suspects_report.h"
-#include "data/sparse.h"
-#include "files/folder.h"
-#include "files/output.h"
 #include "processes/processes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct inquiry {
     contest contest; /* first, so that its callback finds the rest */
@@ -25,55 +25,37 @@ static char *folder_of(const plan *settings, const char *method, const char *ste
                  : format_text("%s/%s-Kauto", settings->out, method);
 }
 
-/* Should this run fail, an earlier one's weights must not pass for its own. */
-static void set_weights_aside(const plan *settings)
+static void report_findings(const inquiry *self, const double *logits, clean_result *result)
 {
-    for (int i = 0; settings->out && i < settings->methods.count * settings->step_counts.count;
-         i++) {
-        char *folder = folder_of(settings, settings->methods.items[i % settings->methods.count],
-                                 settings->step_counts.items[i / settings->methods.count]);
-        char *path = format_text("%s/weights.csv", folder);
-        char *aside = format_text("%s/weights.old.csv", folder);
-        output_protect_inputs(path);
-        output_protect_inputs(aside);
-        rename(path, aside);
-        free(aside);
-        free(path);
+    const plan *settings = self->contest.settings;
+    findings found = findings_create(settings, &self->data, logits, &result->run);
+    if (found.rows) {
+        result->flagged = (double)found.flagged;
+        findings_show(&found, self->contest.results, result->run.label, self->shown);
+    }
+    if (found.rows && settings->out) {
+        char *folder = folder_of(settings, result->run.method, result->run.steps);
+        result->run.is_unsaved |= !findings_write(&found, folder);
         free(folder);
     }
-}
-
-static bool write_weights(const plan *settings, const run *one, const findings *found)
-{
-    char *folder = folder_of(settings, one->method, one->steps);
-    char *aside = format_text("%s/weights.old.csv", folder);
-    const bool is_written =
-        folder_create(folder) && folder_write(folder, "weights.csv", findings_write_csv, found);
-    if (is_written)
-        remove(aside);
-    free(aside);
-    free(folder);
-    return is_written;
+    findings_release(&found);
 }
 
 static bl_status rank_rows(contest *base, const cleaning *problem, bl_solver *solver,
                            clean_result *result)
 {
-    const inquiry *self = (const inquiry *)base;
+    const size_t row_bytes = (size_t)problem->sets.train.classes * sizeof(double);
+    const size_t train_bytes = (size_t)problem->sets.train.count * row_bytes;
+    const size_t valid_bytes = (size_t)problem->sets.valid.count * row_bytes;
     bl_status status = BL_OK;
-
     double *valid = cleaning_read(problem, solver, problem->valid_logits, &status);
-    double *train = cleaning_held_out_logits(problem, solver, &status);
+    double *logits = cleaning_held_out_logits(problem, solver, &status);
     if (status == BL_OK && process_is_first()) {
-        findings found = {&self->data, suspects_rank(&problem->sets, train, valid)};
-        result->flagged = (double)found.list.flagged;
-        findings_show(&found, base->results, result->run.label, self->shown);
-        if (base->settings->out && !write_weights(base->settings, &result->run, &found))
-            result->run.is_unsaved = true;
-        free(found.list.rows);
+        logits = or_exit(realloc(logits, train_bytes + valid_bytes));
+        memcpy((char *)logits + train_bytes, valid, valid_bytes);
+        report_findings((const inquiry *)base, logits, result);
     }
-
-    free(train);
+    free(logits);
     free(valid);
     return status;
 }
@@ -105,36 +87,21 @@ static bl_status find_suspects(contest *base, bl_solver *solver, clean_result *r
 
 static bool read_files(inquiry *self)
 {
-    static const char *const flags[SET_COUNT][2] = {
-        {"train", "train-labels"}, {"valid", "valid-labels"}, {"test", "test-labels"}};
-    const arguments *given = self->contest.settings->given;
-    dataset_request request = {.ignore = argument(given, "ignore")};
-    for (int set = 0; set < SET_COUNT; set++)
-        request.sets[set] = (source_request){
-            .path = argument(given, flags[set][0]),
-            .labels_path = argument(given, flags[set][1]),
-            .labels_flag = flags[set][1],
-            .label = argument(given, "label"),
-            .encoding = argument(given, "encoding"),
-        };
-    if (request.sets[TEST_SET].labels_path && !request.sets[TEST_SET].path)
-        return accept_unless(format_text("--test-labels needs --test FILE"));
-    for (int i = 0; i < 2 * SET_COUNT; i++)
-        if (argument(given, flags[i / 2][i % 2]))
-            output_note_input(argument(given, flags[i / 2][i % 2]));
-    set_weights_aside(self->contest.settings);
-    return is_sparse_file(request.sets->path, request.sets->encoding)
-               ? sparse_dataset_read(&self->data, &request)
-               : dataset_read(&self->data, &request);
-}
-
-static char *heading(const dataset *data)
-{
-    const examples *sets = data->sets;
-    return format_text("%" PRId64 " training rows, %" PRId64 " for validation, %" PRId64
-                       " for testing; %" PRId64 " features, %" PRId32 " classes",
-                       sets[TRAIN_SET].count, sets[VALID_SET].count, sets[TEST_SET].count,
-                       data->all.width, data->all.classes);
+    const plan *settings = self->contest.settings;
+    const text_list *methods = &settings->methods;
+    dataset_request request;
+    if (!own_files_request(settings->given, &request))
+        return false;
+    for (int i = 0; settings->out && i < methods->count * settings->step_counts.count; i++) {
+        char *folder = folder_of(settings, methods->items[i % methods->count],
+                                 settings->step_counts.items[i / methods->count]);
+        findings_set_aside(folder);
+        free(folder);
+    }
+    if (!own_files_read(&request, &self->data))
+        return false;
+    dataset_standardise(&self->data);
+    return true;
 }
 
 exit_status clean_own_data(const plan *settings)
@@ -147,7 +114,7 @@ exit_status clean_own_data(const plan *settings)
         const examples *rows = self.data.sets;
         const split sets = {rows[TRAIN_SET], rows[VALID_SET], rows[TEST_SET], UNKNOWN_COUNT};
         base->path = argument(settings->given, "train");
-        base->heading = heading(&self.data);
+        base->heading = own_files_heading(&self.data);
         base->notes = &self.data.notes;
         base->data = contest_fingerprint(base, &self.data.all);
         base->judge = find_suspects;

@@ -1,8 +1,9 @@
-/* Which training labels a solution of the cleaning problem shows to be wrong. */
+/* The library's verdicts on the training labels, as a ranking. */
 #ifndef CLI_CLEAN_SUSPECTS_H
 #define CLI_CLEAN_SUSPECTS_H
 
-#include "clean/split.h"
+#include "data/dataset.h"
+#include "run/run.h"
 
 typedef struct suspect {
     int32_t row;
@@ -10,13 +11,16 @@ typedef struct suspect {
     double weight;     /* the chance that its label is right */
 } suspect;
 
-typedef struct suspect_list {
-    suspect *rows;   /* every training row, the lowest weight first; for free() */
+typedef struct findings {
+    const dataset *data;
+    bl_audit *audit;
+    suspect *rows;   /* every training row, the lowest weight first; NULL after a failure */
     int64_t flagged; /* the first so many, whose weights are under a half */
-} suspect_list;
+} findings;
 
-/* The logits are y_K's; those of the training rows are held out. */
-suspect_list suspects_rank(const split *sets, const double *train_logits,
-                           const double *valid_logits);
+/* Judges the labels by the features, or else by held-out `logits` of the training and validation
+ * rows. Adds what the audit says, or its failure, to the run. */
+findings findings_create(const plan *settings, const dataset *data, const double *logits, run *one);
+void findings_release(findings *self);
 
 #endif

@@ -6,10 +6,13 @@
 #include "report/markup.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_CONFUSIONS = 10,
+    MOST_MATRIX_CLASSES = 20,
     MOST_THUMBNAILS = 100
 };
 
@@ -28,20 +31,6 @@ static const char *class_name(const findings *self, int32_t index)
     return self->data->classes.items[index];
 }
 
-void findings_write_csv(FILE *file, const void *content)
-{
-    const findings *self = content;
-    fputs("row,label,weight,flagged,suggested\n", file);
-    for (int64_t i = 0; i < self->data->sets[TRAIN_SET].count; i++) {
-        const suspect *one = &self->list.rows[i];
-        fprintf(file, "%" PRId32 ",", one->row + 1);
-        write_csv_text(file, class_name(self, label_of(self, one)));
-        fprintf(file, ",%.6g,%d,", one->weight, i < self->list.flagged);
-        write_csv_text(file, class_name(self, one->suggested));
-        fputc('\n', file);
-    }
-}
-
 static void show_rows(const findings *self, report *results, int64_t shown)
 {
     table rows = {0};
@@ -49,7 +38,7 @@ static void show_rows(const findings *self, report *results, int64_t shown)
     table_add_cell(&rows, text_cell("label"));
     table_add_cell(&rows, text_cell("weight"));
     table_add_cell(&rows, text_cell("suggested"));
-    for (const suspect *one = self->list.rows; one < self->list.rows + shown; one++) {
+    for (const suspect *one = self->rows; one < self->rows + shown; one++) {
         table_add_row(&rows, format_text("%" PRId32, one->row + 1));
         table_add_cell(&rows, text_cell(class_name(self, label_of(self, one))));
         table_add_cell(&rows, number_cell(one->weight, 2));
@@ -63,7 +52,7 @@ static void write_weights(const findings *self, FILE *page)
 {
     histogram weights = {.quantity = "weight; rows under 0.5 are flagged"};
     for (int64_t i = 0; i < self->data->sets[TRAIN_SET].count; i++)
-        histogram_add(&weights, self->list.rows[i].weight);
+        histogram_add(&weights, self->rows[i].weight);
     fputs("<h3>Weights</h3>\n", page);
     histogram_write(&weights, page);
 }
@@ -85,10 +74,9 @@ static int by_rows(const void *a, const void *b)
 /* Returns how many kinds there are; `kinds` has room for one for each flagged row. */
 static size_t count_confusions(const findings *self, confusion *kinds)
 {
-    const size_t flagged = (size_t)self->list.flagged;
+    const size_t flagged = (size_t)self->flagged;
     for (size_t i = 0; i < flagged; i++)
-        kinds[i] =
-            (confusion){label_of(self, &self->list.rows[i]), self->list.rows[i].suggested, 1};
+        kinds[i] = (confusion){label_of(self, &self->rows[i]), self->rows[i].suggested, 1};
     qsort(kinds, flagged, sizeof *kinds, by_classes);
     size_t count = 0;
     for (size_t i = 0; i < flagged; i++)
@@ -102,7 +90,7 @@ static size_t count_confusions(const findings *self, confusion *kinds)
 
 static void write_confusions(const findings *self, FILE *page)
 {
-    confusion *kinds = allocate((size_t)self->list.flagged, sizeof *kinds);
+    confusion *kinds = allocate((size_t)self->flagged, sizeof *kinds);
     const size_t count = count_confusions(self, kinds);
     table rows = {0};
     table_add_row(&rows, text_cell("label"));
@@ -119,11 +107,45 @@ static void write_confusions(const findings *self, FILE *page)
     free(kinds);
 }
 
+static void write_matrix(const findings *self, FILE *page)
+{
+    const examples *train = &self->data->sets[TRAIN_SET];
+    confusion *sizes = allocate((size_t)train->classes, sizeof *sizes);
+    for (int32_t c = 0; c < train->classes; c++)
+        sizes[c].label = c;
+    for (int64_t row = 0; row < train->count; row++)
+        sizes[train->labels[row]].rows++;
+    const size_t count =
+        train->classes < MOST_MATRIX_CLASSES ? (size_t)train->classes : MOST_MATRIX_CLASSES;
+    qsort(sizes, (size_t)train->classes, sizeof *sizes, by_rows);
+    qsort(sizes, count, sizeof *sizes, by_classes);
+
+    table shares = {0};
+    table_add_row(&shares, text_cell("truly \\ labelled"));
+    for (size_t j = 0; j < count; j++)
+        table_add_cell(&shares, text_cell(class_name(self, sizes[j].label)));
+    for (size_t i = 0; i < count; i++) {
+        table_add_row(&shares, text_cell(class_name(self, sizes[i].label)));
+        for (size_t j = 0; j < count; j++)
+            table_add_cell(&shares,
+                           format_text("%.1f", 100 * bl_audit_confusion(self->audit, sizes[i].label,
+                                                                        sizes[j].label)));
+    }
+    fprintf(
+        page,
+        "<h3>Which class is mistaken for which</h3>\n<p class='aside'>The estimated percentage of "
+        "each class's rows that get each label%s.</p>\n",
+        count < (size_t)train->classes ? ", for the largest classes" : "");
+    table_write_html(&shares, page);
+    table_release(&shares);
+    free(sizes);
+}
+
 static void write_images(const findings *self, FILE *page)
 {
     fputs("<h3>The most suspect images</h3>\n<div class='images'>\n", page);
-    for (int64_t i = 0; i < self->list.flagged && i < MOST_THUMBNAILS; i++) {
-        const suspect *one = &self->list.rows[i];
+    for (int64_t i = 0; i < self->flagged && i < MOST_THUMBNAILS; i++) {
+        const suspect *one = &self->rows[i];
         fputs("<figure>", page);
         thumbnail_write(self->data, one->row, page);
         fprintf(page, "<figcaption>row %" PRId32, one->row + 1);
@@ -136,8 +158,11 @@ static void write_images(const findings *self, FILE *page)
 void findings_show(const findings *self, report *results, const char *run_label, int64_t shown)
 {
     const int64_t rows = self->data->sets[TRAIN_SET].count;
-    const int64_t flagged = self->list.flagged;
+    const int64_t flagged = self->flagged;
     shown = shown < rows ? shown : rows;
+    shown = strcmp(bl_audit_model(self->audit), "none") == 0 ? 0 : shown;
+    for (int i = 0; bl_audit_note(self->audit, i); i++)
+        report_show_text(results, format_text("%s", bl_audit_note(self->audit, i)));
     report_show_text(results,
                      format_text("%s flags %" PRId64 " of %" PRId64 " rows (%.1f%%).%s", run_label,
                                  flagged, rows, 100 * (double)flagged / (double)rows,
@@ -148,6 +173,8 @@ void findings_show(const findings *self, report *results, const char *run_label,
     FILE *page = report_page(results);
     if (page)
         write_weights(self, page);
+    if (page && !isnan(bl_audit_confusion(self->audit, 0, 0)))
+        write_matrix(self, page);
     if (page && flagged)
         write_confusions(self, page);
     if (page && flagged && self->data->image.height)

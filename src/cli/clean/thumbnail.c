@@ -35,7 +35,8 @@ static uint8_t *pixels_of(const dataset *data, int64_t row, const png_image *ima
         const int64_t place = (pixel / image->width * shape.width + pixel % image->width) * stride;
         const int64_t feature = shape.is_planar ? channel * shape.height * shape.width + place
                                                 : place * shape.channels + channel;
-        pixels[i] = (uint8_t)lround(255 * (level_at(data, row, feature) - low) / (high - low));
+        pixels[i] =
+            (uint8_t)lround(255 * fmax(level_at(data, row, feature) - low, 0) / (high - low));
     }
     return pixels;
 }

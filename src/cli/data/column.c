@@ -41,6 +41,8 @@ column column_create(const sheet *source, int index)
     char *folded = fold_name(name);
     if (source->names.count && (*name ? strncmp(folded, "unnamed:_0", 10) == 0 : index == 0))
         self.role = ROLE_INDEX;
+    else if (names_a_verdict(name))
+        self.role = ROLE_VERDICTS;
     else if (names_an_identifier(name, folded))
         self.role = ROLE_IDENTIFIERS;
     free(folded);
@@ -88,6 +90,10 @@ void column_survey(column *self, const sheet *source, const cell *cells, int ind
     *(one->kind == CELL_TEXT ? &self->texts : &self->numbers) += 1;
     if (*one->text && has_few_values(self))
         note_value(self, one);
+    if (one->kind != CELL_TEXT && self->numbers == 1)
+        self->first = one->number;
+    else if (one->kind != CELL_TEXT && one->number != 0 && one->number != self->first)
+        self->dwarfed += 1e5 * fabs(one->number) < fabs(self->first) ? 1 : -1;
     if (is_training) {
         self->rises += one->number > self->previous && one->number == floor(one->number);
         self->previous = one->number;
@@ -112,6 +118,7 @@ bool column_settle(column *self, int64_t training_rows)
         self->role = ROLE_EMPTY;
     } else if (self->texts == 0) {
         const bool counts = self->rises == training_rows && training_rows >= FEWEST_TO_COUNT;
+        self->origin = self->dwarfed > 0 ? 0 : NAN;
         self->role = counts ? ROLE_IDENTIFIERS : ROLE_NUMBERS;
     } else if (self->texts <= MOST_SLIPS ? self->numbers > self->texts
                                          : !repeats && 10 * self->texts <= filled) {
@@ -164,7 +171,7 @@ bool column_encode(column *self, const sheet *source, const cell *cells, int ind
 void columns_describe(const column *columns, int count, text_list *notes)
 {
     static const char *const phrases[ROLE_COUNT] = {
-        [ROLE_NUMBERS] = "empty cells filled with the mean",
+        [ROLE_NUMBERS] = "have empty cells",
         [ROLE_CATEGORIES] = "read as categories",
         [ROLE_LABEL] = "labels",
         [ROLE_IGNORED] = "left out by --ignore",
@@ -172,6 +179,7 @@ void columns_describe(const column *columns, int count, text_list *notes)
         [ROLE_IDENTIFIERS] = "left out as identifiers",
         [ROLE_FREE_TEXT] = "left out as identifiers or free text",
         [ROLE_MIXED] = "left out for mixing numbers with text",
+        [ROLE_VERDICTS] = "left out as earlier verdicts",
         [ROLE_EMPTY] = "left out as empty",
         [ROLE_REMARKS] = "left out as text that the validation set lacks",
     };
@@ -180,10 +188,7 @@ void columns_describe(const column *columns, int count, text_list *notes)
         for (const column *one = columns; one < columns + count; one++)
             if (one->role == role && (role != ROLE_NUMBERS || one->missing > 0))
                 text_list_add(&names, format_text("%s", one->name));
-        char *list = text_list_join(&names);
-        if (names.count > 0)
-            text_list_add(notes, format_text("%s: %s", phrases[role], list));
-        free(list);
+        text_list_note(notes, phrases[role], &names);
         text_list_release(&names);
     }
 }

@@ -16,6 +16,7 @@ typedef enum column_role {
     ROLE_IDENTIFIERS,
     ROLE_FREE_TEXT,
     ROLE_MIXED,
+    ROLE_VERDICTS,
     ROLE_EMPTY,
     ROLE_REMARKS,
     ROLE_COUNT
@@ -29,8 +30,9 @@ typedef struct column {
     json_t *values;    /* the index of each category by its text, while they are few */
     int number_values; /* how many of those are numbers */
     int64_t rises;     /* the training rows that hold a whole number above the one before */
-    double previous;
-    char *stray; /* the complaint for its first text, should the others be numbers */
+    double previous, first;
+    int64_t dwarfed; /* above 0 when the first number is too far from most to be the origin */
+    char *stray;     /* the complaint for its first text, should the others be numbers */
 
     int64_t first_feature;
     double origin; /* subtracted from its numbers, so that a float keeps their differences */

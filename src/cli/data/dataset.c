@@ -16,9 +16,8 @@ static const int64_t most_features = INT64_C(1) << 33; /* over all rows; 32 GiB 
 
 typedef struct reader {
     dataset *result;
-    source sources[SET_COUNT];
-    int source_count;
-    column *columns; /* the training set's */
+    source sources[SET_COUNT]; /* zeroed for a set that was not given */
+    column *columns;           /* the training set's */
     int column_count;
     label_book labels;
     int set; /* the one being scanned */
@@ -28,11 +27,9 @@ typedef struct reader {
 static bool open_sources(reader *self, const dataset_request *request)
 {
     bool are_open = source_open(self->sources, request->sets, NULL);
-    self->source_count = 1;
-    for (int set = 1; set < SET_COUNT && request->sets[set].path && are_open; set++) {
-        self->source_count++;
-        are_open = source_open(&self->sources[set], &request->sets[set], self->sources);
-    }
+    for (int set = 1; set < SET_COUNT && are_open; set++)
+        if (request->sets[set].path)
+            are_open = source_open(&self->sources[set], &request->sets[set], self->sources);
     return are_open;
 }
 
@@ -99,8 +96,8 @@ static bool survey(reader *self)
 
 static bool is_in_every_set(const reader *self, int index)
 {
-    for (const source *one = self->sources; one < self->sources + self->source_count; one++)
-        if (one->columns[index] < 0) {
+    for (const source *one = self->sources; one < self->sources + SET_COUNT; one++)
+        if (one->features && one->columns[index] < 0) {
             complain("%s has no column \"%s\", which %s has; add it, or leave it out with --ignore",
                      one->features->path, self->columns[index].name, self->sources->features->path);
             return false;
@@ -110,11 +107,12 @@ static bool is_in_every_set(const reader *self, int index)
 
 static bool settle_columns(reader *self)
 {
+    const source *valid = &self->sources[VALID_SET];
     int64_t width = 0;
     for (int i = 0; i < self->column_count; i++) {
         column *one = &self->columns[i];
-        if (column_gives_features(one) && one->texts > one->numbers &&
-            self->sources[VALID_SET].columns[i] < 0)
+        if (column_gives_features(one) && one->texts > one->numbers && valid->features &&
+            valid->columns[i] < 0)
             one->role = ROLE_REMARKS;
         if (!column_settle(one, self->sources->rows) ||
             (column_gives_features(one) && !is_in_every_set(self, i)))
@@ -154,19 +152,21 @@ static bool encode(reader *self)
     result->all.classes = result->classes.count;
     memcpy(result->all.labels, self->labels.rows, (size_t)result->all.count * sizeof(int32_t));
     int64_t first = 0;
-    for (self->set = 0; self->set < self->source_count; self->set++) {
+    for (self->set = 0; self->set < SET_COUNT; self->set++) {
         const source *from = &self->sources[self->set];
         result->sets[self->set] = examples_view(&result->all, first, from->rows);
         first += from->rows;
         self->row = 0;
-        if (!from->features->scan(from->features, encode_row, self))
+        if (from->features && !from->features->scan(from->features, encode_row, self))
             return false;
     }
-    result->scales =
-        examples_standardise(&result->all, result->all.count - result->sets[TEST_SET].count);
+    result->scales = allocate((size_t)result->all.width, sizeof *result->scales);
     for (const column *one = self->columns; one < self->columns + self->column_count; one++)
-        if (one->role == ROLE_NUMBERS)
-            result->scales[one->first_feature].centre += one->origin;
+        for (int64_t i = 0; i < column_width(one); i++) {
+            result->scales[one->first_feature + i] =
+                (feature_scale){one->role == ROLE_NUMBERS ? one->origin : 0, 1};
+            text_list_add(&result->names, format_text("%s", one->name));
+        }
     return true;
 }
 
@@ -219,17 +219,17 @@ static bool read_all(reader *self, const dataset_request *request)
     dataset *result = self->result;
     if (!open_sources(self, request) || !list_columns(self, request->ignore))
         return false;
-    for (self->set = 0; self->set < self->source_count; self->set++)
-        if (!survey(self))
+    for (self->set = 0; self->set < SET_COUNT; self->set++)
+        if (request->sets[self->set].path && !survey(self))
             return false;
-    if (!labels_settle(&self->labels, self->sources[VALID_SET].labels->path, &result->classes,
-                       &result->notes) ||
-        !settle_columns(self) || !encode(self))
+    if (!labels_settle(&self->labels, &result->classes, &result->notes) || !settle_columns(self) ||
+        !encode(self))
         return false;
     result->image = find_image(self);
     columns_describe(self->columns, self->column_count, &result->notes);
-    for (int set = 0; set < self->source_count; set++)
-        note_source(self, &self->sources[set]);
+    for (int set = 0; set < SET_COUNT; set++)
+        if (request->sets[set].path)
+            note_source(self, &self->sources[set]);
     return true;
 }
 
@@ -241,16 +241,36 @@ bool dataset_read(dataset *self, const dataset_request *request)
     for (int i = 0; i < state.column_count; i++)
         column_release(&state.columns[i]);
     free(state.columns);
-    for (int set = 0; set < state.source_count; set++)
+    if (is_read && !state.sources->features->is_array)
+        self->table = source_take_features(state.sources);
+    for (int set = 0; set < SET_COUNT; set++)
         source_release(&state.sources[set]);
     labels_release(&state.labels);
     return is_read;
 }
 
+void dataset_standardise(dataset *self)
+{
+    const int64_t count = self->all.count - self->sets[TEST_SET].count;
+    if (self->all.starts) {
+        examples_standardise_sparse(&self->all, count);
+        for (int set = 0; set < SET_COUNT; set++)
+            self->sets[set].centre = self->all.centre;
+        return;
+    }
+    feature_scale *scales = examples_standardise(&self->all, count);
+    for (int64_t j = 0; j < self->all.width; j++)
+        self->scales[j] =
+            (feature_scale){self->scales[j].centre + scales[j].centre, scales[j].scale};
+    free(scales);
+}
+
 void dataset_release(dataset *self)
 {
     examples_destroy(&self->all);
+    sheet_close(self->table);
     free(self->scales);
+    text_list_release(&self->names);
     text_list_release(&self->classes);
     text_list_release(&self->notes);
 }

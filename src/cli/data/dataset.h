@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct dataset_request {
-    source_request sets[SET_COUNT]; /* the test set's path may be NULL */
+    source_request sets[SET_COUNT]; /* only the training set must have a path */
     const char *ignore;             /* columns with commas between them, or NULL */
 } dataset_request;
 
@@ -24,17 +24,23 @@ typedef struct image_shape {
 } image_shape;
 
 typedef struct dataset {
-    examples all; /* centred and scaled, one set after another */
+    examples all; /* one set after another; NaN is a missing number */
     examples sets[SET_COUNT];
     feature_scale *scales; /* of each feature, in the units of the files */
+    text_list names;       /* of each feature's column; none for sparse files */
     text_list classes;
     text_list notes; /* what was done to which column */
     image_shape image;
+    sheet *table; /* the training file, if it is a text table */
 } dataset;
 
 /* Each complains and returns false at the first fault. Release the data set either way. */
 bool dataset_read(dataset *self, const dataset_request *request);
 bool sparse_dataset_read(dataset *self, const dataset_request *request);
+
+/* Centres and scales the features, and puts the mean in place of missing ones. */
+void dataset_standardise(dataset *self);
+
 void dataset_release(dataset *self);
 
 #endif

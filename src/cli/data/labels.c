@@ -5,6 +5,7 @@
 #include "program.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +13,14 @@
 #include <unistr.h>
 
 enum {
-    MOST_CLASSES = 10000
+    MOST_CLASSES = 10000,
+    FEW_CLASSES = 20 /* which any numbers may name */
 };
 
 typedef struct spelling {
     char *text;
     char *key;     /* equal for the spellings of one class */
     double number; /* infinite for text, which so comes last */
-    char *place;   /* of its first row */
     int64_t uses;
     bool is_trusted;
     int32_t order; /* of first appearance */
@@ -82,10 +83,13 @@ bool labels_add(label_book *self, const sheet *source, const cell *cells, int co
     if (known || self->count == MOST_CLASSES) {
         free(made.text);
         if (!known)
-            return refuse(self, source, column, "the labels are past the limit of 10,000 classes");
+            return refuse(self, source, column,
+                          isinf(made.number)
+                              ? "the labels are past the limit of 10,000 classes"
+                              : "the labels are past the limit of 10,000 classes; this command is "
+                                "for classes, and not for a numeric target");
     } else {
         made.key = isinf(made.number) ? fold_case(made.text) : format_text("%s", "");
-        made.place = sheet_place(source, column);
         made.order = index;
         json_object_set_new_nocheck(self->index, made.text, json_integer(index));
         self->spellings = grow_by_one(self->spellings, (size_t)self->count, sizeof made);
@@ -98,14 +102,24 @@ bool labels_add(label_book *self, const sheet *source, const cell *cells, int co
     return true;
 }
 
-/* "a" and "A" are two classes when the trusted rows have both, as in data about letters. */
+static bool is_letter(const spelling *one)
+{
+    return isinf(one->number) && u8_mbsnlen((const uint8_t *)one->text, strlen(one->text)) == 1;
+}
+
+/* "a" and "A" are two classes when the trusted rows have both, as in data about letters. With no
+ * such rows, the classes must be many, and neither spelling rare beside the other. */
 static void keep_letters_apart(label_book *self)
 {
+    bool has_trusted = false;
+    for (int i = 0; i < self->count; i++)
+        has_trusted |= self->spellings[i].is_trusted;
     for (spelling *one = self->spellings; one < self->spellings + self->count; one++) {
-        if (!one->is_trusted || u8_mbsnlen((const uint8_t *)one->text, strlen(one->text)) != 1)
-            continue;
-        const json_t *twin = json_object_get(self->index, one->key);
-        if (twin && self->spellings[json_integer_value(twin)].is_trusted) {
+        const json_t *found = is_letter(one) ? json_object_get(self->index, one->key) : NULL;
+        const spelling *twin = found ? &self->spellings[json_integer_value(found)] : NULL;
+        if (twin && (has_trusted ? one->is_trusted && twin->is_trusted
+                                 : self->count > FEW_CLASSES && one->uses < 20 * twin->uses &&
+                                       twin->uses < 20 * one->uses)) {
             free(one->key);
             one->key = format_text("%s", one->text);
         }
@@ -130,23 +144,41 @@ static int by_class_and_use(const void *a, const void *b)
     return first->uses > second->uses ? -1 : 1;
 }
 
-static void note_merged(text_list *merged, text_list *notes)
+/* Of spellings that are in order. Whole numbers that repeat may be either, and get only a note. */
+static bool are_classes(const label_book *self, int count, text_list *notes)
 {
-    char *list = text_list_join(merged);
-    if (merged->count > 0)
-        text_list_add(notes, format_text("labels read as one class: %s", list));
-    free(list);
-    text_list_release(merged);
+    const double least = self->spellings->number;
+    const double most = self->spellings[self->count - 1].number;
+    const bool are_many = count > FEW_CLASSES;
+    bool has_fractions = false;
+    for (const spelling *one = self->spellings; one < self->spellings + self->count; one++)
+        has_fractions |= one->number != floor(one->number);
+    const bool are_rare = self->row_count < (isinf(most) ? 2 : 4) * (int64_t)count;
+    if (isfinite(most) &&
+        (has_fractions ? are_many || (are_rare && count > 5) : are_many && are_rare))
+        return accept_unless(format_text("the labels are %d different numbers from %g to %g; this "
+                                         "command is for classes, and not for a numeric target%s",
+                                         count, least, most, self->hint));
+    if (are_many && are_rare)
+        return accept_unless(format_text("%" PRId64 " rows have %d different labels; this command "
+                                         "is for classes that have several rows each%s",
+                                         self->row_count, count, self->hint));
+    if (isfinite(most) && are_many && (least > 1 || most - least >= count))
+        text_list_add(notes,
+                      format_text("the labels are %d numbers from %g to %g, read as classes; "
+                                  "this command is for classes, and not for a numeric target",
+                                  count, least, most));
+    return true;
 }
 
-bool labels_settle(label_book *self, const char *trusted, text_list *classes, text_list *notes)
+bool labels_settle(label_book *self, text_list *classes, text_list *notes)
 {
     keep_letters_apart(self);
     qsort(self->spellings, (size_t)self->count, sizeof *self->spellings, by_class_and_use);
     int32_t *class_of = allocate((size_t)self->count, sizeof *class_of);
     const spelling *end = self->spellings + self->count;
-    const spelling *lacking = NULL;
     text_list merged = {0};
+    text_list lacking = {0};
     for (const spelling *first = self->spellings, *one = first; first < end; first = one) {
         bool is_trusted = false;
         for (; one < end && compare_classes(first, one) == 0; one++) {
@@ -155,22 +187,23 @@ bool labels_settle(label_book *self, const char *trusted, text_list *classes, te
             if (one > first)
                 text_list_add(&merged, format_text("\"%s\" as \"%s\"", one->text, first->text));
         }
-        if (!is_trusted && (!lacking || first->order < lacking->order))
-            lacking = first;
+        if (!is_trusted)
+            text_list_add(&lacking, format_text("%s", first->text));
         text_list_add(classes, format_text("%s", first->text));
     }
     for (int64_t row = 0; row < self->row_count; row++)
         self->rows[row] = class_of[self->rows[row]];
     free(class_of);
-    note_merged(&merged, notes);
+    const bool are_vouched_for = lacking.count == 0;
+    text_list_note(notes, "labels read as one class", &merged);
+    if (lacking.count < classes->count)
+        text_list_note(notes, "classes that the validation set lacks", &lacking);
+    text_list_release(&merged);
+    text_list_release(&lacking);
 
-    if (lacking)
-        complain("%s: the validation set %s lacks the class \"%s\"; correct the label, or add "
-                 "trusted rows of that class%s",
-                 lacking->place, trusted, lacking->text, self->hint);
-    else if (classes->count < 2)
+    if (classes->count < 2)
         complain("all rows have the same label; cleaning needs at least two classes%s", self->hint);
-    return !lacking && classes->count >= 2;
+    return classes->count >= 2 && (are_vouched_for || are_classes(self, classes->count, notes));
 }
 
 void labels_release(label_book *self)
@@ -178,7 +211,6 @@ void labels_release(label_book *self)
     for (int i = 0; i < self->count; i++) {
         free(self->spellings[i].text);
         free(self->spellings[i].key);
-        free(self->spellings[i].place);
     }
     json_decref(self->index);
     free(self->spellings);

@@ -21,8 +21,8 @@ typedef struct label_book {
 bool labels_add(label_book *self, const sheet *source, const cell *cells, int column,
                 bool is_trusted);
 
-/* Lists the classes in order. Each must occur among the trusted rows, which `trusted` names. */
-bool labels_settle(label_book *self, const char *trusted, text_list *classes, text_list *notes);
+/* Lists the classes in order, unless the labels are measurements or names of rows. */
+bool labels_settle(label_book *self, text_list *classes, text_list *notes);
 
 void labels_release(label_book *self);
 

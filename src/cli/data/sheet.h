@@ -24,9 +24,11 @@ typedef bool (*row_visitor)(void *user, const cell *cells);
 typedef struct sheet {
     char *path;
     int width;
-    text_list names; /* one for each column, or none */
-    int titles;      /* the rows that were skipped above a table */
-    bool is_array;   /* whose first axis gives the rows */
+    text_list names;           /* one for each column, or none */
+    int titles;                /* the rows that were skipped above a table */
+    char separator;            /* of a table's cells */
+    bool has_point, has_comma; /* as a decimal mark, in the rows read so far */
+    bool is_array;             /* whose first axis gives the rows */
     int rank;
     int64_t shape[NPY_MAX_RANK];
     int64_t line; /* of the row being visited, from 1; in an array, the row itself */

@@ -162,8 +162,12 @@ static bool find_labels(source *self, const source_request *request)
     }
     self->label_column = find_any(&table->names, 0, label_columns);
     self->is_guess = self->label_column < 0;
-    if (self->is_guess)
-        self->label_column = table->width - 1;
+    if (!self->is_guess)
+        return true;
+    self->label_column = table->width - 1;
+    while (table->names.count && self->label_column > 0 &&
+           names_a_verdict(table->names.items[self->label_column]))
+        self->label_column--;
     return true;
 }
 
@@ -239,4 +243,12 @@ void source_release(source *self)
         sheet_close(self->labels);
     sheet_close(self->features);
     free(self->columns);
+}
+
+sheet *source_take_features(source *self)
+{
+    sheet *taken = self->features;
+    self->labels = self->labels == taken ? NULL : self->labels;
+    self->features = NULL;
+    return taken;
 }

@@ -27,6 +27,9 @@ typedef struct source {
 bool source_open(source *self, const source_request *request, source *train);
 void source_release(source *self);
 
+/* Hands over the sheet, which the release then leaves open. */
+sheet *source_take_features(source *self);
+
 /* The column with this name, or else this number from 1. Complains for `flag` and returns -1. */
 int find_column(const sheet *table, const char *name, const char *flag);
 

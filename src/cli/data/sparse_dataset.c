@@ -61,12 +61,15 @@ static bool read_set(sparse_file *features, labeller by, const source_request *r
     return false;
 }
 
-static bool align(sparse_file *files, int count, const dataset_request *request)
+static bool align(sparse_file *files, const dataset_request *request)
 {
     sparse_layout common = {0};
-    for (int set = 0; set < count; set++)
-        sparse_survey(&files[set], &common);
-    for (int set = 0; set < count; set++) {
+    for (int set = 0; set < SET_COUNT; set++)
+        if (request->sets[set].path)
+            sparse_survey(&files[set], &common);
+    for (int set = 0; set < SET_COUNT; set++) {
+        if (!request->sets[set].path)
+            continue;
         sparse_align(&files[set], common);
         if (files[set].width != files->width)
             return accept_unless(format_text("%s has %" PRId64 " columns and %s has %" PRId64,
@@ -76,12 +79,12 @@ static bool align(sparse_file *files, int count, const dataset_request *request)
     return true;
 }
 
-static void join(dataset *self, const sparse_file *files, int count, const label_book *labels)
+static void join(dataset *self, const sparse_file *files, const label_book *labels)
 {
     examples *all = &self->all;
     size_t nonzeros = 0;
-    for (int set = 0; set < count; set++)
-        nonzeros += (size_t)files[set].starts[files[set].rows];
+    for (int set = 0; set < SET_COUNT; set++)
+        nonzeros += files[set].rows ? (size_t)files[set].starts[files[set].rows] : 0;
     *all = (examples){labels->row_count,
                       files->width,
                       self->classes.count,
@@ -92,16 +95,15 @@ static void join(dataset *self, const sparse_file *files, int count, const label
                       NULL};
     memcpy(all->labels, labels->rows, (size_t)all->count * sizeof *all->labels);
     int64_t *starts = all->starts;
-    for (const sparse_file *one = files; one < files + count; starts += one++->rows) {
+    for (const sparse_file *one = files; one < files + SET_COUNT; starts += one++->rows) {
         for (int64_t row = 1; row <= one->rows; row++)
             starts[row] = *starts + one->starts[row];
-        for (int64_t at = 0; at < one->starts[one->rows]; at++) {
+        for (int64_t at = 0; one->rows && at < one->starts[one->rows]; at++) {
             all->columns[*starts + at] = one->columns[at];
             all->features[*starts + at] = (float)one->values[at];
         }
     }
-    examples_standardise_sparse(all, files[TRAIN_SET].rows + files[VALID_SET].rows);
-    for (int64_t set = 0, first = 0; set < count; first += files[set++].rows)
+    for (int64_t set = 0, first = 0; set < SET_COUNT; first += files[set++].rows)
         self->sets[set] = examples_view(all, first, files[set].rows);
 }
 
@@ -110,20 +112,20 @@ bool sparse_dataset_read(dataset *self, const dataset_request *request)
     *self = (dataset){0};
     sparse_file files[SET_COUNT] = {{0}};
     label_book labels = {.hint = ""};
-    const int count = request->sets[TEST_SET].path ? SET_COUNT : TEST_SET;
     bool is_read = accept_unless(
         request->ignore || request->sets->label
             ? format_text("%s is sparse, and has no columns to name with --label or --ignore",
                           request->sets->path)
             : NULL);
-    for (int set = 0; set < count && is_read; set++)
-        is_read = read_set(&files[set], (labeller){&labels, NULL, set == VALID_SET},
+    for (int set = 0; set < SET_COUNT && is_read; set++)
+        is_read = !request->sets[set].path ||
+                  read_set(&files[set], (labeller){&labels, NULL, set == VALID_SET},
                            &request->sets[set], request->sets->path);
-    is_read = is_read && align(files, count, request) &&
-              labels_settle(&labels, request->sets[VALID_SET].path, &self->classes, &self->notes);
+    is_read =
+        is_read && align(files, request) && labels_settle(&labels, &self->classes, &self->notes);
     if (is_read)
-        join(self, files, count, &labels);
-    for (int set = 0; set < count; set++)
+        join(self, files, &labels);
+    for (int set = 0; set < SET_COUNT; set++)
         sparse_release(&files[set]);
     labels_release(&labels);
     return is_read;

@@ -143,3 +143,13 @@ char *fold_name(const char *name)
         *letter = '_';
     return folded;
 }
+
+const char *const verdict_columns[] = {"label_weight", "label_flagged", "label_suggested"};
+
+bool names_a_verdict(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(verdict_columns); i++)
+        if (strcasecmp(name, verdict_columns[i]) == 0)
+            return true;
+    return false;
+}

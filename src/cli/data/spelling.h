@@ -22,4 +22,8 @@ char *fold_case(const char *text);
 /* The same with spaces, dots and hyphens as underscores, so that spellings of a name agree. */
 char *fold_name(const char *name);
 
+/* The names of the columns that `bilevel clean` adds to a table, and a test for them. */
+extern const char *const verdict_columns[3];
+bool names_a_verdict(const char *name);
+
 #endif

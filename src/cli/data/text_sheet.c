@@ -13,7 +13,6 @@ typedef struct text_sheet {
     text_file file;
     int64_t first_line;
     char *marks; /* for each column: '.', ',', or 0 until a number shows it */
-    bool has_point, has_comma;
     cell *cells;
     row_visitor visit;
     void *user;
@@ -25,8 +24,8 @@ static char likely_mark(const text_sheet *self, int column, char mark)
 {
     if (self->marks[column])
         return self->marks[column];
-    if (self->has_point != self->has_comma)
-        return self->has_point ? '.' : ',';
+    if (self->base.has_point != self->base.has_comma)
+        return self->base.has_point ? '.' : ',';
     return (char)((mark == ',') == (self->file.separator == ';') ? mark : 0);
 }
 
@@ -44,7 +43,7 @@ static cell read_cell(text_sheet *self, int column, const char *text)
             made.number = round(1000 * found.number);
     } else if (found.mark && !self->marks[column]) {
         self->marks[column] = found.mark;
-        *(found.mark == '.' ? &self->has_point : &self->has_comma) = true;
+        *(found.mark == '.' ? &self->base.has_point : &self->base.has_comma) = true;
     }
     return made;
 }
@@ -96,8 +95,8 @@ sheet *text_sheet_open(const char *path, const char *encoding)
         return NULL;
     text_sheet *self = allocate(1, sizeof *self);
     *self = (text_sheet){
-        .base = {format_text("%s", path), found.width, found.names, found.titles, .scan = scan,
-                 .release = release},
+        .base = {format_text("%s", path), found.width, found.names, found.titles, file.separator,
+                 .scan = scan, .release = release},
         .file = file,
         .first_line = found.first_line,
         .marks = allocate((size_t)found.width, 1),

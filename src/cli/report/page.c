@@ -77,6 +77,14 @@ static void write_findings(const run *one, FILE *file)
     fputs("</ul>\n", file);
 }
 
+static void write_curves(const page *self, FILE *file)
+{
+    fputs("<h2>Curves</h2>\n<div class='charts'>\n", file);
+    for (int i = 0; i < self->charts->files.count; i++)
+        chart_write(&self->charts->charts[i], file);
+    fputs("</div>\n", file);
+}
+
 void page_write(const page *self, FILE *file)
 {
     fputs("<!DOCTYPE html>\n<html lang='en'>\n<meta charset='utf-8'>\n"
@@ -87,14 +95,16 @@ void page_write(const page *self, FILE *file)
     write_markup(file, "<h1>", self->title, "</h1>\n");
     fprintf(file, "<h2>Results</h2>\n<section>\n%s</section>\n", self->results_html);
 
-    fputs("<h2>Curves</h2>\n<div class='charts'>\n", file);
-    for (int i = 0; i < self->charts->files.count; i++)
-        chart_write(&self->charts->charts[i], file);
+    bool has_curves = false;
+    for (int i = 0; i < self->run_count; i++)
+        has_curves |= self->runs[i].history.count > 1;
+    if (has_curves)
+        write_curves(self, file);
 
-    fputs("</div>\n<h2>Diagnosis</h2>\n<section>\n", file);
+    fputs("<h2>Diagnosis</h2>\n<section>\n", file);
     if (self->is_diagnosed)
         write_figures(self, file);
-    else
+    else if (has_curves)
         fputs("<p class='aside'>Left out; --diagnose on tests the lower level.</p>\n", file);
     for (int i = 0; i < self->run_count; i++)
         write_findings(&self->runs[i], file);

@@ -91,20 +91,31 @@ FILE *report_page(report *self)
     return self->settings->out ? self->results.stream : NULL;
 }
 
-void report_add_settings(report *self, const char *problem, const arguments *given)
+static void write_settings(report *self, const char *problem, const arguments *given,
+                           bool with_defaults)
 {
     FILE *file = self->flags.stream;
     write_markup(file, "<h3>", problem, "</h3>\n<dl>\n");
     for (int i = 0; flag_at(given, i); i++) {
         const char *name = flag_at(given, i);
         const char *text = argument(given, name);
-        if (!text)
+        if (!text || !(with_defaults || argument_is_given(given, name)))
             continue;
         fputs(argument_is_given(given, name) ? "<div class='given'>" : "<div>", file);
         write_markup(file, "<dt>", name, "</dt>");
         write_markup(file, "<dd>", *text ? text : "true", "</dd></div>\n");
     }
     fputs("</dl>\n", file);
+}
+
+void report_add_settings(report *self, const char *problem, const arguments *given)
+{
+    write_settings(self, problem, given, true);
+}
+
+void report_add_given_settings(report *self, const char *problem, const arguments *given)
+{
+    write_settings(self, problem, given, false);
 }
 
 static bool has_warned(const report *self, const char *text)

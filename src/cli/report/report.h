@@ -21,8 +21,9 @@ void report_show_note(report *self, const char *text);
 /* The page's results, for HTML that the terminal cannot show; NULL when there will be no page. */
 FILE *report_page(report *self);
 
-/* Adds the flags that apply to one problem to the page's settings. */
+/* Adds the flags that apply to one problem to the page's settings, or only those given. */
 void report_add_settings(report *self, const char *problem, const arguments *given);
+void report_add_given_settings(report *self, const char *problem, const arguments *given);
 
 /* Takes over what the run owns, which stays readable until the report is finished. */
 void report_add_run(report *self, const run *one);

@@ -1,0 +1,127 @@
+/* Writes weights.csv, and copies the training table with the verdicts added. */
+#include "clean/suspects_files.h"
+
+#include "data/spelling.h"
+#include "files/folder.h"
+#include "files/output.h"
+#include "report/markup.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const file_stems[] = {"weights", "verdicts"};
+
+void findings_set_aside(const char *folder)
+{
+    for (size_t i = 0; i < COUNT_OF(file_stems); i++) {
+        char *path = format_text("%s/%s.csv", folder, file_stems[i]);
+        char *aside = format_text("%s/%s.old.csv", folder, file_stems[i]);
+        output_protect_inputs(path);
+        output_protect_inputs(aside);
+        rename(path, aside);
+        free(aside);
+        free(path);
+    }
+}
+
+static void write_weights(FILE *file, const void *content)
+{
+    const findings *self = content;
+    const examples *train = &self->data->sets[TRAIN_SET];
+    char *const *names = self->data->classes.items;
+    fputs("row,label,weight,flagged,suggested\n", file);
+    for (int64_t i = 0; i < train->count; i++) {
+        const suspect *one = &self->rows[i];
+        fprintf(file, "%" PRId32 ",", one->row + 1);
+        write_csv_text(file, names[train->labels[one->row]]);
+        fprintf(file, ",%.6g,%d,", one->weight, i < self->flagged);
+        write_csv_text(file, names[one->suggested]);
+        fputc('\n', file);
+    }
+}
+
+typedef struct copier {
+    const findings *found;
+    sheet *original;
+    char separator;
+    FILE *file;
+    int64_t row;
+    bool is_whole;
+} copier;
+
+static bool is_copied(const sheet *original, int index)
+{
+    return original->names.count == 0 || !names_a_verdict(original->names.items[index]);
+}
+
+static bool copy_row(void *user, const cell *cells)
+{
+    copier *self = user;
+    const findings *found = self->found;
+    if (self->row == found->data->sets[TRAIN_SET].count)
+        return false;
+    for (int i = 0; i < self->original->width; i++) {
+        if (!is_copied(self->original, i))
+            continue;
+        if (cells[i].kind == CELL_TEXT)
+            write_csv_text(self->file, cells[i].text);
+        else
+            fprintf(self->file, strchr(cells[i].text, self->separator) ? "\"%s\"" : "%s",
+                    cells[i].text);
+        fputc(self->separator, self->file);
+    }
+    const double weight = bl_audit_weights(found->audit)[self->row];
+    const bool has_comma = self->separator != ',' && !self->original->has_point &&
+                           (self->original->has_comma || self->separator == ';');
+    const int millionths = (int)(1e6 * weight);
+    fprintf(self->file, "%d%c%06d%c%d%c", millionths / 1000000, has_comma ? ',' : '.',
+            millionths % 1000000, self->separator, weight < 0.5, self->separator);
+    write_csv_text(self->file,
+                   found->data->classes.items[bl_audit_suggestions(found->audit)[self->row++]]);
+    fputc('\n', self->file);
+    return true;
+}
+
+static void copy_table(FILE *file, const void *content)
+{
+    copier *self = *(copier *const *)content;
+    const text_list *names = &self->original->names;
+    self->file = file;
+    for (int i = 0; i < names->count; i++)
+        if (is_copied(self->original, i)) {
+            write_csv_text(file, names->items[i]);
+            fputc(self->separator, file);
+        }
+    for (size_t i = 0; names->count && i < COUNT_OF(verdict_columns); i++)
+        fprintf(file, "%s%c", verdict_columns[i],
+                i + 1 < COUNT_OF(verdict_columns) ? self->separator : '\n');
+    self->is_whole = self->original->scan(self->original, copy_row, self) &&
+                     self->row == self->found->data->sets[TRAIN_SET].count;
+}
+
+static bool write_verdicts(const findings *found, sheet *original, const char *folder)
+{
+    copier own = {found, original, (char)(original->separator == ' ' ? ',' : original->separator),
+                  .is_whole = true};
+    copier *self = &own;
+    const bool is_written = folder_write(folder, "verdicts.csv", copy_table, &self);
+    if (!own.is_whole)
+        complain("%s changed during the run, so %s/verdicts.csv does not match it", original->path,
+                 folder);
+    return is_written && own.is_whole;
+}
+
+bool findings_write(const findings *self, const char *folder)
+{
+    sheet *original = self->data->table;
+    if (!folder_create(folder) || !folder_write(folder, "weights.csv", write_weights, self) ||
+        (original && !write_verdicts(self, original, folder)))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(file_stems); i++) {
+        char *aside = format_text("%s/%s.old.csv", folder, file_stems[i]);
+        remove(aside);
+        free(aside);
+    }
+    return true;
+}
