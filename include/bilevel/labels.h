@@ -52,8 +52,8 @@ double bl_audit_confusion(const bl_audit *audit, int32_t truth, int32_t label);
  * one below them, and 1 for one above. */
 double bl_audit_placeholder(const bl_audit *audit, int64_t column, int which);
 
-/* The model with the most say: "linear", "kernel", "given" for logits, or "none" when none beats
- * guessing. Nothing is flagged then, and every weight is 1. The text lasts for ever. */
+/* The model with the most say: "linear", "kernel", "forest", "given" for logits, or "none" when
+ * none beats guessing. Nothing is flagged then, and every weight is 1. The text lasts for ever. */
 const char *bl_audit_model(const bl_audit *audit);
 
 /* Sentences for the user, by index from 0, and NULL past the last. */

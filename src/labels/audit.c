@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 enum {
@@ -180,12 +181,14 @@ static bl_status take_labels(evidence *facts, const int32_t *labels, int32_t cla
     return BL_OK;
 }
 
-static bl_status fit_kernel(const features *table, predictor **made)
+static bl_status fit_curved(const features *table, predictor *made[2])
 {
     double *scales = allocate_zeroed(table->width, sizeof *scales);
     bl_status status = scales ? kernel_tune(table, scales) : fail_memory(&table->from->failure);
     if (status == BL_OK)
         status = ridge_predictor(table, scales, made);
+    if (status == BL_OK)
+        status = forest_predictor(table, scales, made + 1);
     free(scales);
     return status;
 }
@@ -201,19 +204,23 @@ static bl_status fit_models(bl_audit *audit, predictor *models[MOST_MODELS])
         return folds_predictor(facts, models);
     TRY(features_create(&audit->table, facts));
     audit->columns = facts->rows.columns;
-    TRY(fit_kernel(&audit->table, models));
-    return is_wide ? BL_OK : ridge_predictor(&audit->table, NULL, models + 1);
+    TRY(fit_curved(&audit->table, models));
+    return is_wide ? BL_OK : ridge_predictor(&audit->table, NULL, models + 2);
 }
 
-static void word_findings(bl_audit *audit, predictor *const *models)
+static void word_findings(bl_audit *audit, predictor *const *models, int count)
 {
     const verdicts *found = &audit->found;
     const double *figures = found->figures;
-    const int lead = found->say[1] > found->say[0];
+    int lead = 0;
     char blend[80] = "";
-    if (models[1] && found->say[!lead] >= 0.005)
-        format_into(blend, sizeof blend, ", blended with %.0f%% of a %s one",
-                    100 * found->say[!lead], models[!lead]->name);
+    for (int i = 0; i < count; i++) {
+        const size_t used = strlen(blend);
+        lead = found->say[i] > found->say[lead] ? i : lead;
+        if (found->say[i] >= 0.005)
+            format_into(blend + used, sizeof blend - used, "%s%.0f%% %s", used ? ", " : "",
+                        100 * found->say[i], models[i]->name);
+    }
     audit->model = found->beats_guessing ? models[lead]->name : "none";
     if (!found->beats_guessing) {
         say(&audit->warnings,
@@ -224,11 +231,10 @@ static void word_findings(bl_audit *audit, predictor *const *models)
         return;
     }
     say(&audit->notes,
-        "The %s model%s%s predicts %.1f%% of the labels when they are held out, with a loss of "
-        "%.3g. Guessing gives %.1f%% and %.3g.",
-        audit->model, blend, *blend ? "," : "", 100 * figures[BL_AUDIT_ACCURACY],
-        figures[BL_AUDIT_LOSS], 100 * figures[BL_AUDIT_GUESS_ACCURACY],
-        figures[BL_AUDIT_GUESS_LOSS]);
+        "The model (%s) predicts %.1f%% of the labels when they are held out, with a loss of %.3g. "
+        "Guessing gives %.1f%% and %.3g.",
+        blend, 100 * figures[BL_AUDIT_ACCURACY], figures[BL_AUDIT_LOSS],
+        100 * figures[BL_AUDIT_GUESS_ACCURACY], figures[BL_AUDIT_GUESS_LOSS]);
     if (found->lone_classes)
         say(&audit->notes,
             "Classes with only one or two rows, none of them trusted, are flagged as slips: "
@@ -246,11 +252,14 @@ bl_status bl_audit_run(bl_audit *audit, const int32_t *labels, int32_t classes, 
     TRY(take_labels(facts, labels, classes, doubted, trusted));
     predictor *models[MOST_MODELS] = {0};
     bl_status status = fit_models(audit, models);
+    int count = 0;
+    while (count < MOST_MODELS && models[count])
+        count++;
     if (status == BL_OK)
-        status = noise_judge(facts, models, models[1] ? 2 : 1, &audit->found);
+        status = noise_judge(facts, models, count, &audit->found);
     if (status == BL_OK)
-        word_findings(audit, models);
-    for (int i = 0; i < MOST_MODELS && models[i]; i++)
+        word_findings(audit, models, count);
+    for (int i = 0; i < count; i++)
         models[i]->destroy(models[i]);
     free(facts->order);
     facts->order = NULL;

@@ -111,7 +111,7 @@ bl_function *evidence_function(const evidence *self, const bl_graph *graph, int 
     return function;
 }
 
-static bl_status ask_poll(evidence *self, bl_status status)
+bl_status evidence_poll(evidence *self, bl_status status)
 {
     return self->poll && self->poll(self->user)
                ? fail(&self->failure, BL_INTERRUPTED, "the audit was interrupted")
@@ -123,7 +123,7 @@ bl_status evidence_check(evidence *self, const bl_solver *solver, bl_status stat
     if (!solver)
         return fail_memory(&self->failure);
     return status < 0 ? fail(&self->failure, status, "%s", bl_solver_error(solver))
-                      : ask_poll(self, status);
+                      : evidence_poll(self, status);
 }
 
 bl_status evidence_run(evidence *self, bl_function *function)
@@ -132,7 +132,7 @@ bl_status evidence_run(evidence *self, bl_function *function)
         return fail_memory(&self->failure);
     const bl_status status = bl_function_run(function);
     return status < 0 ? fail(&self->failure, status, "%s", bl_function_error(function))
-                      : ask_poll(self, status);
+                      : evidence_poll(self, status);
 }
 
 /* Doubling builds 0, 1, 2, ... with no array to allocate. */

@@ -46,6 +46,9 @@ bl_solver *evidence_solver(const evidence *self, const bl_graph *graph);
 bl_function *evidence_function(const evidence *self, const bl_graph *graph, int count,
                                const bl_value *outputs);
 
+/* Returns the status, unless the poll interrupts. */
+bl_status evidence_poll(evidence *self, bl_status status);
+
 /* Each polls, and records a failure: that of a call on the solver, or of running the function. */
 bl_status evidence_check(evidence *self, const bl_solver *solver, bl_status status);
 bl_status evidence_run(evidence *self, bl_function *function);

@@ -40,6 +40,11 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+void sort_numbers(double *numbers, int64_t count)
+{
+    qsort(numbers, (size_t)count, sizeof *numbers, ascending);
+}
+
 /* A long tail also ends in a lone far value, so that needs a wider gap than one which repeats. */
 static void find_placeholders(column_scale *self, const extreme ends[2], const double *sorted,
                               int64_t count)
@@ -125,7 +130,7 @@ static void survey_column(features *self, int64_t column, const extreme ends[2],
     for (int64_t i = 0; i < rows; i++)
         if (!isnan(values[i]))
             values[count++] = values[i];
-    qsort(values, (size_t)count, sizeof *values, ascending);
+    sort_numbers(values, count);
     find_placeholders(scale, ends, values, count);
     int64_t kept = 0;
     for (int64_t i = 0; i < count; i++)

@@ -84,8 +84,9 @@ static bl_value declare_beliefs(noise_model *self, int32_t *barred)
     const int64_t classes = self->from->classes;
     self->blend = bl_upper(g, "blend", bl_full(g, 1, (int64_t[]){self->count}, 2.0 / self->count));
     bl_set_bounds(g, self->blend, bl_scalar(g, 0), BL_NONE);
+    /* Held tightly, or a border would drift through a gap between classes, up to a wrong label. */
     const bl_value bias = bl_upper(g, "bias", bl_full(g, 1, &classes, 0));
-    bl_value cost = bl_add(g, squares_of(g, 1 / 72.0, self->blend), squares_of(g, 1 / 18.0, bias));
+    bl_value cost = bl_add(g, squares_of(g, 1 / 36.0, self->blend), squares_of(g, 2, bias));
     bl_value logits = bl_scalar(g, 0);
     for (int i = 0; i < self->count; i++) {
         self->logits[i] = bl_data(g, "logits", 2, (int64_t[]){self->rows, classes});
@@ -97,7 +98,7 @@ static bl_value declare_beliefs(noise_model *self, int32_t *barred)
     if (classes <= MOST_MIXED_CLASSES) {
         const bl_value mixing =
             bl_upper(g, "mixing", bl_full(g, 2, (int64_t[]){classes, classes}, 0));
-        logits = bl_add(g, logits, bl_matmul(g, logits, bl_scale(g, 0.3, mixing)));
+        logits = bl_add(g, logits, bl_matmul(g, logits, bl_scale(g, 0.2, mixing)));
         cost = bl_add(g, cost, squares_of(g, 0.5, mixing));
     }
     self->beliefs =
@@ -112,7 +113,7 @@ static bl_value declare_confusion(noise_model *self, bl_value is_label, bl_value
     const int64_t classes = self->from->classes;
     const double others = (double)classes - 1;
     self->level = bl_upper(g, "level", bl_scalar(g, -2));
-    *cost = bl_add(g, *cost, bl_scale(g, 0.5, bl_softplus(g, plus(g, 3, self->level))));
+    *cost = bl_add(g, *cost, bl_scale(g, 0.25, bl_softplus(g, plus(g, 3, self->level))));
     if (classes > MOST_CONFUSED_CLASSES) {
         self->confusion = bl_sigmoid(g, self->level);
         return bl_where(g, is_label, bl_sigmoid(g, bl_neg(g, self->level)),
@@ -209,7 +210,9 @@ static bl_status measure(noise_model *self, verdicts *found)
     found->beats_guessing = figures[BL_AUDIT_GUESS_LOSS] * rows - cost > LEAST_GAIN;
 
     TRY(read_value(self, self->blend, found->say));
-    const double total = found->say[0] + found->say[1] + 1e-30;
+    double total = 1e-30;
+    for (int i = 0; i < self->count; i++)
+        total += found->say[i];
     for (int i = 0; i < self->count; i++)
         found->say[i] /= total;
     return read_value(self, self->confusion, found->confusion ? found->confusion : &found->noise);

@@ -5,7 +5,7 @@
 #include "labels/predictor.h"
 
 enum {
-    MOST_MODELS = 2,
+    MOST_MODELS = 3,
     MOST_CONFUSED_CLASSES = 256 /* with more, all confusions are taken as equally likely */
 };
 

@@ -17,6 +17,9 @@ typedef struct predictor {
 /* Ridge regression on the features themselves, or with `scales`, one for each, on a kernel. */
 bl_status ridge_predictor(const features *table, const double *scales, predictor **made);
 
+/* A random forest, whose trees try each column as often as its scale is large. */
+bl_status forest_predictor(const features *table, const double *scales, predictor **made);
+
 /* For sparse rows that are too wide for that: logistic regression, in folds. */
 bl_status folds_predictor(evidence *from, predictor **made);
 

@@ -1,7 +1,7 @@
 /* Cuts each column into bins of equal size, and tests them against the labels by chi-square. */
 #include "labels/relevance.h"
 
-#include "core/memory.h"
+#include "labels/features.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,11 +26,6 @@ typedef struct screening {
     chi_square *alone;
 } screening;
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* A cut at the largest value moves below it, so that a column of mostly ones keeps two bins. */
 static void bin_column(screening *self, int64_t column)
 {
@@ -39,7 +34,7 @@ static void bin_column(screening *self, int64_t column)
     double sorted[CUT_ROWS];
     for (int64_t i = 0; i < count; i++)
         sorted[i] = sample->rows[i * sample->count / count * sample->width + column];
-    qsort(sorted, (size_t)count, sizeof *sorted, ascending);
+    sort_numbers(sorted, count);
     for (int bin = 1; bin < self->bins; bin++) {
         double cut = sorted[bin * count / self->bins];
         cut = cut < sorted[count - 1] ? cut : nextafter(cut, -INFINITY);

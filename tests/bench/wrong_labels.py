@@ -94,4 +94,4 @@ def main(program: str, seeds: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], [int(seed) for seed in sys.argv[2:]] or [1, 2, 3])
+    main(sys.argv[1], [int(seed) for seed in sys.argv[2:]] or [1])

@@ -62,14 +62,14 @@ static double flags_f1(const char *path)
 static void changed_labels_are_found_by_every_model(void **state)
 {
     (void)state;
-    const char *const flags[] = {"", "--hidden 8", "--batch 32"};
+    const char *const flags[] = {"", "--method bda", "--hidden 8", "--batch 32"};
     write_clouds("train.csv", ROWS, WRONG);
     write_clouds("valid.csv", 60, 0);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         char *line = format_text(CLEAN " --out run %s", flags[i]);
         assert_int_equal(run_bilevel(line)->status, 0);
         assert_true(flags_f1("run/weights.csv") > 92);
-        assert_int_equal(remove("run/bda-K50.npz"), 0);
+        assert_int_equal(remove("run/bda-K50.npz") == 0, i > 0);
         free(line);
     }
 }
@@ -127,7 +127,81 @@ static void the_two_modes_do_not_mix(void **state)
 {
     (void)state;
     assert_refused(CLEAN " --noise 0.2", "--noise is for the experiment");
-    assert_refused("clean --train train.csv", "--valid FILE");
+    assert_refused("clean --train train.csv --method rhg", "--method is for hyper-cleaning");
+}
+
+TEST(rings_with_no_wrong_label_get_no_flag)
+{
+    json_t *lines = run_for_json(
+        "clean --train samples/labels/rings-train.csv --valid samples/labels/rings-valid.csv");
+    assert_true(figure(lines, 0, "flagged") == 0);
+    assert_string_not_equal(text_at(lines, 0, "model"), "linear");
+    json_decref(lines);
+}
+
+TEST(a_placeholder_is_named_and_does_no_harm)
+{
+    const outcome *run = run_bilevel("clean --train samples/labels/sentinel-train.csv --valid "
+                                     "samples/labels/sentinel-valid.csv");
+    assert_contains(run->out, "flags 30 of 400 rows");
+    assert_contains(run->err, "-9999 in temp");
+}
+
+TEST(no_trusted_set_is_needed)
+{
+    write_clouds("train.csv", ROWS, WRONG);
+    write_clouds("test.csv", 100, 0);
+    json_t *lines = run_for_json("clean --train train.csv --test test.csv --out run");
+    assert_true(flags_f1("run/weights.csv") > 92);
+    assert_true(figure(lines, 0, "accuracy") > 95);
+    assert_true(baseline_figure(lines, 0, "noisy") > 70);
+    char *page = read_file("run/report.html");
+    assert_contains(page, "Which class is mistaken for which");
+    free(page);
+    json_decref(lines);
+}
+
+TEST(a_checkpoint_of_bda_resumes_without_naming_the_method)
+{
+    write_clouds("train.csv", ROWS, WRONG);
+    write_clouds("valid.csv", 60, 0);
+    assert_int_equal(run_bilevel(CLEAN " --method bda --out run")->status, 0);
+    json_t *lines = run_for_json(CLEAN " --out run --resume");
+    assert_string_equal(text_at(lines, 0, "method"), "bda");
+    json_decref(lines);
+}
+
+TEST(the_table_comes_back_with_verdicts_and_can_be_read_again)
+{
+    FILE *file = or_exit(fopen("train.csv", "w"));
+    fputs("Spring count\nid;size;remark;kind\n1;-2,5;=1+1;cta\n", file);
+    for (int i = 2; i <= 60; i++)
+        fprintf(file, "%d;%d,%d;\"seen; %d\";%s\n", i, i % 2 ? -2 : 2, i % 10, i,
+                i % 2 ? "cat" : "dog");
+    fclose(file);
+    write_text("valid.csv", "size,kind\n-2.1,cat\n2.2,dog\n");
+    assert_contains(run_bilevel(CLEAN " --out run")->err, "the validation set lacks: cta");
+    assert_int_equal(run_bilevel("clean --train run/verdicts.csv --out run")->status, 2);
+    assert_contains(run_bilevel("clean --train run/verdicts.csv --out again")->out,
+                    "flags 1 of 60");
+    for (int i = 0; i < 2; i++) {
+        char *text = read_file(i ? "again/verdicts.csv" : "run/verdicts.csv");
+        assert_contains(text,
+                        "\"remark\";\"kind\";label_weight;label_flagged;label_suggested\n1;-2,5;");
+        assert_contains(text,
+                        ";\"'=1+1\";\"cta\";0,000000;1;\"cat\"\n2;2,2;\"seen; 2\";\"dog\";0,9");
+        free(text);
+    }
+}
+
+TEST(a_numeric_target_is_refused)
+{
+    FILE *file = or_exit(fopen("train.csv", "w"));
+    fputs("rooms,price\n", file);
+    for (int i = 0; i < 100; i++)
+        fprintf(file, "%d,%d\n", i % 7, 1000 + i * i % 997);
+    fclose(file);
+    assert_refused("clean --train train.csv", "for classes, and not for a numeric target");
 }
 
 int main(void)
@@ -138,6 +212,12 @@ int main(void)
         scratch_test(several_runs_get_a_folder_each_and_labels_stay_text),
         scratch_test(flagged_images_are_shown),
         scratch_test(the_two_modes_do_not_mix),
+        scratch_test(rings_with_no_wrong_label_get_no_flag),
+        scratch_test(a_placeholder_is_named_and_does_no_harm),
+        scratch_test(no_trusted_set_is_needed),
+        scratch_test(a_checkpoint_of_bda_resumes_without_naming_the_method),
+        scratch_test(the_table_comes_back_with_verdicts_and_can_be_read_again),
+        scratch_test(a_numeric_target_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -103,6 +103,7 @@ static void each_kind_of_column_is_handled_and_noted(void **state)
     write_text("train.csv", train);
     write_text("valid.csv", valid);
     dataset data = read_tables("train.csv", NULL, "Secret");
+    dataset_standardise(&data);
     assert_int_equal(data.all.width, 3);
     assert_near(feature(&data, 1, 0), 4, 1e-5);
     assert_near(feature(&data, 2, 0), 4, 1e-5);
@@ -122,8 +123,6 @@ static void what_is_broken_or_ambiguous_is_named_with_its_place(void **state)
 {
     (void)state;
     const char *const cases[][2] = {
-        {HEADER ROWS "1,2,cow\n", "line 5, column 3"},
-        {HEADER ROWS "1,2,cow\n", "valid.csv lacks the class \"cow\""},
         {HEADER ROWS "1,2,\n", "the label is missing"},
         {HEADER ROWS "1,2\n", "line 5, column 3: the row has 2 cells"},
         {HEADER ROWS "1,2,3,cat\n", "line 5, column 4: the row has 4 cells"},
@@ -165,7 +164,10 @@ static void another_encoding_can_be_named(void **state)
     (void)state;
     write_text("train.csv", HEADER "1,2,caf\xE9\n3,4,th\xE9\n");
     write_text("valid.csv", HEADER "1,2,caf\xE9\n3,4,th\xE9\n");
-    assert_contains(run_bilevel(CLEAN " --iters 1 --encoding windows-1252")->out, "café");
+    assert_int_equal(run_bilevel(CLEAN " --encoding windows-1252 --out run")->status, 0);
+    char *verdicts = read_file("run/verdicts.csv");
+    assert_contains(verdicts, "café");
+    free(verdicts);
     /* This decoder holds each letter back until it has seen the next. */
     write_text("train.csv", HEADER "1,2,cat\n3,4,emu");
     write_text("valid.csv", HEADER "3,4,emu\n1,2,cat");

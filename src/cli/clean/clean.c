@@ -42,8 +42,9 @@ static bool names_its_data(const arguments *given)
                  "one of them",
                  for_experiment, for_own_data);
     else if (!argument(given, "data") && !argument(given, "train"))
-        complain("clean needs --train FILE, a table with labels, or else --data DIR, a folder of "
-                 "IDX files; see `bilevel clean --help`");
+        complain(
+            "clean needs --data DIR, a folder of IDX files, or else --train FILE, a table with "
+            "labels; see `bilevel clean --help`");
     else
         return true;
     return false;

@@ -171,7 +171,7 @@ bool column_encode(column *self, const sheet *source, const cell *cells, int ind
 void columns_describe(const column *columns, int count, text_list *notes)
 {
     static const char *const phrases[ROLE_COUNT] = {
-        [ROLE_NUMBERS] = "have empty cells",
+        [ROLE_NUMBERS] = "empty cells filled with the mean",
         [ROLE_CATEGORIES] = "read as categories",
         [ROLE_LABEL] = "labels",
         [ROLE_IGNORED] = "left out by --ignore",

@@ -20,7 +20,7 @@ class Verdicts:
     weight: the chance that the label is right. A row is `flagged` when that is under 0.5.
     suggested: the likeliest other class for a flagged row, and otherwise its label.
     confusion: the share of the rows truly of classes[i] that are labelled classes[j].
-    model: "linear" or "kernel"; or "none" when neither beats guessing, and nothing is flagged.
+    model: "linear", "kernel" or "forest"; or "none" when none beats guessing, and nothing is flagged.
     accuracy: the share of the labels that the model predicts when they are held out.
     """
 
@@ -61,7 +61,7 @@ def _encode(frame: Any, notes: list[str]) -> tuple[Array, list[str]]:
         names += [str(name)] * part.shape[1]
     if not names:
         raise _refuse("no column beside the labels holds numbers or categories")
-    return np.hstack(parts), names
+    return numbers_of(np.hstack(parts)), names
 
 
 def _classes_of(y: Any) -> tuple[Array, Array]:
