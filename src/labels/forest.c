@@ -11,7 +11,7 @@
 enum {
     TREES = 96,
     GROUP = 3, /* of so many consecutive trees, one leaves a row out */
-    FITTED_ROWS = 30000,
+    FITTED_ROWS = 20480,
     FITTED_NUMBERS = 1 << 25,
     CHUNK_ROWS = 1024,
     CHUNK_NUMBERS = 1 << 22
@@ -25,11 +25,12 @@ typedef struct forest_model {
     tree trees[TREES];
 } forest_model;
 
-/* Rows beyond the fitted ones go by the same rule, so that all scores have the same spread. */
-static bool is_left_out(int64_t position, int index)
+/* The tree of a group that leaves the row out. Rows beyond the fitted ones go by the same rule, so
+ * that all scores have the same spread. */
+static int judge_of(int64_t position, int group)
 {
-    uint64_t state = (uint64_t)(position * TREES + index / GROUP);
-    return (int)(random_bits(&state) % GROUP) == index % GROUP;
+    uint64_t state = (uint64_t)(position * TREES + group);
+    return group * GROUP + (int)(random_bits(&state) % GROUP);
 }
 
 /* Puts the cuts at quantiles of the first chunk, which is in `numbers`. */
@@ -77,7 +78,7 @@ static bl_status grow_trees(forest_model *self, const binned_sample *sample, int
     for (int index = 0; index < TREES; index++) {
         int32_t count = 0;
         for (int32_t at = 0; at < self->fitted; at++)
-            if (!is_left_out(at, index))
+            if (judge_of(at, index / GROUP) != index)
                 rows[count++] = at;
         if (!tree_grow(&self->trees[index], sample, rows, count,
                        from->seed * TREES + (uint64_t)index))
@@ -95,11 +96,11 @@ static bl_status score(predictor *base, int64_t first, int64_t count, double *lo
     for (int64_t done = 0; done < count; done += self->chunk) {
         const int64_t rows = smaller(self->chunk, count - done);
         features_read(self->table, first + done, rows, self->numbers);
-        for (int index = 0; index < TREES; index++)
+        for (int group = 0; group < TREES / GROUP; group++)
             for (int64_t i = 0; i < rows; i++)
-                if (is_left_out(first + done + i, index))
-                    tree_add_votes(&self->trees[index], self->numbers + i * self->table->width,
-                                   logits + (done + i) * classes);
+                tree_add_votes(&self->trees[judge_of(first + done + i, group)],
+                               self->numbers + i * self->table->width,
+                               logits + (done + i) * classes);
     }
     for (int64_t i = 0; i < count * classes; i++)
         logits[i] = log(0.05 + logits[i] * GROUP / TREES);

@@ -14,7 +14,7 @@ enum {
     MOST_CENTRES = 1500
 };
 
-static const double most_work = 2e11; /* rows times the square of the inputs */
+static const double most_work = 5e10; /* rows times the square of the inputs */
 
 typedef struct ridge_model {
     predictor base;
