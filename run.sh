@@ -11,13 +11,15 @@ Usage: ./run.sh demo                   compare the methods on the counter-exampl
                                        time hypergradients beside PyTorch and JAX
        ./run.sh growth MNIST           measure how time and memory grow with K and the rows
        ./run.sh table1 MNIST           measure the cells of Table 1 that docs/table1.jsonl lacks
+       ./run.sh few-rows MNIST         compare the methods where y has more elements than f has rows
        ./run.sh table2 OMNIGLOT        measure the cells of Table 2 that docs/table2.jsonl lacks
 
 MNIST is the folder of its four IDX files, and OMNIGLOT that of images_background.zip and
-images_evaluation.zip. The benchmark's default is ../shared/data/mnist.
+images_evaluation.zip.
 
 BILEVEL_BUILD    the build folder (build)
 BILEVEL_FASHION  for the demo: Fashion-MNIST's folder (/usr/share/datasets/fashion-mnist)
+BILEVEL_MNIST    MNIST's folder, for the benchmark and for the tests that skip without it
 BILEVEL_PEERS    for the benchmark: a Python environment with PyTorch and JAX (build/peers, which
                  micromamba creates)
 TEXT
@@ -98,7 +100,7 @@ find_data() {
 }
 
 run_bench() {
-    local mnist=$PWD/../shared/data/mnist peers=${BILEVEL_PEERS:-$build/peers}
+    local mnist=${BILEVEL_MNIST:-} peers=${BILEVEL_PEERS:-$build/peers}
     if [[ ${1:-} == --data ]]; then
         mnist=${2:-}
         shift "$(($# > 1 ? 2 : 1))"
@@ -138,7 +140,7 @@ demo) run_demo ;;
 test) run_tests "${@:2}" ;;
 coverage) run_coverage ;;
 bench) run_bench "${@:2}" ;;
-growth | table1) run_on_data "$1" MNIST "${2:-}" ;;
+growth | table1 | few-rows) run_on_data "$1" MNIST "${2:-}" ;;
 table2) run_on_data "$1" Omniglot "${2:-}" ;;
 -h | --help | help) usage ;;
 *)

@@ -34,7 +34,7 @@ add_subdirectory(formula)
 add_subdirectory(fuzz)
 add_subdirectory(layers)
 if(BILEVEL_PROGRAM)
-    set(BILEVEL_MNIST ${PROJECT_SOURCE_DIR}/../shared/data/mnist
+    set(BILEVEL_MNIST "$ENV{BILEVEL_MNIST}"
         CACHE PATH "MNIST's folder; the tests that need it skip when it is not there")
     add_subdirectory(bench)
     add_subdirectory(cli)

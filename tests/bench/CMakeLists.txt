@@ -14,7 +14,7 @@ function(add_norm_test workload)
 endfunction()
 
 foreach(workload clean-rhg clean-bda clean-cg clean-mlp-bda fewshot-bda maml)
-    add_norm_test(${workload} ${BILEVEL_MNIST})
+    add_norm_test(${workload} --data=${BILEVEL_MNIST})
 endforeach()
 foreach(workload tiny-bda logistic sparse lasso classes-3 ragged swapped by-hand)
     add_norm_test(${workload})

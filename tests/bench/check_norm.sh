@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
-# Runs one workload in float and checks its norm. Usage: check_norm.sh BENCH WORKLOAD [MNIST]
+# Runs one workload in float and checks its norm. Usage: check_norm.sh BENCH WORKLOAD [--data=MNIST]
 set -euo pipefail
-bench=$1 workload=$2 mnist=${3:-.}
 
-if [[ ! -d $mnist ]]; then
-    echo "skipped: $workload needs MNIST, and $mnist is not there (set BILEVEL_MNIST in CMake)"
+if [[ $# == 3 && ! -d ${3#--data=} ]]; then
+    echo "skipped: $2 needs MNIST; set BILEVEL_MNIST to its folder"
     exit 77
 fi
-"$bench" --data "$mnist" --repeats 1 "$workload" | jq -rsf "$(dirname "$0")/summary.jq"
+"$@" --repeats 1 | jq -rsf "$(dirname "$0")/summary.jq"

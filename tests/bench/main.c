@@ -129,7 +129,7 @@ static exit_status bench(const arguments *given)
 }
 
 static const flag flags[] = {
-    {"data", "DIR", "../shared/data/mnist", .help = "MNIST's folder"},
+    {"data", "DIR", .help = "MNIST's folder, for the workloads on it"},
     {"repeats", "N", "5", .help = "timed runs after the first, of which the best counts"},
     {.name = "f64", .help = "work in double, not float"},
     {"rows", "N", .help = "another number of rows, for a workload on made-up data"},

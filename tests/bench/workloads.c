@@ -115,7 +115,10 @@ static bool read_mnist(problem *into, idx_pair *mnist)
 {
     const char *folder = into->mnist;
     const double start = seconds_now();
-    if (!idx_pair_read(folder, "train", mnist))
+    *mnist = (idx_pair){0};
+    if (!folder)
+        complain("this workload needs MNIST: get its IDX files, and give --data their folder");
+    if (!folder || !idx_pair_read(folder, "train", mnist))
         return false;
     into->data_seconds += seconds_now() - start;
     if (mnist->images.rows / 2 >= ROWS && mnist->images.width == PIXELS)

@@ -46,6 +46,17 @@ static void every_method_runs_with_every_K(void **state)
     json_decref(lines);
 }
 
+TEST(held_out_rows_are_taken_from_the_validation_set)
+{
+    const char *line = "clean --data data --method rhg --iters 1 --valid-rows 200 --hold-out 50";
+    assert_contains(run_bilevel(line)->out, "150 for validation, 50 for testing");
+    json_t *lines = run_for_json(line);
+    assert_true(figure(lines, 0, "test_loss") > 0 && figure(lines, 0, "test_loss") < log(CLASSES));
+    assert_true(baseline_figure(lines, 0, "both") >= baseline_figure(lines, 0, "noisy"));
+    json_decref(lines);
+    assert_refused("clean --data data --valid-rows 200 --hold-out 200", "must leave some");
+}
+
 static void rhg_without_outer_steps_is_the_noisy_baseline(void **state)
 {
     (void)state;
@@ -148,6 +159,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(by_default_every_method_finds_the_changed_labels),
         scratch_test(every_method_runs_with_every_K),
+        scratch_test(held_out_rows_are_taken_from_the_validation_set),
         scratch_test(rhg_without_outer_steps_is_the_noisy_baseline),
         scratch_test(only_the_seed_changes_the_result),
         scratch_test(double_agrees_with_float),

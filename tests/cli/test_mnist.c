@@ -55,7 +55,7 @@ static void soba_cleans_with_its_defaults(void **state)
 int main(void)
 {
     if (access(MNIST, R_OK) != 0) {
-        puts("skipped: MNIST is not in " MNIST " (set BILEVEL_MNIST in CMake)");
+        puts("skipped: this needs MNIST; set BILEVEL_MNIST to its folder");
         return SKIPPED;
     }
     const struct CMUnitTest tests[] = {

@@ -26,7 +26,7 @@ static void rows_keep_their_labels_unless_changed(void **state)
     (void)state;
     examples all = numbered_examples();
     split sets;
-    assert_true(split_examples(&all, (split_request){300, 200, 0.4, 1}, &sets));
+    assert_true(split_examples(&all, (split_request){300, 200, 0.4, 1, 0}, &sets));
     assert_int_equal(sets.changed, 120);
     assert_ptr_equal(sets.train.labels, all.labels);
     assert_ptr_equal(sets.valid.labels, all.labels + 300);
@@ -50,7 +50,7 @@ static void the_centre_is_that_of_the_training_and_validation_rows(void **state)
     (void)state;
     examples all = numbered_examples();
     split sets;
-    assert_true(split_examples(&all, (split_request){30, 20, 0, 1}, &sets));
+    assert_true(split_examples(&all, (split_request){30, 20, 0, 1, 0}, &sets));
     double sum = 0;
     for (int i = 0; i < 50; i++)
         sum += all.features[i];

@@ -29,9 +29,12 @@ void baselines_measure(const plan *settings, const cleaning_spec *spec, const sp
     examples rows[BASELINE_COUNT] = {sets->train, sets->valid};
     if (sets->changed != UNKNOWN_COUNT)
         rows[2] = examples_view(&sets->train, sets->changed, sets->train.count - sets->changed);
+    if (sets->valid.count > 0)
+        rows[3] = examples_view(&sets->train, 0, sets->train.count + sets->valid.count);
     results[0] = (baseline){"noisy", "noisy labels", NAN};
     results[1] = (baseline){"valid", "validation set", NAN};
     results[2] = (baseline){"clean", "clean rows", NAN};
+    results[3] = (baseline){"both", "two sets together", NAN};
     for (int i = 0; i < BASELINE_COUNT && sets->test.count > 0; i++) {
         split variant = *sets;
         variant.train = rows[i];

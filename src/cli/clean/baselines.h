@@ -7,7 +7,7 @@
 #include "run/plan.h"
 
 enum {
-    BASELINE_COUNT = 3
+    BASELINE_COUNT = 4
 };
 
 typedef struct baseline {
@@ -16,7 +16,8 @@ typedef struct baseline {
     double accuracy;   /* NaN when it has no rows to train or test on, or its training fails */
 } baseline;
 
-/* Trains for K steps on the noisy labels, on the validation set, and on the unchanged rows. */
+/* Trains for K steps on the noisy labels, on the validation set, on the unchanged rows, and on
+ * both sets, which must lie one after the other. */
 void baselines_measure(const plan *settings, const cleaning_spec *spec, const split *sets,
                        const char *step_count, baseline results[BASELINE_COUNT]);
 

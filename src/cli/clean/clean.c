@@ -8,7 +8,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-static const char *const experiment_flags[] = {"data", "train-rows", "valid-rows", "noise", NULL};
+static const char *const experiment_flags[] = {"data",     "train-rows", "valid-rows",
+                                               "hold-out", "noise",      NULL};
 static const char *const own_data_flags[] = {
     "train", "valid",  "test",     "train-labels", "valid-labels", "test-labels",
     "label", "ignore", "encoding", "show",         NULL,
@@ -122,6 +123,7 @@ static const flag flags[] = {
     {"train-rows", "N", .help = "its rows for training (default a tenth of all)"},
     {"valid-rows", "N",
      .help = "its rows for validation (default a tenth); the rest are for testing"},
+    {"hold-out", "N", .help = "for tuning: score on N validation rows that F does not see"},
     {"noise", "SHARE", "0.5", "the share of its training labels to change", "from 0 to 1"},
     {"hidden", "N", .help = "hyper-clean with a hidden layer of N units"},
     {"batch", "N", .help = "rows in each inner step (default all; 64 for single-loop methods)"},

@@ -13,7 +13,7 @@ typedef struct shown_columns {
 
 clean_result clean_result_of(run one)
 {
-    return (clean_result){one, NAN, NAN, NAN, NAN, NULL};
+    return (clean_result){one, NAN, NAN, NAN, NAN, NAN, NULL};
 }
 
 clean_result clean_medians(const clean_result *results, int count)
@@ -39,6 +39,7 @@ void print_clean_json(const clean_result *result, const baseline baselines[BASEL
 
     json_t *object = run_as_json(&result->run);
     json_object_set_new(object, "accuracy", number_or_null(result->accuracy));
+    json_object_set_new(object, "test_loss", number_or_null(result->test_loss));
     json_object_set_new(object, "f1", number_or_null(result->f1));
     json_object_set_new(object, "flagged",
                         isnan(result->flagged) ? json_null()

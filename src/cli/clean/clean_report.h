@@ -10,7 +10,8 @@
 typedef struct clean_result {
     run run;
     double accuracy;       /* of y_K on the test rows, in percent */
-    double paper_accuracy; /* the same in the paper */
+    double test_loss;      /* their mean cross-entropy */
+    double paper_accuracy; /* for the same run in the paper */
     double f1;             /* of the flags against the changed labels, in percent */
     double flagged;        /* rows of a user's data */
     const char *model;     /* that the audit chose, or NULL */

@@ -174,8 +174,12 @@ cleaning cleaning_create(const split *sets, const cleaning_spec *spec)
     cleaning self = {.sets = *sets, .graph = g, .x = x};
     self.train_logits = all_logits(&y, "all_train", &sets->train, train);
     self.valid_logits = all_logits(&y, "all_valid", &sets->valid, valid);
-    if (sets->test.count > 0)
+    if (sets->test.count > 0) {
+        const bl_value labels = bl_labels(g, "labels", 1, &sets->test.count, sets->test.classes);
+        bl_bind(g, labels, BL_I32, sets->test.labels, sets->test.count);
         self.test_logits = logits_of(&y, features_of(&y, "test", &sets->test));
+        self.test_loss = bl_mean(g, bl_cross_entropy(g, self.test_logits, labels));
+    }
     return self;
 }
 

@@ -24,7 +24,7 @@ typedef struct cleaning {
     bl_graph *graph;
     bl_value x;
     bl_value train_logits, valid_logits;
-    bl_value test_logits; /* BL_NONE without test rows */
+    bl_value test_logits, test_loss; /* BL_NONE without test rows */
 } cleaning;
 
 /* The examples must outlive the problem, and each process takes a share of their rows. A solver's

@@ -49,6 +49,8 @@ static clean_result run_method(contest *self, const plan *settings, const run_re
     if (result.run.status >= 0) {
         bl_status status = BL_OK;
         result.accuracy = cleaning_accuracy(&self->problem, solver, &status);
+        if (status == BL_OK && self->problem.test_loss)
+            status = bl_solver_read(solver, self->problem.test_loss, &result.test_loss, 1);
         if (status == BL_OK)
             status = self->judge(self, solver, &result);
         if (status != BL_OK && !result.run.failure)

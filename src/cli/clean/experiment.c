@@ -42,6 +42,7 @@ static bool load_sets(contest *self, examples *all, split *sets)
     progress_announce(self->settings->quiet, "reading", self->path);
     if (!argument_count(given, "train-rows", 1, INT32_MAX, &request.train_rows) ||
         !argument_count(given, "valid-rows", 1, INT32_MAX, &request.valid_rows) ||
+        !argument_count(given, "hold-out", 1, INT32_MAX, &request.held_out) ||
         !argument_real(given, "noise", 0, 1, &request.noise) || !idx_folder_read(self->path, all))
         return false;
     self->is_papers_data = paper_uses(all);

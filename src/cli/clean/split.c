@@ -33,6 +33,10 @@ bool split_examples(examples *all, split_request request, split *sets)
                  train, valid, all->count);
         return false;
     }
+    if (request.held_out >= valid) {
+        complain("--hold-out must leave some of the %" PRId64 " validation rows", valid);
+        return false;
+    }
     if (all->classes < 2) {
         complain("all examples have the same label; cleaning needs at least two classes");
         return false;
@@ -44,10 +48,11 @@ bool split_examples(examples *all, split_request request, split *sets)
     /* Uncentred features make the curvature large and the inner steps short. The test rows have
      * no part in the mean. */
     examples_centre(all, train + valid);
+    const int64_t seen = train + valid - request.held_out;
     *sets = (split){
         .train = examples_view(all, 0, train),
-        .valid = examples_view(all, train, valid),
-        .test = examples_view(all, train + valid, all->count - train - valid),
+        .valid = examples_view(all, train, seen - train),
+        .test = examples_view(all, seen, request.held_out ? request.held_out : all->count - seen),
         .changed = changed,
     };
     return true;

@@ -11,6 +11,7 @@ typedef struct split_request {
     int64_t valid_rows; /* likewise */
     double noise;       /* the share of training labels to change */
     uint64_t seed;
+    int64_t held_out; /* so many of the validation rows take the test rows' place; or 0 */
 } split_request;
 
 enum {
