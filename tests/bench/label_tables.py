@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator as Random
 from sklearn import datasets
 
 Array = Any
-Random = np.random.Generator
 Rows = tuple[Any, Array]  # an array or a frame, and the true classes
 
 FASHION = Path(os.environ.get("BILEVEL_FASHION", "/usr/share/datasets/fashion-mnist"))

@@ -1,8 +1,9 @@
 """find_wrong_labels takes arrays, frames and sparse matrices, and answers in the rows' order."""
 
-import bilevel
 import numpy as np
 import pytest
+
+import bilevel
 
 
 def squares(rows=500):

@@ -69,18 +69,23 @@ def _classes_of(y: Any) -> tuple[Array, Array]:
     labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
     if labels.ndim != 1:
         raise _refuse(f"y must hold one label for each row, but has the shape {labels.shape}")
-    gaps = np.ravel(y.isna()) if hasattr(y, "isna") else np.equal(labels, None) | (labels != labels)
+    if hasattr(y, "isna"):
+        gaps = np.ravel(y.isna())
+    else:
+        gaps = np.array(
+            [one is None or (isinstance(one, float) and np.isnan(one)) for one in labels.tolist()]
+        )
     if gaps.any():
         raise _refuse(f"the label of row {gaps.argmax()} (from 0) is missing")
     if labels.dtype == object and len(set(map(type, labels))) > 1:
         labels = labels.astype(str)
     classes, codes = np.unique(labels, return_inverse=True)
-    if classes.dtype.kind in "iuf" and len(classes) > 20:
-        if (classes % 1).any() or len(labels) < 4 * len(classes):
-            raise _refuse(
-                f"y holds {len(classes)} different numbers, so it seems to be a measurement; "
-                "this is for classes"
-            )
+    are_many = classes.dtype.kind in "iuf" and len(classes) > 20
+    if are_many and ((classes % 1).any() or len(labels) < 4 * len(classes)):
+        raise _refuse(
+            f"y holds {len(classes)} different numbers; this is for classes, and not for a "
+            "numeric target"
+        )
     return classes, codes.astype(np.int32)
 
 
