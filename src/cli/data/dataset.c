@@ -96,10 +96,11 @@ static bool survey(reader *self)
 
 static bool is_in_every_set(const reader *self, int index)
 {
+    const char *train = self->sources->features->path;
     for (const source *one = self->sources; one < self->sources + SET_COUNT; one++)
         if (one->features && one->columns[index] < 0) {
             complain("%s has no column \"%s\", which %s has; add it, or leave it out with --ignore",
-                     one->features->path, self->columns[index].name, self->sources->features->path);
+                     one->features->path, self->columns[index].name, train);
             return false;
         }
     return true;
