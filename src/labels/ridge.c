@@ -205,7 +205,7 @@ static bl_status fit_model(ridge_model *self, const double *scales, int64_t inpu
 static int64_t centre_count(const evidence *from)
 {
     const int64_t wanted = larger(larger(600, 4 * (int64_t)from->classes),
-                                  smaller((int64_t)(4 * sqrt((double)from->labelled)), 1000));
+                                  smaller((int64_t)(4 * sqrt((double)from->labelled)), 800));
     return smaller(smaller(wanted, MOST_CENTRES), from->labelled);
 }
 

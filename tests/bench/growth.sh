@@ -14,10 +14,13 @@ seconds() {
     "$bench" --data "$mnist" "$@" | jq .seconds
 }
 
-# Prints the seconds and the peak megabytes of `bilevel clean`, as a JSON array.
+# Prints the seconds of `bilevel clean`, its peak megabytes, and its seconds after the first line of
+# output, which ends the loading, as a JSON array.
 cost() {
-    /usr/bin/time -f '[%e, %M * 1024 / 1e6]' -o "$scratch/cost" "$program" clean --quiet "$@" >/dev/null
-    jq -cnf "$scratch/cost"
+    local loaded
+    loaded=$(/usr/bin/time -f '[%e, %M * 1024 / 1e6]' -o "$scratch/cost" "$program" clean --quiet "$@" |
+        { read -r && date +%s.%N && cat >/dev/null; })
+    jq -cn "$(<"$scratch/cost") + [now - $loaded]"
 }
 
 # A table of 100 features and 5 classes: table ROWS WRONG_SHARE SEED
@@ -69,7 +72,8 @@ done
 for rows in 100000 1000000; do
     table "$rows" 0.2 1 >"$scratch/train.csv"
     table $((rows / 100)) 0 2 >"$scratch/valid.csv"
-    figures=$(cost --train "$scratch/train.csv" --valid "$scratch/valid.csv")
+    figures=$(cost --train "$scratch/train.csv" --valid "$scratch/valid.csv" --out "$scratch/run")
     show "clean on a table of $rows rows, seconds" "${figures}[0]"
+    show "clean on a table of $rows rows, seconds after loading" "${figures}[2]"
     show "clean on a table of $rows rows, peak MB" "${figures}[1]"
 done

@@ -55,6 +55,19 @@ static bool is_copied(const sheet *original, int index)
     return original->names.count == 0 || !names_a_verdict(original->names.items[index]);
 }
 
+/* A number stays as it was written. Plain ones, which are most, are not even read. */
+static void copy_cell(const copier *self, const char *text)
+{
+    numeral ignored;
+    const char *digits = text + (*text == '-');
+    if (!digits[strspn(digits, "0123456789.")])
+        fputs(text, self->file);
+    else if (read_numeral(text, &ignored) || is_missing(text))
+        fprintf(self->file, strchr(text, self->separator) ? "\"%s\"" : "%s", text);
+    else
+        write_csv_text(self->file, text);
+}
+
 static bool copy_row(void *user, const cell *cells)
 {
     copier *self = user;
@@ -64,11 +77,7 @@ static bool copy_row(void *user, const cell *cells)
     for (int i = 0; i < self->original->width; i++) {
         if (!is_copied(self->original, i))
             continue;
-        if (cells[i].kind == CELL_TEXT)
-            write_csv_text(self->file, cells[i].text);
-        else
-            fprintf(self->file, strchr(cells[i].text, self->separator) ? "\"%s\"" : "%s",
-                    cells[i].text);
+        copy_cell(self, cells[i].text);
         fputc(self->separator, self->file);
     }
     const double weight = bl_audit_weights(found->audit)[self->row];
@@ -88,6 +97,8 @@ static void copy_table(FILE *file, const void *content)
     copier *self = *(copier *const *)content;
     const text_list *names = &self->original->names;
     self->file = file;
+    self->original->keeps_text = true;
+    flockfile(file); /* once, and not for every cell */
     for (int i = 0; i < names->count; i++)
         if (is_copied(self->original, i)) {
             write_csv_text(file, names->items[i]);
@@ -98,6 +109,7 @@ static void copy_table(FILE *file, const void *content)
                 i + 1 < COUNT_OF(verdict_columns) ? self->separator : '\n');
     self->is_whole = self->original->scan(self->original, copy_row, self) &&
                      self->row == self->found->data->sets[TRAIN_SET].count;
+    funlockfile(file);
 }
 
 static bool write_verdicts(const findings *found, sheet *original, const char *folder)

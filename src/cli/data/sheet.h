@@ -28,6 +28,7 @@ typedef struct sheet {
     int titles;                /* the rows that were skipped above a table */
     char separator;            /* of a table's cells */
     bool has_point, has_comma; /* as a decimal mark, in the rows read so far */
+    bool keeps_text;           /* when set, a table's scan is quicker, and calls every cell text */
     bool is_array;             /* whose first axis gives the rows */
     int rank;
     int64_t shape[NPY_MAX_RANK];

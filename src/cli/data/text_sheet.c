@@ -32,6 +32,8 @@ static char likely_mark(const text_sheet *self, int column, char mark)
 static cell read_cell(text_sheet *self, int column, const char *text)
 {
     numeral found;
+    if (self->base.keeps_text)
+        return (cell){CELL_TEXT, NAN, text};
     if (!read_numeral(text, &found))
         return (cell){is_missing(text) ? CELL_MISSING : CELL_TEXT, NAN, text};
     cell made = {CELL_NUMBER, found.number, text};
