@@ -12,7 +12,7 @@ Usage: ./run.sh demo                   compare the methods on the counter-exampl
        ./run.sh growth MNIST           measure how time and memory grow with K and the rows
        ./run.sh table1 MNIST           measure the cells of Table 1 that docs/table1.jsonl lacks
        ./run.sh few-rows MNIST         compare the methods where y has more elements than f has rows
-       ./run.sh table2 OMNIGLOT        measure the cells of Table 2 that docs/table2.jsonl lacks
+       ./run.sh table2 OMNIGLOT        train the methods of Table 2 that docs/table2.jsonl lacks
 
 MNIST is the folder of its four IDX files, and OMNIGLOT that of images_background.zip and
 images_evaluation.zip.

@@ -1,24 +1,30 @@
 #!/usr/bin/env bash
-# Measures the cells of the paper's Table 2 that the results file lacks, and prints the table.
-# Usage: table2.sh PROGRAM OMNIGLOT RESULTS [MINUTES]
+# Trains a network by each method that the results file lacks, and prints the paper's Table 2 beside
+# ours. A run that was interrupted goes on from its checkpoint, which lies beside the program.
+# Usage: table2.sh PROGRAM OMNIGLOT RESULTS [METHOD...]
 set -euo pipefail
-program=$1 omniglot=$2 results=$3 minutes=${4:-2}
+program=$1 omniglot=$2 results=$3
+shift 3
+(($#)) || set -- bda rhg trhg maml meta-sgd reptile
+declare -A budget=([rhg]=10000 [trhg]=10000 [bda]=10000 [maml]=8000 [meta-sgd]=8000 [reptile]=8000)
 
 touch "$results"
-for size in "5 1" "20 1" "5 5" "20 5"; do
-    read -r ways shots <<<"$size"
-    for method in maml meta-sgd reptile rhg trhg bda; do
-        cell=".method == \"$method\" and .ways == $ways and .shots == $shots"
-        [[ $(jq -s "any($cell)" "$results") == false ]] || continue
-        echo "$method, $ways-way $shots-shot: $minutes minutes" >&2
-        line=$("$program" fewshot --data "$omniglot" --method "$method" --ways "$ways" \
-            --shots "$shots" --minutes "$minutes" --json --quiet)
-        jq -c "{method, ways, shots, K, minutes: $minutes, iterations, accuracy, ci95, F}" \
-            <<<"$line" >>"$results"
-    done
+for method; do
+    [[ $(jq -s "any(.method == \"$method\")" "$results") == false ]] || continue
+    folder=$(dirname "$program")/table2-$method
+    lines=$("$program" fewshot --data "$omniglot" --method "$method" --iters "${budget[$method]}" \
+        --transductive --also 5x5,20x1,20x5 --out "$folder" --resume --json)
+    jq -c '{method, ways, shots, K, iterations, seconds, accuracy, ci95, strict_accuracy, F}' \
+        <<<"$lines" >>"$results"
+    rm -r "$folder"
 done
+
 jq -rs 'def two: . * 100 | round / 100;
-    (["method", "ways", "shots", "accuracy", "+-95%", "iters"],
-     (sort_by(.method, .ways, .shots)[]
-      | [.method, .ways, .shots, (.accuracy | two), (.ci95 | two), .iterations]))
+    {maml: [98.7, 99.91, 95.8, 98.9], "meta-sgd": [97.97, 98.96, 93.98, 98.4],
+     reptile: [97.68, 99.48, 89.43, 97.12], rhg: [98.6, 99.5, 95.5, 98.4],
+     trhg: [98.74, 99.52, 95.82, 98.95], bda: [99.04, 99.62, 96.5, 99.1]} as $paper
+    | (["method", "ways", "shots", "accuracy", "+-95%", "paper", "strict", "iters"],
+       (group_by(.method)[] | sort_by(.ways, .shots) | to_entries[] | .key as $column | .value
+        | [.method, .ways, .shots, (.accuracy | two), (.ci95 | two), $paper[.method][$column],
+           (.strict_accuracy | two), .iterations]))
     | map(tostring | (. + " " * 10)[:10]) | add' "$results"

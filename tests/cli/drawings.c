@@ -17,7 +17,8 @@ enum {
     REACH = 22,
     STROKES = 4,
     PEN_RADIUS = 2,
-    JITTER = 1
+    NEAT = 1,
+    UNTIDY = 4
 };
 
 static void draw_stroke(uint8_t canvas[CANVAS][CANVAS], const double ends[4])
@@ -37,7 +38,7 @@ void make_parents(const char *path)
     free(folder);
 }
 
-void write_drawing(const char *path, int label, int variant)
+static void write_jittered(const char *path, int label, int variant, int jitter)
 {
     uint8_t canvas[CANVAS][CANVAS];
     memset(canvas, 255, sizeof canvas);
@@ -46,7 +47,7 @@ void write_drawing(const char *path, int label, int variant)
     for (int stroke = 0; stroke < STROKES; stroke++) {
         double ends[4];
         for (int i = 0; i < 4; i++)
-            ends[i] = 0.5 * CANVAS + REACH * draw_signed(&pattern) + JITTER * draw_signed(&hand);
+            ends[i] = 0.5 * CANVAS + REACH * draw_signed(&pattern) + jitter * draw_signed(&hand);
         draw_stroke(canvas, ends);
     }
     make_parents(path);
@@ -54,12 +55,27 @@ void write_drawing(const char *path, int label, int variant)
     assert_true(png_image_write_to_file(&png, path, 0, canvas, 0, NULL));
 }
 
-void write_drawings(const char *folder, int classes, int images_each)
+void write_drawing(const char *path, int label, int variant)
+{
+    write_jittered(path, label, variant, NEAT);
+}
+
+static void write_tree(const char *folder, int classes, int images_each, int jitter)
 {
     for (int label = 0; label < classes; label++)
         for (int variant = 0; variant < images_each; variant++) {
             char *path = format_text("%s/class%03d/%02d.png", folder, label, variant);
-            write_drawing(path, label, variant);
+            write_jittered(path, label, variant, jitter);
             free(path);
         }
+}
+
+void write_drawings(const char *folder, int classes, int images_each)
+{
+    write_tree(folder, classes, images_each, NEAT);
+}
+
+void write_untidy_drawings(const char *folder, int classes, int images_each)
+{
+    write_tree(folder, classes, images_each, UNTIDY);
 }

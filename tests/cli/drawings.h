@@ -8,6 +8,9 @@ void write_drawing(const char *path, int label, int variant);
 /* Writes variants from 0 as folder/class000/00.png and so on, and makes the folders. */
 void write_drawings(const char *folder, int classes, int images_each);
 
+/* The same with so much jitter that an untrained network often errs. */
+void write_untidy_drawings(const char *folder, int classes, int images_each);
+
 /* Makes the folders that lead to a file. */
 void make_parents(const char *path);
 

@@ -1,4 +1,5 @@
 /* Checkpoint files that fit a run, and those that do not. */
+#include "drawings.h"
 #include "harness.h"
 
 #include "files/npz.h"
@@ -72,6 +73,44 @@ static void samples_with_the_default_K_resume_as_they_began(void **state)
         json_decref(resumed);
         free(line);
     }
+}
+
+#define FEWSHOT                                                            \
+    "fewshot --data drawings --ways 3 --iters 2 --episodes 3 --dtype f64 " \
+    "--method bda,maml,reptile --out run"
+
+/* A network is too large to store, so the sample is the settings that version 0.1 wrote for this
+ * command. The figures are its too. */
+static void few_shot_checkpoints_of_version_1_keep_their_recipe(void **state)
+{
+    (void)state;
+    const char *const paths[] = {SAVED, "run/maml-K1.npz", "run/reptile-K5.npz"};
+    write_drawings("drawings", 16, 5);
+    json_t *made = run_for_json(FEWSHOT " --recipe 1");
+    assert_near(figure(made, 0, "F"), 0.262160762379235, 1e-9);
+    assert_near(figure(made, 1, "F"), 0.628815740599180, 1e-9);
+    char *sample = read_file("samples/fewshot-1.jsonl");
+    json_t *settings = parse_lines(sample);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        checkpoint saved;
+        assert_null(checkpoint_read(&saved, paths[i]));
+        json_decref(saved.settings);
+        saved.settings = json_incref(json_array_get(settings, i));
+        assert_int_equal(checkpoint_write(&saved, paths[i]), 0);
+        checkpoint_release(&saved);
+    }
+    json_t *resumed = run_for_json(FEWSHOT " --resume");
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        assert_near(figure(resumed, i, "F"), figure(made, i, "F"), 1e-12);
+    write_drawings("support", 2, 1);
+    write_drawing("query.png", 1, 9);
+    json_t *labels = run_for_json("classify --model run/maml-K1.npz --support support query.png");
+    assert_near(figure(labels, 0, "probability"), 0.550487433103640, 1e-9);
+    json_decref(labels);
+    json_decref(resumed);
+    json_decref(settings);
+    json_decref(made);
+    free(sample);
 }
 
 static void other_settings_are_refused_by_name(void **state)
@@ -203,6 +242,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(the_stored_sample_of_version_1_resumes),
         scratch_test(samples_with_the_default_K_resume_as_they_began),
+        scratch_test(few_shot_checkpoints_of_version_1_keep_their_recipe),
         scratch_test(other_settings_are_refused_by_name),
         scratch_test(data_is_known_by_its_content),
         scratch_test(each_problem_file_has_its_own_checkpoint),

@@ -62,7 +62,7 @@ static void a_model_without_a_head_takes_any_number_of_unequal_classes(void **st
 static void a_model_with_a_head_takes_at_most_its_ways(void **state)
 {
     (void)state;
-    train(TRAIN " --method maml,meta-sgd --lower-step 0.05 --lr 0.001");
+    train(TRAIN " --method maml,meta-sgd --train-ways 3 --lower-step 0.05 --lr 0.001");
     train(TRAIN " --method reptile --lower-step 0.001 --lr 1 --test-steps 20");
     write_task(2);
     assert_labels("classify --model run/maml-K3.npz --support support 0.png 1.png", 2);

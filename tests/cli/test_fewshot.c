@@ -120,6 +120,7 @@ static void predict(task *one, const char *method, bool transductive)
          .adapts_all = strcmp(method, "bda") != 0,
          .transductive = transductive,
          .ways = WAYS,
+         .learned_outputs = method[0] == 'm' ? WAYS + 1 : 0,
          .support_rows = WAYS,
          .query_rows = QUERY_ROWS,
          .steps = 3},
@@ -180,7 +181,7 @@ static void queries_inform_each_other_only_when_transductive(void **state)
 static void training_lowers_the_test_loss_of_every_method(void **state)
 {
     (void)state;
-    write_drawings("drawings", 16, 5);
+    write_untidy_drawings("drawings", 40, 5);
     json_t *before =
         run_for_json(SMALL "--method rhg,trhg,bda,maml,fomaml,meta-sgd,reptile --iters 0");
     json_t *after =
@@ -211,6 +212,49 @@ static void threads_change_no_bit_and_minutes_end_a_run(void **state)
     json_decref(timed);
 }
 
+static void further_sizes_score_the_same_network(void **state)
+{
+    (void)state;
+    write_drawings("drawings", 16, 5);
+    json_t *one = run_for_json(SMALL "--method bda,meta-sgd,reptile --iters 2");
+    json_t *three = run_for_json(SMALL "--method bda,meta-sgd,reptile --iters 2 --also 4X2,3x1");
+    assert_int_equal(json_array_size(three), 9);
+    for (size_t i = 0; i < 3; i++) {
+        assert_near(figure(three, 3 * i, "F"), figure(one, i, "F"), 0);
+        assert_near(figure(three, 3 * i + 2, "F"), figure(one, i, "F"), 0);
+        assert_near(figure(three, 3 * i + 1, "ways"), 4, 0);
+        assert_near(figure(three, 3 * i + 1, "shots"), 2, 0);
+        assert_true(figure(three, 3 * i + 1, "F") != figure(one, i, "F"));
+    }
+    json_decref(one);
+    json_decref(three);
+}
+
+/* Untrained, so that both runs score one network. */
+static void the_strict_figure_is_that_of_a_run_without_transduction(void **state)
+{
+    (void)state;
+    write_untidy_drawings("drawings", 16, 5);
+    json_t *strict = run_for_json(SMALL "--iters 0 --ways 4 --episodes 40");
+    json_t *both = run_for_json(SMALL "--iters 0 --ways 4 --episodes 40 --transductive");
+    assert_near(figure(both, 0, "strict_accuracy"), figure(strict, 0, "accuracy"), 0);
+    assert_true(figure(both, 0, "accuracy") != figure(strict, 0, "accuracy"));
+    json_decref(strict);
+    json_decref(both);
+}
+
+/* With its head in x, Reptile's features stayed near chance for thousands of tasks. */
+static void reptile_keeps_no_head_and_so_takes_any_ways(void **state)
+{
+    (void)state;
+    write_drawings("drawings", 16, 5);
+    json_t *lines = run_for_json(SMALL "--method reptile --train-ways 3 --iters 2 --also 16x1");
+    assert_true(figure(lines, 1, "accuracy") > 50);
+    json_decref(lines);
+    assert_contains(run_bilevel(SMALL "--method reptile -K 1 --iters 2 --json")->out, "Raise -K");
+    assert_refused(SMALL "--method bda,maml --also 5x1", "maml learns a head of 4");
+}
+
 static void unusable_data_and_flags_are_named(void **state)
 {
     (void)state;
@@ -220,6 +264,10 @@ static void unusable_data_and_flags_are_named(void **state)
     assert_refused("fewshot --data drawings --ways 1", "ways");
     assert_refused("fewshot --data drawings --ways 5", "4 classes are too few");
     assert_refused("fewshot --data drawings --ways 2 --shots 3", "class000 has 3 images");
+    assert_refused("fewshot --data drawings --ways 2 --also 2x3", "class000 has 3 images");
+    assert_refused("fewshot --data drawings --ways 2 --also 5x1", "only 4 classes are held out");
+    assert_refused("fewshot --data drawings --also 5x1,20", "WAYSxSHOTS");
+    assert_refused("fewshot --data drawings --recipe 3", "--recipe takes");
 }
 
 int main(void)
@@ -231,6 +279,9 @@ int main(void)
         cmocka_unit_test(queries_inform_each_other_only_when_transductive),
         scratch_test(training_lowers_the_test_loss_of_every_method),
         scratch_test(threads_change_no_bit_and_minutes_end_a_run),
+        scratch_test(further_sizes_score_the_same_network),
+        scratch_test(the_strict_figure_is_that_of_a_run_without_transduction),
+        scratch_test(reptile_keeps_no_head_and_so_takes_any_ways),
         scratch_test(unusable_data_and_flags_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #define CLEAN "clean --data data --method bda -K 5 --quiet"
-#define FEWSHOT "fewshot --data drawings --ways 2 --queries 1 --tasks 1 -K 1 --episodes 2 --quiet"
+#define FEWSHOT "fewshot --data drawings --ways 2 --queries 1 --tasks 1 -K 2 --episodes 2 --quiet"
 
 /* Long enough to be stopped, and yet it ends should a failed test leave it running. */
 #define LONG_CLEAN CLEAN " --iters 100000 --minutes 2"
@@ -133,8 +133,8 @@ static void few_shot_schedules_go_on_where_they_stopped(void **state)
     write_drawings("drawings", 8, 2);
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
         char *command = format_text(FEWSHOT " --iters 30 --test-steps 1 --method %s", methods[i]);
-        char *broken = format_text("broken/%s-K1.npz", methods[i]);
-        char *whole = format_text("whole/%s-K1.npz", methods[i]);
+        char *broken = format_text("broken/%s-K2.npz", methods[i]);
+        char *whole = format_text("whole/%s-K2.npz", methods[i]);
         stop_with(SIGINT, command, broken);
         assert_in_range(steps_in(broken), 1, 29);
         succeed(command, "--out broken --resume");

@@ -60,15 +60,15 @@ static char *build_learner(classifier *self, const checkpoint *model, int64_t su
         return format_text("it comes from `%.40s`, not from `%s`", maker, fewshot_command.name);
     learner_settings settings;
     network_spec *spec = &settings.network;
-    if (!recipe_learner(find_flag, model, support_rows, QUERY_ROWS, &settings) ||
+    if (!recipe_learner(find_flag, model, self->classes, support_rows, QUERY_ROWS, &settings) ||
         spec->steps > MAX_STEPS)
         return format_text("its settings are incomplete or out of range");
-    if (spec->adapts_all && self->classes > spec->ways)
+    if (spec->learned_outputs && self->classes > spec->learned_outputs)
         return format_text("this %s model tells at most %d classes apart, and --support has %d; "
                            "train with more --ways, or with bda",
-                           settings.method, spec->ways, self->classes);
-    if (!spec->adapts_all)
-        spec->ways = self->classes;
+                           settings.method, spec->learned_outputs, self->classes);
+    if (spec->is_plain && spec->learned_outputs)
+        spec->ways = spec->learned_outputs;
     if (learner_create(&self->learner, &settings) != BL_OK ||
         bl_solver_restore(self->learner.solver, BL_PART_X, model->x.numbers, model->x.shape[0]) !=
             BL_OK)
@@ -103,7 +103,7 @@ void classifier_destroy(classifier *self)
 
 bool classifier_predict(classifier *self, const float *images, int count, double *probabilities)
 {
-    /* A head that is part of x may have more outputs than there are classes. */
+    /* A plain head that is part of x may use more outputs than there are classes. */
     const size_t outputs = (size_t)self->learner.network.spec.ways;
     float *queries = allocate(QUERY_ROWS, IMAGE_PIXELS * sizeof *queries);
     double *logits = allocate(QUERY_ROWS, outputs * sizeof *logits);

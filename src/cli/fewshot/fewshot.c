@@ -2,21 +2,13 @@
 #include "commands.h"
 #include "fewshot/recipe.h"
 #include "fewshot/training.h"
-#include "images/orientation.h"
 #include "paper.h"
 #include "report/report.h"
+#include "run/keeper.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-enum {
-    TEST_QUERIES = 10,
-    MAX_IMAGES_EACH = 1000
-};
 
 static const char default_minutes[] = "8";
 
@@ -28,16 +20,40 @@ typedef struct experiment {
     double loading_seconds;
 } experiment;
 
-static void add_row(experiment *self, const fewshot_result *result)
+static bool is_transductive(const experiment *self)
 {
-    const episode_size *size = &self->lesson.test;
+    return argument(self->settings->given, "transductive") != NULL;
+}
+
+static void add_header(experiment *self)
+{
+    static const char *const last[] = {"paper (Omniglot)", "iters", "seconds"};
+    table_add_row(&self->scores, text_cell("method"));
+    table_add_cell(&self->scores, text_cell("K"));
+    if (self->lesson.size_count > 1)
+        table_add_cell(&self->scores, text_cell("ways x shots"));
+    table_add_cell(&self->scores, text_cell("accuracy"));
+    table_add_cell(&self->scores, text_cell("+-95%"));
+    if (is_transductive(self))
+        table_add_cell(&self->scores, text_cell("strict"));
+    for (size_t i = 0; i < COUNT_OF(last); i++)
+        table_add_cell(&self->scores, text_cell(last[i]));
+}
+
+static void add_row(experiment *self, const fewshot_result *result, int index)
+{
+    const episode_size *size = &self->lesson.sizes[index];
     const run *one = &result->run;
     bool is_omniglot_test =
         self->lesson.scored == &self->lesson.classes.test && self->lesson.scored->count == 423;
     table_add_row(&self->scores, text_cell(one->method));
     table_add_cell(&self->scores, format_text("%" PRId64, one->step_count));
-    table_add_cell(&self->scores, percent_cell(result->score.accuracy));
-    table_add_cell(&self->scores, percent_cell(result->score.ci95));
+    if (self->lesson.size_count > 1)
+        table_add_cell(&self->scores, format_text("%dx%d", size->ways, size->shots));
+    table_add_cell(&self->scores, percent_cell(result->scores[index].accuracy));
+    table_add_cell(&self->scores, percent_cell(result->scores[index].ci95));
+    if (is_transductive(self))
+        table_add_cell(&self->scores, percent_cell(result->strict_accuracies[index]));
     table_add_cell(&self->scores,
                    percent_cell(is_omniglot_test
                                     ? paper_few_shot(one->method, size->ways, size->shots)
@@ -48,25 +64,40 @@ static void add_row(experiment *self, const fewshot_result *result)
         table_add_cell(&self->scores, text_cell(run_status_name(one)));
 }
 
-static void print_json(const experiment *self, const fewshot_result *result)
+static void print_json(const experiment *self, const fewshot_result *result, int index)
 {
     json_t *object = run_as_json(&result->run);
-    json_object_set_new(object, "F", number_or_null(result->score.loss));
-    json_object_set_new(object, "accuracy", number_or_null(result->score.accuracy));
-    json_object_set_new(object, "ci95", number_or_null(result->score.ci95));
-    json_object_set_new(object, "ways", json_integer(self->lesson.test.ways));
-    json_object_set_new(object, "shots", json_integer(self->lesson.test.shots));
-    json_object_set_new(object, "transductive",
-                        json_boolean(argument(self->settings->given, "transductive")));
+    json_object_set_new(object, "F", number_or_null(result->scores[index].loss));
+    json_object_set_new(object, "accuracy", number_or_null(result->scores[index].accuracy));
+    json_object_set_new(object, "ci95", number_or_null(result->scores[index].ci95));
+    json_object_set_new(object, "strict_accuracy",
+                        number_or_null(result->strict_accuracies[index]));
+    json_object_set_new(object, "ways", json_integer(self->lesson.sizes[index].ways));
+    json_object_set_new(object, "shots", json_integer(self->lesson.sizes[index].shots));
+    json_object_set_new(object, "transductive", json_boolean(is_transductive(self)));
     print_json_line(object);
 }
 
-/* The flags of one run: the command line's, over its method's defaults. */
+/* The flags of one run: the command line's, over the defaults of its recipe. A resumed run keeps
+ * the recipe that it began with. */
 static arguments *flags_for(const plan *settings, const char *method)
 {
     arguments *own = arguments_copy(settings->given);
     const char *place = "the defaults";
-    for (const option_default *one = recipe_for(method)->defaults; one->name; one++)
+    const run_request first = {
+        .method = method,
+        .step_count = argument_is_given(own, "K") ? settings->step_counts.items[0]
+                                                  : recipe_for(LATEST_RECIPE, method)->steps,
+    };
+    const double stored = keeper_stored_number(settings, &first, "recipe");
+    if (recipe_for(stored, method)) {
+        char *text = format_text("%g", stored);
+        argument_from_file(own, "recipe", text, "the checkpoint");
+        free(text);
+    }
+    const recipe *used = recipe_for(strtod(argument(own, "recipe"), NULL), method);
+    argument_from_file(own, "K", used->steps, place);
+    for (const option_default *one = used->defaults; one->name; one++)
         argument_from_file(own, one->name, one->text, place);
     if (!argument_is_given(own, "iters"))
         argument_from_file(own, "minutes", default_minutes, place);
@@ -89,9 +120,11 @@ static void run_method(experiment *self, int index)
         result.run.seconds += self->loading_seconds + seconds_now() - start;
         report_add_run(self->results, &result.run);
         report_warn(self->results);
-        add_row(self, &result);
-        if (self->settings->json)
-            print_json(self, &result);
+        for (int i = 0; i < self->lesson.size_count; i++) {
+            add_row(self, &result, i);
+            if (self->settings->json)
+                print_json(self, &result, i);
+        }
     }
     plan_release(&all);
     arguments_destroy(own);
@@ -104,24 +137,20 @@ static char *heading(const experiment *self)
     return format_text(
         "%d-way %d-shot; %d classes for training, %d for validation, %d for testing%s\n"
         "Accuracy in percent on %" PRId64 " %s episodes, with batch statistics from %s",
-        shared->test.ways, shared->test.shots, classes->train.count, classes->valid.count,
+        shared->sizes[0].ways, shared->sizes[0].shots, classes->train.count, classes->valid.count,
         classes->test.count, classes->train.turns > 1 ? ", each in 4 rotations" : "",
         shared->episodes, shared->scored == &classes->test ? "test" : "validation",
-        argument(self->settings->given, "transductive") ? "the queries (transductive)"
-                                                        : "the support set alone");
+        is_transductive(self) ? "the queries (transductive), or the support set (strict)"
+                              : "the support set alone");
 }
 
 static exit_status run_experiment(experiment *self)
 {
-    static const char *const header[] = {"K",     "accuracy", "+-95%", "paper (Omniglot)",
-                                         "iters", "seconds"};
     self->results = report_create(self->settings);
     if (!self->results)
         return STATUS_BAD_INPUT;
     report_show_text(self->results, heading(self));
-    table_add_row(&self->scores, text_cell("method"));
-    for (size_t i = 0; i < COUNT_OF(header); i++)
-        table_add_cell(&self->scores, text_cell(header[i]));
+    add_header(self);
     for (int i = 0; i < self->settings->methods.count; i++)
         run_method(self, i);
     report_show_table(self->results, &self->scores);
@@ -129,101 +158,39 @@ static exit_status run_experiment(experiment *self)
     return report_finish(self->results, fewshot_command.name);
 }
 
-static bool read_flags(const plan *settings, lesson *shared)
+/* Before any training, so that a slip in the flags costs no time. */
+static bool method_suits(const experiment *self, const char *method)
 {
-    const arguments *given = settings->given;
-    for (int i = 0; i < settings->methods.count; i++)
-        if (!recipe_for(settings->methods.items[i])) {
-            complain("fewshot has no method %s; it takes rhg, trhg, bda, maml, fomaml, meta-sgd "
-                     "and reptile",
-                     settings->methods.items[i]);
-            return false;
-        }
-    const char *data = argument(given, "data");
-    if (!data || access(data, F_OK) != 0) {
-        if (data)
-            complain("cannot read %s: %s", data, strerror(errno));
-        complain("fewshot needs --data PATH: get Omniglot's images_background.zip and "
-                 "images_evaluation.zip from brendenlake/omniglot, or name a folder of images for "
-                 "each class");
+    if (!recipe_for(LATEST_RECIPE, method)) {
+        complain("fewshot has no method %s; it takes rhg, trhg, bda, maml, fomaml, meta-sgd and "
+                 "reptile",
+                 method);
         return false;
     }
-    int64_t ways = 0;
-    int64_t shots = 0;
-    int64_t queries = 0;
-    int64_t test_steps = 0;
-    int64_t train_ways = 0;
-    bool ok = argument_count(given, "ways", 2, MAX_WAYS, &ways) &&
-              argument_count(given, "shots", 1, MAX_IMAGES_EACH, &shots) &&
-              argument_count(given, "queries", 1, MAX_IMAGES_EACH, &queries) &&
-              argument_count(given, "test-steps", 1, 100000, &test_steps) &&
-              argument_count(given, "train-ways", 2, MAX_WAYS, &train_ways) &&
-              argument_count(given, "episodes", 2, 1000000, &shared->episodes) &&
-              argument_real(given, "distort", 0, 5, &shared->distortion);
-    shared->train =
-        (episode_size){(int)(train_ways > ways ? train_ways : ways), (int)shots, (int)queries};
-    shared->test = (episode_size){(int)ways, (int)shots, TEST_QUERIES};
-    shared->scored = argument(given, "tune") ? &shared->classes.valid : &shared->classes.test;
-    return ok;
-}
-
-/* Episodes take fewer queries when the classes are small. */
-static bool fit_episodes(const image_set *images, lesson *shared)
-{
-    const image_class *smallest = images->classes;
-    for (int i = 1; i < images->count; i++)
-        smallest = images->classes[i].count < smallest->count ? &images->classes[i] : smallest;
-    int spare = smallest->count - shared->test.shots;
-    if (spare < 1) {
-        complain("the class %s has %d image%s, but %d-shot episodes need at least %d",
-                 smallest->name, smallest->count, smallest->count == 1 ? "" : "s",
-                 shared->test.shots, shared->test.shots + 1);
-        return false;
-    }
-    shared->fewest_images = smallest->count;
-    shared->train.queries = spare < shared->train.queries ? spare : shared->train.queries;
-    shared->test.queries = spare < shared->test.queries ? spare : shared->test.queries;
-    return true;
-}
-
-/* Of the pixels as they are stored, which checkpoints have always gone by. */
-static fingerprint fingerprint_of(const char *path, const image_set *images)
-{
-    image_set stored = {0};
-    if (stop_turning() && image_set_read(path, &stored))
-        images = &stored;
-    fingerprint print = 0;
-    for (const image_class *one = images->classes; one < images->classes + images->count; one++) {
-        print = fingerprint_add(print, &one->count, sizeof one->count);
-        print =
-            fingerprint_add(print, one->pixels, (size_t)one->count * IMAGE_PIXELS * sizeof(float));
-    }
-    image_set_release(&stored);
-    return print;
+    arguments *own = flags_for(self->settings, method);
+    const double number = strtod(argument(own, "recipe"), NULL);
+    const int outputs = (int)recipe_outputs(number, method, strtod(argument(own, "ways"), NULL),
+                                            strtod(argument(own, "train-ways"), NULL));
+    arguments_destroy(own);
+    if (outputs && self->lesson.most_ways > outputs)
+        complain("--also asks for %d ways, but %s learns a head of %d; raise --train-ways",
+                 self->lesson.most_ways, method, outputs);
+    return !outputs || self->lesson.most_ways <= outputs;
 }
 
 static exit_status fewshot(const arguments *given)
 {
     double start = seconds_now();
     plan settings;
-    image_set images = {0};
     experiment self = {.settings = &settings};
-    lesson *shared = &self.lesson;
-    exit_status status = STATUS_BAD_INPUT;
-    shared->validation = lesson_tracker(shared);
-    if (plan_read(&settings, given) && read_flags(&settings, shared) &&
-        image_set_read(argument(given, "data"), &images) && fit_episodes(&images, shared) &&
-        split_classes(&images, argument(given, "upright") ? 1 : 4, shared->test.ways,
-                      &shared->classes)) {
-        shared->data = settings.out ? fingerprint_of(argument(given, "data"), &images) : 0;
-        int available = shared->classes.train.count * shared->classes.train.turns;
-        shared->train.ways = available < shared->train.ways ? available : shared->train.ways;
-        self.loading_seconds = seconds_now() - start;
-        status = run_experiment(&self);
-    }
-    text_list_release(&shared->validation.names);
-    class_split_release(&shared->classes);
-    image_set_release(&images);
+    self.lesson.validation = lesson_tracker(&self.lesson);
+    bool is_ready = plan_read(&settings, given) && lesson_read_flags(&self.lesson, given);
+    for (int i = 0; is_ready && i < settings.methods.count; i++)
+        is_ready = method_suits(&self, settings.methods.items[i]);
+    is_ready = is_ready && lesson_load(&self.lesson, &settings);
+    self.loading_seconds = seconds_now() - start;
+    const exit_status status = is_ready ? run_experiment(&self) : STATUS_BAD_INPUT;
+    lesson_release(&self.lesson);
     plan_release(&settings);
     return status;
 }
@@ -232,11 +199,13 @@ static const flag flags[] = {
     {"data", "PATH", .help = "a zip file, a folder of them, or a folder of images for each class"},
     {"ways", "N", "5", .help = "classes in an episode"},
     {"shots", "N", "1", .help = "support images of each class"},
-    {"queries", "N", "5", .help = "queries of each class in a training episode"},
-    {"train-ways", "N", "20",
-     .help = "the least classes in a training episode of rhg, trhg or bda"},
+    {"queries", "N", "1", .help = "queries of each class in a training episode"},
+    {"train-ways", "N", "60",
+     .help = "the least classes in a training episode; 20 where the whole network adapts"},
+    {"also", "SIZES", .help = "score the same network on other ways and shots, as in 5x5,20x1"},
+    {"recipe", "N", "2", .help = "the network and its defaults; 1 gives those of version 0.1"},
     {"episodes", "N", "600", .help = "episodes for the final accuracy"},
-    {"test-steps", "N", .help = "inner steps on a test episode (default K, and 20 for reptile)"},
+    {"test-steps", "N", .help = "inner steps on a test episode (default K)"},
     {"distort", "S", "1", "how much training images are shifted and stretched", "from 0 to 5"},
     {.name = "upright", .help = "do not add each class's rotations as further classes"},
     {.name = "transductive", .help = "normalise the queries by their own batch statistics"},
@@ -252,7 +221,7 @@ static const option_default solver_defaults[] = {
     {"truncate", "2"},
     {"upper-step", "0.01"},
     {"alpha", "0.5/k"},
-    {"lr", "0.003"},
+    {"lr", "0.006"},
     {"tasks", "2"},
     {"iters", "1e12"},
     {"tol", "0"},

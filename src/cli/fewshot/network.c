@@ -15,11 +15,15 @@ enum {
     LAST_PIXELS = 4 /* 28 halved four times, squared */
 };
 
+static const double feature_length = 10;
+static const double weight_decay = 5e-4;
+
 typedef struct weights {
     struct {
         bl_value filters, gain, bias;
     } block[BLOCKS];
     bl_value head, head_bias;
+    bl_value sharpness; /* multiplies the queries' logits */
 } weights;
 
 static bl_value random_weights(bl_graph *g, int rank, const int64_t *dim, double range,
@@ -42,12 +46,26 @@ static bl_value learned(const network *self, const char *name, bl_value start)
     return self->spec.adapts_all ? bl_lower(self->graph, name, x) : x;
 }
 
+/* The plain network averages its features over space when all of it adapts. */
+static int64_t feature_count(const network_spec *spec)
+{
+    return spec->is_plain && spec->adapts_all ? FILTERS : LAST_PIXELS * FILTERS;
+}
+
+static bl_value head_part(const network *self, const char *name, int rank, const int64_t *dim)
+{
+    bl_value zero = bl_full(self->graph, rank, dim, 0);
+    return self->spec.learned_outputs ? learned(self, name, zero)
+                                      : bl_lower(self->graph, name, zero);
+}
+
 static weights declare_weights(const network *self)
 {
     bl_graph *g = self->graph;
     const int64_t filters = FILTERS;
-    const int64_t ways = self->spec.ways;
-    generator source = generator_from(self->spec.seed);
+    const network_spec *spec = &self->spec;
+    const int64_t outputs = spec->learned_outputs ? spec->learned_outputs : spec->ways;
+    generator source = generator_from(spec->seed);
     weights all;
     for (int i = 0; i < BLOCKS; i++) {
         const int64_t dim[] = {3, 3, i ? FILTERS : 1, FILTERS};
@@ -56,38 +74,64 @@ static weights declare_weights(const network *self)
         all.block[i].gain = learned(self, "gain", bl_full(g, 1, &filters, 1));
         all.block[i].bias = learned(self, "bias", bl_full(g, 1, &filters, 0));
     }
-    if (self->spec.adapts_all) {
-        all.head = learned(self, "head", bl_full(g, 2, (int64_t[]){FILTERS, ways}, 0));
-        all.head_bias = learned(self, "head bias", bl_full(g, 1, &ways, 0));
-    } else {
-        all.head = bl_lower(g, "head",
-                            bl_full(g, 2, (int64_t[]){(int64_t)LAST_PIXELS * FILTERS, ways}, 0));
-        all.head_bias = bl_lower(g, "head bias", bl_full(g, 1, &ways, 0));
-    }
+    all.head = head_part(self, "head", 2, (int64_t[]){feature_count(spec), outputs});
+    all.head_bias = head_part(self, "head bias", 1, &outputs);
+    all.sharpness =
+        bl_exp(g, spec->is_plain ? bl_scalar(g, 0) : bl_upper(g, "log sharpness", bl_scalar(g, 0)));
     return all;
 }
 
+static bl_value convolve(bl_graph *g, bl_value images, bl_value filters, bool pools)
+{
+    return pools ? bl_max_pool(g, bl_conv2d(g, images, filters, 1, 1), 2, 2)
+                 : bl_conv2d(g, images, filters, 2, 1);
+}
+
 /* `images` borrow the batch statistics of `batch`. When they are the same, so are their nodes. */
-static bl_value logits_of(const network *self, const weights *all, bl_value images, bl_value batch)
+static bl_value maps_of(const network *self, const weights *all, bl_value images, bl_value batch)
 {
     bl_graph *g = self->graph;
     for (int i = 0; i < BLOCKS; i++) {
-        bl_value sample = bl_conv2d(g, batch, all->block[i].filters, 2, 1);
-        bl_value maps = bl_conv2d(g, images, all->block[i].filters, 2, 1);
-        batch =
-            bl_relu(g, bl_batch_norm(g, sample, sample, all->block[i].gain, all->block[i].bias));
-        images = bl_relu(g, bl_batch_norm(g, maps, sample, all->block[i].gain, all->block[i].bias));
+        /* Pooling the last maps costs little, and signed features tell more classes apart. */
+        const bool pools = i == BLOCKS - 1 && !self->spec.is_plain;
+        bl_value sample = convolve(g, batch, all->block[i].filters, pools);
+        bl_value maps = convolve(g, images, all->block[i].filters, pools);
+        images = bl_batch_norm(g, maps, sample, all->block[i].gain, all->block[i].bias);
+        if (!pools) {
+            images = bl_relu(g, images);
+            batch = bl_relu(
+                g, bl_batch_norm(g, sample, sample, all->block[i].gain, all->block[i].bias));
+        }
     }
-    bl_value features =
-        self->spec.adapts_all
-            ? bl_mean_along(g, bl_reshape(g, images, 3, (int64_t[]){-1, LAST_PIXELS, FILTERS}), 1)
-            : bl_reshape(g, images, 2, (int64_t[]){-1, (int64_t)LAST_PIXELS * FILTERS});
-    return bl_add(g, bl_matmul(g, features, all->head), all->head_bias);
+    return images;
+}
+
+static bl_value features_of(const network *self, bl_value maps)
+{
+    bl_graph *g = self->graph;
+    if (feature_count(&self->spec) == FILTERS)
+        return bl_mean_along(g, bl_reshape(g, maps, 3, (int64_t[]){-1, LAST_PIXELS, FILTERS}), 1);
+    bl_value rows = bl_reshape(g, maps, 2, (int64_t[]){-1, feature_count(&self->spec)});
+    if (self->spec.is_plain)
+        return rows;
+    /* Blank images have features of no length. */
+    bl_value squares = bl_add(g, bl_sum_along(g, bl_square(g, rows), 1), bl_scalar(g, 1e-6));
+    bl_value factors = bl_div(g, bl_scalar(g, feature_length), bl_sqrt(g, squares));
+    return bl_mul(g, rows, bl_reshape(g, factors, 2, (int64_t[]){-1, 1}));
+}
+
+static bl_value logits_of(const network *self, const weights *all, bl_value images, bl_value batch)
+{
+    bl_graph *g = self->graph;
+    bl_value features = features_of(self, maps_of(self, all, images, batch));
+    bl_value outputs = bl_add(g, bl_matmul(g, features, all->head), all->head_bias);
+    return bl_slice(g, outputs, 1, 0, self->spec.ways);
 }
 
 static bl_value query_logits(const network *self, const weights *all, bl_value support)
 {
-    return logits_of(self, all, self->queries, self->spec.transductive ? self->queries : support);
+    bl_value batch = self->spec.transductive ? self->queries : support;
+    return bl_mul(self->graph, all->sharpness, logits_of(self, all, self->queries, batch));
 }
 
 static void declare_data(network *self)
@@ -121,6 +165,8 @@ network network_create(const network_spec *spec)
     bl_value f = bl_mean(g, bl_cross_entropy(g, logits_of(&self, &all, images, images), labels));
     bl_value F =
         bl_mean(g, bl_cross_entropy(g, query_logits(&self, &all, images), self.query_labels));
+    for (int i = 0; i < BLOCKS && !spec->is_plain; i++)
+        F = bl_add(g, F, bl_scale(g, weight_decay, bl_sum(g, bl_square(g, all.block[i].filters))));
     bl_set_objectives(g, F, bl_scale(g, spec->ways, f));
     self.logits = query_logits(&self, &all, self.support);
     return self;

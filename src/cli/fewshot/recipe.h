@@ -6,25 +6,31 @@
 #include "fewshot/learner.h"
 
 enum {
-    MAX_WAYS = 1000
+    MAX_WAYS = 1000,
+    LATEST_RECIPE = 2
 };
 
 typedef struct recipe {
     const char *method;
+    const char *steps; /* K, which names a checkpoint and so is the same in every recipe */
     bool adapts_all;
-    bool steps_on_batches;      /* of a larger support set than a test episode has */
-    option_default defaults[8]; /* to a null name */
+    bool learns_head;
+    bool steps_on_batches;       /* of a larger support set than a test episode has */
+    option_default defaults[10]; /* to a null name */
 } recipe;
 
-/* NULL for a method that few-shot learning does not offer. */
-const recipe *recipe_for(const char *method);
+/* `number` is that of --recipe. NULL for a method that few-shot learning does not offer. */
+const recipe *recipe_for(double number, const char *method);
+
+/* The outputs of a head that is part of x, from the flags of these names; 0 for any other. */
+double recipe_outputs(double number, const char *method, double ways, double train_ways);
 
 /* The text of a flag, from the command line or from a checkpoint; NULL when it has none. */
 typedef const char *(*flag_lookup)(const void *flags, const char *name);
 
-/* Settings for adapting to a support set of this size. They point into the flags. Returns false
- * when a flag is missing or the method has no recipe. */
-bool recipe_learner(flag_lookup find, const void *flags, int64_t support_rows, int64_t query_rows,
-                    learner_settings *settings);
+/* Settings for adapting to a task of this size. They point into the flags. Returns false when a
+ * flag is missing or the method has no recipe. */
+bool recipe_learner(flag_lookup find, const void *flags, int ways, int64_t support_rows,
+                    int64_t query_rows, learner_settings *settings);
 
 #endif

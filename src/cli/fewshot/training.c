@@ -16,13 +16,14 @@ enum {
 static const double validation_share = 0.03;
 static const double validation_interval = 5;
 
+static const double warm_up_share = 0.05;
+
 typedef struct trainer {
     coach coach; /* first, so that its callback finds the rest */
     const lesson *lesson;
     const plan *settings;
     episode_size size;
     network network;
-    learner learner;
     double next_validation;
     double accuracy; /* if validated in this iteration, else NaN */
 } trainer;
@@ -46,45 +47,89 @@ static int load_episode(bl_task *task, int64_t iteration, int64_t index, void *u
     return 0;
 }
 
-/* A failure is the learner's, since the trainer's x can always be saved after a step. */
-static bl_status score_x(trainer *self, bl_solver *solver, const class_pool *pool, int64_t episodes,
-                         score *result)
+static const char *find_flag(const void *flags, const char *name)
+{
+    const plan *settings = flags;
+    if (strcmp(name, "method") == 0)
+        return settings->methods.items[0];
+    return strcmp(name, "K") == 0 ? settings->step_counts.items[0]
+                                  : argument(settings->given, name);
+}
+
+static learner_settings settings_for(const plan *settings, episode_size size)
+{
+    learner_settings made = {0};
+    recipe_learner(find_flag, settings, size.ways, (int64_t)size.ways * size.shots,
+                   (int64_t)size.ways * size.queries, &made);
+    return made;
+}
+
+typedef struct exam {
+    const class_pool *pool;
+    episode_size size;
+    int64_t episodes;
+    bool is_strict; /* even under --transductive */
+} exam;
+
+/* NaN where adapting fails, which also fails `blamed` unless that is NULL. */
+static score score_x(const trainer *self, bl_solver *solver, exam set, run *blamed)
 {
     int64_t count = bl_solver_part_size(solver, BL_PART_X);
     double *x = allocate(count > 0 ? (size_t)count : 0, sizeof *x);
     bl_solver_save(solver, BL_PART_X, x, count);
-    bl_status status = bl_solver_restore(self->learner.solver, BL_PART_X, x, count);
+    learner_settings testing = settings_for(self->settings, set.size);
+    testing.network.transductive &= !set.is_strict;
+    learner trained;
+    score found;
+    bl_status status = learner_create(&trained, &testing);
+    if (status == BL_OK)
+        status = bl_solver_restore(trained.solver, BL_PART_X, x, count);
+    if (status == BL_OK)
+        status = score_episodes(&trained, set.pool, set.size, (int)set.episodes, &found);
+    if (status != BL_OK && blamed)
+        run_fail(blamed, trained.solver, status);
+    learner_destroy(&trained);
     free(x);
-    return status == BL_OK
-               ? score_episodes(&self->learner, pool, self->lesson->test, (int)episodes, result)
-               : status;
+    return status == BL_OK ? found : (score){NAN, NAN, NAN};
 }
 
 /* Only a report on the way: if adapting fails here, it may still succeed later. */
 static void validate(trainer *self, bl_solver *solver)
 {
     double start = seconds_now();
-    score found;
     self->accuracy = NAN;
     if (start < self->next_validation || (self->settings->quiet && !self->settings->out))
         return;
-    if (score_x(self, solver, &self->lesson->classes.valid, VALIDATION_EPISODES, &found) == BL_OK)
-        self->accuracy = found.accuracy;
+    const exam set = {&self->lesson->classes.valid, self->lesson->sizes[0], VALIDATION_EPISODES,
+                      false};
+    self->accuracy = score_x(self, solver, set, NULL).accuracy;
     snprintf(self->coach.remark, sizeof self->coach.remark, "  validation %.1f%%", self->accuracy);
     self->next_validation =
         start + fmax((seconds_now() - start) / validation_share, validation_interval);
 }
 
-/* The learning rate falls to 0 with the budget. Reptile's own step already falls with the
+static bool is_reptile(const plan *settings)
+{
+    return strcmp(settings->methods.items[0], "reptile") == 0;
+}
+
+/* The share of the learning rate that is in force. Reptile's own step already falls with the
  * iterations, so it needs only the time. */
+static double rate_share(const trainer *self, budget_use used)
+{
+    const double spent = fmax(used.iterations, used.time);
+    if (is_reptile(self->settings))
+        return 1 - used.time;
+    if (self->network.spec.is_plain)
+        return (1 + cos(M_PI * spent)) / 2;
+    return fmin(fmin(0.02 + spent / warm_up_share, 1), 2 * (1 - spent));
+}
+
 static bl_status advise(coach *advisor, bl_solver *solver, budget_use used)
 {
     trainer *self = (trainer *)advisor;
     validate(self, solver);
-    bool is_reptile = strcmp(self->settings->methods.items[0], "reptile") == 0;
-    double left =
-        is_reptile ? 1 - used.time : (1 + cos(M_PI * fmax(used.iterations, used.time))) / 2;
-    double rate = left * plan_number(self->settings, "lr");
+    double rate = rate_share(self, used) * plan_number(self->settings, "lr");
     return rate > 0 ? bl_solver_set_number(solver, "lr", rate) : BL_OK;
 }
 
@@ -102,38 +147,37 @@ tracker lesson_tracker(const lesson *owner)
     return made;
 }
 
-static const char *find_flag(const void *flags, const char *name)
-{
-    const plan *settings = flags;
-    if (strcmp(name, "method") == 0)
-        return settings->methods.items[0];
-    return strcmp(name, "K") == 0 ? settings->step_counts.items[0]
-                                  : argument(settings->given, name);
-}
-
-static learner_settings settings_for(const plan *settings, episode_size size)
-{
-    learner_settings made = {0};
-    recipe_learner(find_flag, settings, (int64_t)size.ways * size.shots,
-                   (int64_t)size.ways * size.queries, &made);
-    return made;
-}
-
 /* A method that steps on batches trains on more shots, and its queries only report F. */
 static episode_size training_size(const lesson *shared, const plan *settings)
 {
-    episode_size size = shared->train;
-    if (recipe_for(settings->methods.items[0])->steps_on_batches) {
-        int spare = shared->fewest_images - 1;
-        size.shots = size.shots > BATCHED_SHOTS ? size.shots
-                     : spare < BATCHED_SHOTS    ? spare
-                                                : BATCHED_SHOTS;
+    const double number = plan_number(settings, "recipe");
+    const recipe *used = recipe_for(number, settings->methods.items[0]);
+    const class_pool *pool = &shared->classes.train;
+    episode_size size = shared->sizes[0];
+    if (number > 1 || !used->learns_head)
+        size.ways = (int)fmin(fmax(size.ways, plan_number(settings, "train-ways")),
+                              pool->count * pool->turns);
+    size.queries = (int)fmin(plan_number(settings, "queries"), shared->fewest_images - size.shots);
+    if (used->steps_on_batches) {
+        size.shots = (int)fmax(size.shots, fmin(shared->fewest_images - 1, BATCHED_SHOTS));
         size.queries = 1;
     }
-    /* A head that is part of x has the outputs of a test episode. */
-    if (recipe_for(settings->methods.items[0])->adapts_all)
-        size.ways = shared->test.ways;
     return size;
+}
+
+static void score_result(const trainer *self, bl_solver *solver, fewshot_result *result)
+{
+    const lesson *shared = self->lesson;
+    run *one = &result->run;
+    for (int i = 0; i < shared->size_count; i++) {
+        exam set = {shared->scored, shared->sizes[i], shared->episodes, false};
+        result->scores[i] =
+            one->status < 0 ? (score){NAN, NAN, NAN} : score_x(self, solver, set, one);
+        set.is_strict = true;
+        result->strict_accuracies[i] = one->status < 0 || !self->network.spec.transductive
+                                           ? result->scores[i].accuracy
+                                           : score_x(self, solver, set, NULL).accuracy;
+    }
 }
 
 fewshot_result train_and_score(lesson *shared, const plan *settings)
@@ -145,12 +189,9 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
         .size = training_size(shared, settings),
         .next_validation = seconds_now() + validation_interval,
     };
-    const learner_settings testing = settings_for(settings, shared->test);
     network_spec spec = settings_for(settings, self.size).network;
-    spec.ways = self.size.ways;
     spec.is_shared = true;
     self.network = network_create(&spec);
-    bl_status status = learner_create(&self.learner, &testing);
     shared->current = &self;
 
     bl_solver *solver = or_exit(bl_solver_create(self.network.graph));
@@ -163,16 +204,14 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
         .tracked = &shared->validation,
         .coach = &self.coach,
     };
-    fewshot_result result = {run_solver(settings, solver, &request), {NAN, NAN, NAN}};
-    if (result.run.status >= 0 && status == BL_OK)
-        status = score_x(&self, solver, shared->scored, shared->episodes, &result.score);
-    if (result.run.status >= 0 && status != BL_OK) {
-        run_fail(&result.run, self.learner.solver, status);
-        result.score = (score){NAN, NAN, NAN};
-    }
+    fewshot_result result = {.run = run_solver(settings, solver, &request)};
+    if (is_reptile(settings) && !spec.learned_outputs && result.run.step_count == 1)
+        text_list_add(&result.run.warnings,
+                      format_text("The first inner step fits only the head, which starts at zero, "
+                                  "so K = 1 leaves the network untrained. Raise -K."));
+    score_result(&self, solver, &result);
     shared->current = NULL;
     bl_solver_destroy(solver);
-    learner_destroy(&self.learner);
     network_destroy(&self.network);
     return result;
 }

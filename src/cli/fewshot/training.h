@@ -2,27 +2,15 @@
 #ifndef CLI_FEWSHOT_TRAINING_H
 #define CLI_FEWSHOT_TRAINING_H
 
+#include "fewshot/lesson.h"
 #include "fewshot/scoring.h"
-#include "run/run.h"
-
-/* What all the runs of a command share. */
-typedef struct lesson {
-    fingerprint data;
-    class_split classes;
-    episode_size train, test;
-    int fewest_images; /* in any class */
-    double distortion;
-    int64_t episodes;         /* for the final score */
-    const class_pool *scored; /* the test classes, or for tuning the validation ones */
-    tracker validation;       /* names the history's column; see lesson_tracker */
-    struct trainer *current;
-} lesson;
 
 tracker lesson_tracker(const lesson *owner);
 
 typedef struct fewshot_result {
     run run;
-    score score;
+    score scores[MAX_SIZES];
+    double strict_accuracies[MAX_SIZES]; /* with the support set's batch statistics */
 } fewshot_result;
 
 /* `settings` has one method and one K, with that method's defaults. */

@@ -8,6 +8,7 @@
 #include "run/run_settings.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -148,26 +149,53 @@ static void pass_on_state(keeper *self, bl_solver *solver)
     processes_broadcast(&self->ending, sizeof self->ending);
 }
 
-static bool has_file(const keeper *self, const char *steps)
+static char *path_for(const plan *settings, const run_request *request, const char *steps)
 {
-    char *stem = keeper_stem(self->settings, self->request, steps);
+    char *stem = keeper_stem(settings, request, steps);
     char *path = format_text("%s.npz", stem);
+    free(stem);
+    return path;
+}
+
+static bool has_file(const plan *settings, const run_request *request, const char *steps)
+{
+    char *path = path_for(settings, request, steps);
     const bool exists = access(path, F_OK) == 0;
     free(path);
-    free(stem);
     return exists;
 }
 
 const char *keeper_steps(const plan *settings, const run_request *request)
 {
     static const char earlier_default[] = "1000";
-    const keeper self = {.settings = settings, .request = request};
     if (!settings->resume || argument_is_given(settings->given, "K") ||
         strcmp(request->step_count, "auto") != 0)
         return request->step_count;
-    bool is_earlier = settings->out && !has_file(&self, "auto") && has_file(&self, earlier_default);
+    bool is_earlier = settings->out && !has_file(settings, request, "auto") &&
+                      has_file(settings, request, earlier_default);
     processes_broadcast(&is_earlier, sizeof is_earlier);
     return is_earlier ? earlier_default : request->step_count;
+}
+
+double keeper_stored_number(const plan *settings, const run_request *request, const char *flag_name)
+{
+    double number = NAN;
+    if (!settings->resume)
+        return number;
+    if (settings->out) {
+        char *steps = format_text("%.0f", strtod(request->step_count, NULL));
+        char *path = path_for(settings, request, steps);
+        checkpoint saved;
+        char *fault = checkpoint_read(&saved, path);
+        if (!fault && checkpoint_setting(&saved, flag_name))
+            number = strtod(checkpoint_setting(&saved, flag_name), NULL);
+        checkpoint_release(&saved);
+        free(fault);
+        free(path);
+        free(steps);
+    }
+    processes_broadcast(&number, sizeof number);
+    return number;
 }
 
 keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver)

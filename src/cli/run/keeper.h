@@ -19,6 +19,10 @@ typedef struct keeper {
 /* The K to run with. Before 0.2 a command without one meant 1000, and its checkpoint resumes so. */
 const char *keeper_steps(const plan *settings, const run_request *request);
 
+/* A flag's value in the checkpoint that --resume will find for a given K, or NaN. */
+double keeper_stored_number(const plan *settings, const run_request *request,
+                            const char *flag_name);
+
 /* With --resume, restores the configured solver and the run's history and seconds; a checkpoint
  * that does not fit ends the program as bad input. Without it, sets unfinished work aside. */
 keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver);
