@@ -31,15 +31,18 @@ contest() {
                           then \$rival else \$holder end" "$results"
 }
 
-# Four trials: the steps are chosen on short runs, and then those meet the default length.
+# Five trials: the steps are chosen on short runs, and then those meet the default length.
 tune() {
     local short="--iters 20 --lr 0.6" best
     if [[ $method == bda ]]; then
         best=$(contest "$short" "$short --alpha min(0.5,$((steps / 2))/k)")
-        best=$(contest "$best" "$best --lower-step 2 --upper-step 2")
+        local mixed=$best
+        best=$(contest "$best" "$mixed --lower-step 2 --upper-step 2")
+        best=$(contest "$best" "$mixed --lower-step 1 --upper-step 1")
     else
         best=$(contest "$short" "$short --lower-step 2")
         best=$(contest "$best" "$short --lower-step 1")
+        best=$(contest "$best" "$short --lower-step 0.5+3*(k/$steps)^8")
     fi
     contest "${best/$short/--iters 40 --lr 0.3}" "$best"
 }
