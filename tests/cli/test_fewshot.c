@@ -255,6 +255,17 @@ static void reptile_keeps_no_head_and_so_takes_any_ways(void **state)
     assert_refused(SMALL "--method bda,maml --also 5x1", "maml learns a head of 4");
 }
 
+/* First-order MAML never takes batches, and untrained the two are one network. */
+static void reptile_adapts_on_the_whole_support_set(void **state)
+{
+    (void)state;
+    write_drawings("drawings", 16, 5);
+    json_t *lines =
+        run_for_json(SMALL "--method reptile,fomaml --shots 4 -K 2 --lower-step 0.02 --iters 0");
+    assert_near(figure(lines, 0, "F"), figure(lines, 1, "F"), 1e-6);
+    json_decref(lines);
+}
+
 static void unusable_data_and_flags_are_named(void **state)
 {
     (void)state;
@@ -282,6 +293,7 @@ int main(void)
         scratch_test(further_sizes_score_the_same_network),
         scratch_test(the_strict_figure_is_that_of_a_run_without_transduction),
         scratch_test(reptile_keeps_no_head_and_so_takes_any_ways),
+        scratch_test(reptile_adapts_on_the_whole_support_set),
         scratch_test(unusable_data_and_flags_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,11 @@ bl_status learner_create(learner *self, const learner_settings *settings)
         {"threads", settings->threads},
         {"kernels", settings->kernels},
     };
-    self->network = network_create(&settings->network);
+    network_spec spec = settings->network;
+    /* A few steps on batches would miss some classes. Recipe 1 takes more steps instead. */
+    if (!spec.is_plain)
+        spec.batch_rows = 0;
+    self->network = network_create(&spec);
     self->solver = or_exit(bl_solver_create(self->network.graph));
     bl_status status = bl_solver_set_number(self->solver, "K", (double)settings->network.steps);
     if (status == BL_OK)
