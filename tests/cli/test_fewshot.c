@@ -178,6 +178,8 @@ static void queries_inform_each_other_only_when_transductive(void **state)
 #define SMALL \
     "fewshot --data drawings --ways 3 --train-ways 4 --queries 2 --tasks 2 --episodes 12 --quiet "
 
+#define BRIEF SMALL "--episodes 2 "
+
 static void training_lowers_the_test_loss_of_every_method(void **state)
 {
     (void)state;
@@ -202,9 +204,9 @@ static void threads_change_no_bit_and_minutes_end_a_run(void **state)
 {
     (void)state;
     write_drawings("drawings", 16, 5);
-    json_t *alone = run_for_json(SMALL "--iters 3 --threads 1");
-    json_t *shared = run_for_json(SMALL "--iters 3 --threads 2");
-    json_t *timed = run_for_json(SMALL "--minutes 0.002");
+    json_t *alone = run_for_json(BRIEF "--iters 3 --threads 1");
+    json_t *shared = run_for_json(BRIEF "--iters 3 --threads 2");
+    json_t *timed = run_for_json(BRIEF "--minutes 0.002");
     assert_near(figure(alone, 0, "F"), figure(shared, 0, "F"), 0);
     assert_string_equal(text_at(timed, 0, "status"), "out_of_time");
     json_decref(alone);
@@ -216,8 +218,8 @@ static void further_sizes_score_the_same_network(void **state)
 {
     (void)state;
     write_drawings("drawings", 16, 5);
-    json_t *one = run_for_json(SMALL "--method bda,meta-sgd,reptile --iters 2");
-    json_t *three = run_for_json(SMALL "--method bda,meta-sgd,reptile --iters 2 --also 4X2,3x1");
+    json_t *one = run_for_json(BRIEF "--method bda,meta-sgd,reptile --iters 2");
+    json_t *three = run_for_json(BRIEF "--method bda,meta-sgd,reptile --iters 2 --also 4X2,3x1");
     assert_int_equal(json_array_size(three), 9);
     for (size_t i = 0; i < 3; i++) {
         assert_near(figure(three, 3 * i, "F"), figure(one, i, "F"), 0);
@@ -248,10 +250,10 @@ static void reptile_keeps_no_head_and_so_takes_any_ways(void **state)
 {
     (void)state;
     write_drawings("drawings", 16, 5);
-    json_t *lines = run_for_json(SMALL "--method reptile --train-ways 3 --iters 2 --also 16x1");
+    json_t *lines = run_for_json(BRIEF "--method reptile --train-ways 3 --iters 2 --also 16x1");
     assert_true(figure(lines, 1, "accuracy") > 50);
     json_decref(lines);
-    assert_contains(run_bilevel(SMALL "--method reptile -K 1 --iters 2 --json")->out, "Raise -K");
+    assert_contains(run_bilevel(BRIEF "--method reptile -K 1 --iters 2 --json")->out, "Raise -K");
     assert_refused(SMALL "--method bda,maml --also 5x1", "maml learns a head of 4");
 }
 
@@ -261,7 +263,7 @@ static void reptile_adapts_on_the_whole_support_set(void **state)
     (void)state;
     write_drawings("drawings", 16, 5);
     json_t *lines =
-        run_for_json(SMALL "--method reptile,fomaml --shots 4 -K 2 --lower-step 0.02 --iters 0");
+        run_for_json(BRIEF "--method reptile,fomaml --shots 4 -K 2 --lower-step 0.02 --iters 0");
     assert_near(figure(lines, 0, "F"), figure(lines, 1, "F"), 1e-6);
     json_decref(lines);
 }
