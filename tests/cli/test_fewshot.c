@@ -1,5 +1,6 @@
 /* Few-shot learning: the three ways to cheat by accident are closed, and every method learns. */
 #include "drawings.h"
+#include "fewshot/recipe.h"
 #include "fewshot/scoring.h"
 #include "harness.h"
 #include "program.h"
@@ -120,7 +121,7 @@ static void predict(task *one, const char *method, bool transductive)
          .adapts_all = strcmp(method, "bda") != 0,
          .transductive = transductive,
          .ways = WAYS,
-         .learned_outputs = method[0] == 'm' ? WAYS + 1 : 0,
+         .learned_outputs = recipe_for(LATEST_RECIPE, method)->learns_head ? WAYS + 1 : 0,
          .support_rows = WAYS,
          .query_rows = QUERY_ROWS,
          .steps = 3},
@@ -245,7 +246,6 @@ static void the_strict_figure_is_that_of_a_run_without_transduction(void **state
     json_decref(both);
 }
 
-/* With its head in x, Reptile's features stayed near chance for thousands of tasks. */
 static void reptile_keeps_no_head_and_so_takes_any_ways(void **state)
 {
     (void)state;

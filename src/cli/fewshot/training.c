@@ -2,6 +2,7 @@
 #include "fewshot/training.h"
 
 #include "fewshot/recipe.h"
+#include "run/snapshot.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -74,22 +75,21 @@ typedef struct exam {
 /* NaN where adapting fails, which also fails `blamed` unless that is NULL. */
 static score score_x(const trainer *self, bl_solver *solver, exam set, run *blamed)
 {
-    int64_t count = bl_solver_part_size(solver, BL_PART_X);
-    double *x = allocate(count > 0 ? (size_t)count : 0, sizeof *x);
-    bl_solver_save(solver, BL_PART_X, x, count);
+    number_array x = {0};
+    read_part(solver, BL_PART_X, &x);
     learner_settings testing = settings_for(self->settings, set.size);
     testing.network.transductive &= !set.is_strict;
     learner trained;
     score found;
     bl_status status = learner_create(&trained, &testing);
     if (status == BL_OK)
-        status = bl_solver_restore(trained.solver, BL_PART_X, x, count);
+        status = bl_solver_restore(trained.solver, BL_PART_X, x.numbers, x.shape[0]);
     if (status == BL_OK)
         status = score_episodes(&trained, set.pool, set.size, (int)set.episodes, &found);
     if (status != BL_OK && blamed)
         run_fail(blamed, trained.solver, status);
     learner_destroy(&trained);
-    free(x);
+    free(x.numbers);
     return status == BL_OK ? found : (score){NAN, NAN, NAN};
 }
 
