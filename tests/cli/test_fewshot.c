@@ -4,6 +4,8 @@
 #include "fewshot/scoring.h"
 #include "harness.h"
 #include "program.h"
+#include "run/checkpoint.h"
+#include "run/history.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -201,6 +203,29 @@ static void training_lowers_the_test_loss_of_every_method(void **state)
     json_decref(after);
 }
 
+static double first_training_loss(const char *line)
+{
+    json_decref(run_for_json(line));
+    checkpoint saved;
+    assert_null(checkpoint_read(&saved, "run/bda-K5.npz"));
+    const double loss = saved.history.numbers[HISTORY_UPPER];
+    checkpoint_release(&saved);
+    return loss;
+}
+
+/* The gain grows with the square of the learned sharpness. From 1% at the start, a long run comes
+ * to lean on the query labels, which a new task lacks. */
+static void bda_gains_little_from_the_query_labels(void **state)
+{
+    (void)state;
+    write_drawings("drawings", 16, 5);
+    const double usual = first_training_loss(BRIEF "--queries 1 --iters 0 --out run");
+    const double blind =
+        first_training_loss(BRIEF "--queries 1 --iters 0 --out run --upper-step 1e-12");
+    assert_true(usual < blind);
+    assert_near(usual / blind, 1, 0.003);
+}
+
 static void threads_change_no_bit_and_minutes_end_a_run(void **state)
 {
     (void)state;
@@ -291,6 +316,7 @@ int main(void)
         cmocka_unit_test(shuffling_the_query_labels_changes_no_prediction),
         cmocka_unit_test(queries_inform_each_other_only_when_transductive),
         scratch_test(training_lowers_the_test_loss_of_every_method),
+        scratch_test(bda_gains_little_from_the_query_labels),
         scratch_test(threads_change_no_bit_and_minutes_end_a_run),
         scratch_test(further_sizes_score_the_same_network),
         scratch_test(the_strict_figure_is_that_of_a_run_without_transduction),

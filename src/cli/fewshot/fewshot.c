@@ -219,7 +219,7 @@ static const option_default solver_defaults[] = {
     {"method", "bda"},
     {"K", "5"},
     {"truncate", "2"},
-    {"upper-step", "0.01"},
+    {"upper-step", "0.0001"},
     {"alpha", "0.5/k"},
     {"lr", "0.006"},
     {"tasks", "2"},

@@ -10,10 +10,10 @@ enum {
 };
 
 // clang-format off
-#define FIRST_SIZES {"train-ways", "20"}, {"queries", "5"}
-#define FIRST_HEAD "5", false, false, false, {{"lower-step", "0.01"}, {"lr", "0.003"}, FIRST_SIZES}
+#define FIRST_REST {"train-ways", "20"}, {"queries", "5"}, {"upper-step", "0.01"}
+#define FIRST_HEAD "5", false, false, false, {{"lower-step", "0.01"}, {"lr", "0.003"}, FIRST_REST}
 #define FIRST_START(step) \
-    "1", true, true, false, {{"lower-step", step}, {"lr", "0.003"}, {"distort", "0.4"}, FIRST_SIZES}
+    "1", true, true, false, {{"lower-step", step}, {"lr", "0.003"}, {"distort", "0.4"}, FIRST_REST}
 #define HEAD "5", false, false, false, {{"lower-step", "0.02"}}
 #define START(learns_head) \
     "1", true, learns_head, false, {{"lower-step", "0.1"}, {"lr", "0.003"}, {"train-ways", "20"}}
@@ -24,7 +24,7 @@ static const recipe recipes[LATEST_RECIPE][7] = {
     {{"rhg", FIRST_HEAD}, {"trhg", FIRST_HEAD}, {"bda", FIRST_HEAD},
      {"maml", FIRST_START("0.4")}, {"fomaml", FIRST_START("0.1")}, {"meta-sgd", FIRST_START("0.4")},
      {"reptile", "5", true, true, true,
-      {{"lower-step", "0.004"}, {"lr", "1"}, {"distort", "0.4"}, FIRST_SIZES, {"inner", "adam"},
+      {{"lower-step", "0.004"}, {"lr", "1"}, {"distort", "0.4"}, FIRST_REST, {"inner", "adam"},
        {"momentum", "0"}, {"test-steps", "20"}}}},
 
     {{"rhg", HEAD}, {"trhg", HEAD}, {"bda", HEAD},

@@ -154,9 +154,10 @@ static episode_size training_size(const lesson *shared, const plan *settings)
     const recipe *used = recipe_for(number, settings->methods.items[0]);
     const class_pool *pool = &shared->classes.train;
     episode_size size = shared->sizes[0];
-    if (number > 1 || !used->learns_head)
-        size.ways = (int)fmin(fmax(size.ways, plan_number(settings, "train-ways")),
-                              pool->count * pool->turns);
+    const double train_ways = plan_number(settings, "train-ways");
+    const double outputs = recipe_outputs(number, used->method, size.ways, train_ways);
+    size.ways =
+        (int)fmin(outputs ? outputs : fmax(size.ways, train_ways), pool->count * pool->turns);
     size.queries = (int)fmin(plan_number(settings, "queries"), shared->fewest_images - size.shots);
     if (used->steps_on_batches) {
         size.shots = (int)fmax(size.shots, fmin(shared->fewest_images - 1, BATCHED_SHOTS));
