@@ -218,7 +218,7 @@ static const flag flags[] = {
 static const option_default solver_defaults[] = {
     {"method", "bda"},
     {"K", "5"},
-    {"truncate", "2"},
+    {"truncate", "3"},
     {"upper-step", "0.0001"},
     {"alpha", "0.5/k"},
     {"lr", "0.006"},

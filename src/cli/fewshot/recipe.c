@@ -10,7 +10,8 @@ enum {
 };
 
 // clang-format off
-#define FIRST_REST {"train-ways", "20"}, {"queries", "5"}, {"upper-step", "0.01"}
+#define FIRST_REST \
+    {"train-ways", "20"}, {"queries", "5"}, {"upper-step", "0.01"}, {"truncate", "2"}
 #define FIRST_HEAD "5", false, false, false, {{"lower-step", "0.01"}, {"lr", "0.003"}, FIRST_REST}
 #define FIRST_START(step) \
     "1", true, true, false, {{"lower-step", step}, {"lr", "0.003"}, {"distort", "0.4"}, FIRST_REST}

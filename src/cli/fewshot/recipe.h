@@ -16,7 +16,7 @@ typedef struct recipe {
     bool adapts_all;
     bool learns_head;
     bool steps_on_batches;       /* of a larger support set than a test episode has */
-    option_default defaults[10]; /* to a null name */
+    option_default defaults[11]; /* to a null name */
 } recipe;
 
 /* `number` is that of --recipe. NULL for a method that few-shot learning does not offer. */
