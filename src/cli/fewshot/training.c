@@ -156,8 +156,8 @@ static episode_size training_size(const lesson *shared, const plan *settings)
     episode_size size = shared->sizes[0];
     const double train_ways = plan_number(settings, "train-ways");
     const double outputs = recipe_outputs(number, used->method, size.ways, train_ways);
-    size.ways =
-        (int)fmin(outputs ? outputs : fmax(size.ways, train_ways), pool->count * pool->turns);
+    const double wanted_ways = outputs > 0 ? outputs : fmax(size.ways, train_ways);
+    size.ways = (int)fmin(wanted_ways, pool->count * pool->turns);
     size.queries = (int)fmin(plan_number(settings, "queries"), shared->fewest_images - size.shots);
     if (used->steps_on_batches) {
         size.shots = (int)fmax(size.shots, fmin(shared->fewest_images - 1, BATCHED_SHOTS));
