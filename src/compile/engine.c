@@ -1,76 +1,36 @@
-/* How many threads a program gets. */
+/* How many threads a program gets, and what becomes of them at a fork. */
 #include "compile/engine.h"
 
+#include "compile/cores.h"
 #include "core/memory.h"
 #include "kernels/kernels.h"
 
 #include <bilevel/info.h>
 
-#include <limits.h>
 #include <omp.h>
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-enum {
-    LONGEST_PATH = 512
-};
-
-/* Empty if there is no such file. */
-static void read_start(const char *folder, const char *name, char *text, size_t room)
+/* A child has none of its parent's idle threads, and GCC's runtime would wait for them for ever.
+ * Once they are released, both processes start new ones when they need them. */
+static void release_idle_threads(void)
 {
-    char path[2 * LONGEST_PATH];
-    (void)snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "re");
-    text[file ? fread(text, 1, room - 1, file) : 0] = '\0';
-    if (file)
-        (void)fclose(file);
+    omp_pause_resource_all(omp_pause_soft);
 }
 
-static int64_t cores_in(const char *quota, const char *period)
+__attribute__((constructor)) static void prepare_for_forks(void)
 {
-    const int64_t allowed = strtoll(quota, NULL, 10);
-    const int64_t whole = strtoll(period, NULL, 10);
-    return allowed > 0 && whole > 0 ? divide_up(allowed, whole) : INT_MAX;
-}
-
-int cores_by_quota(const char *root, const char *group)
-{
-    char folder[LONGEST_PATH];
-    char quota[64];
-    char period[64];
-    read_start(root, "cpu/cpu.cfs_quota_us", quota, sizeof quota);
-    read_start(root, "cpu/cpu.cfs_period_us", period, sizeof period);
-    int64_t cores = cores_in(quota, period);
-    (void)snprintf(folder, sizeof folder, "%s%.*s/", root, (int)strcspn(group, "\n"), group);
-    for (char *end; (end = strrchr(folder, '/')) && end >= folder + strlen(root);) {
-        *end = '\0';
-        read_start(folder, "cpu.max", quota, sizeof quota);
-        cores = smaller(cores, cores_in(quota, quota + strcspn(quota, " ")));
-    }
-    return (int)smaller(cores, INT_MAX);
-}
-
-static int64_t ranks_on_machine(void)
-{
-    const char *count = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    count = count ? count : getenv("MPI_LOCALNRANKS");
-    return count ? larger(strtoll(count, NULL, 10), 1) : 1;
+    pthread_atfork(release_idle_threads, NULL, NULL);
 }
 
 /* OpenMP's own number heeds the affinity mask, but neither a quota nor the other ranks. */
 int bl_default_threads(void)
 {
     const int threads = omp_get_max_threads();
-    char groups[4096];
     if (threads == 1 || getenv("OMP_NUM_THREADS"))
         return threads;
-    read_start("/proc/self", "cgroup", groups, sizeof groups);
-    const char *group = strstr(groups, "0::/");
-    const int64_t cores = smaller(cores_by_quota("/sys/fs/cgroup", group ? group + 3 : ""),
-                                  sysconf(_SC_NPROCESSORS_ONLN));
-    return (int)larger(smaller(threads, cores / ranks_on_machine()), 1);
+    const int quota = cores_by_quota("/proc/self/cgroup", "/proc/self/mountinfo");
+    return (int)smaller(threads, cores_of_rank(quota));
 }
 
 int engine_threads(const engine *settings)

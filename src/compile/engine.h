@@ -23,7 +23,4 @@ typedef struct engine {
 
 int engine_threads(const engine *settings);
 
-/* The cores' worth of time that a control group and those above it allow, rounded up. */
-int cores_by_quota(const char *root, const char *group);
-
 #endif

@@ -4,6 +4,8 @@
 
 #include "program.h"
 
+#include <bilevel/bilevel.h>
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,6 +81,17 @@ static void a_rank_that_fails_ends_the_job_and_says_why(void **state)
     assert_contains(run->err, "--resume");
 }
 
+TEST(ranks_share_the_cores)
+{
+    const int cores = bl_default_threads();
+    const outcome *run =
+        await_bilevel(start_program(MPIRUN, "-n 2 --bind-to none " PROGRAM " info --json"));
+    json_t *lines = parse_lines(run->out);
+    assert_int_equal((int)figure(lines, 0, "threads"),
+                     getenv("OMP_NUM_THREADS") || cores == 1 ? cores : cores / 2);
+    json_decref(lines);
+}
+
 int main(void)
 {
     if (!*MPIRUN) {
@@ -87,6 +100,7 @@ int main(void)
     }
     const struct CMUnitTest tests[] = {
         scratch_test(a_single_loop_is_refused_with_the_reason),
+        scratch_test(ranks_share_the_cores),
         scratch_test(clean_shares_its_rows),
         scratch_test(fewshot_shares_its_tasks),
         scratch_test(a_job_goes_on_from_its_checkpoint),

@@ -7,6 +7,8 @@
 #include <omp.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     ROWS = 600,
@@ -108,6 +110,34 @@ TEST(the_hosts_settings_stay_as_they_were)
     }
 }
 
+static job solve_in_threads(const test_problem *problem)
+{
+    job done = job_for(problem, 0);
+    set_options(done.solver, "threads=2");
+    run_job(&done);
+    return done;
+}
+
+TEST(a_child_that_is_forked_after_a_solve_gets_the_same_answer)
+{
+    const test_problem problem = cleaning_problem(BL_F32, ROWS, 1000, 10);
+    const job first = solve_in_threads(&problem);
+    const pid_t child = fork();
+    if (child == 0)
+        alarm(60);
+    const job second = solve_in_threads(&problem);
+    bool is_same = second.status == BL_OUT_OF_ITERATIONS;
+    for (int i = 0; i < ROWS; i++)
+        is_same &= second.x[i] == first.x[i];
+    if (child == 0)
+        _exit(!is_same);
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_true(is_same);
+    bl_graph_destroy(problem.graph);
+}
+
 static double upper_from_text(void)
 {
     static const char text[] = "upper x = 0.25\nlower y = 0\nF = 1.5*y^2\nf = 0.5*(y - x)^2\n";
@@ -143,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(solvers_in_eight_threads_give_what_they_give_alone),
         cmocka_unit_test(the_hosts_settings_stay_as_they_were),
+        cmocka_unit_test(a_child_that_is_forked_after_a_solve_gets_the_same_answer),
         cmocka_unit_test(numbers_read_alike_under_a_decimal_comma),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
