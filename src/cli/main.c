@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -64,6 +65,8 @@ static bool reader_has_left(void)
 
 int main(int argc, char **argv)
 {
+    /* A limit on file sizes then fails the write, as a full disk does, and spares the program. */
+    signal(SIGXFSZ, SIG_IGN);
     interrupt_catch();
     const exit_status status = processes_start() ? dispatch(argc, argv) : STATUS_BAD_INPUT;
     processes_end(status);

@@ -6,6 +6,7 @@
 #include "files/output.h"
 #include "report/markup.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,13 +20,16 @@ void findings_set_aside(const char *folder)
         char *aside = format_text("%s/%s.old.csv", folder, file_stems[i]);
         output_protect_inputs(path);
         output_protect_inputs(aside);
-        rename(path, aside);
+        if (rename(path, aside) != 0 && errno != ENOENT && errno != ENOTDIR) {
+            complain("cannot move %s to %s: %s", path, aside, strerror(errno));
+            quit(STATUS_FAILED);
+        }
         free(aside);
         free(path);
     }
 }
 
-static void write_weights(FILE *file, const void *content)
+static bool write_weights(FILE *file, const void *content)
 {
     const findings *self = content;
     const examples *train = &self->data->sets[TRAIN_SET];
@@ -39,6 +43,7 @@ static void write_weights(FILE *file, const void *content)
         write_csv_text(file, names[one->suggested]);
         fputc('\n', file);
     }
+    return true;
 }
 
 typedef struct copier {
@@ -47,7 +52,6 @@ typedef struct copier {
     char separator;
     FILE *file;
     int64_t row;
-    bool is_whole;
 } copier;
 
 static bool is_copied(const sheet *original, int index)
@@ -92,7 +96,7 @@ static bool copy_row(void *user, const cell *cells)
     return true;
 }
 
-static void copy_table(FILE *file, const void *content)
+static bool copy_table(FILE *file, const void *content)
 {
     copier *self = *(copier *const *)content;
     const text_list *names = &self->original->names;
@@ -107,33 +111,42 @@ static void copy_table(FILE *file, const void *content)
     for (size_t i = 0; names->count && i < COUNT_OF(verdict_columns); i++)
         fprintf(file, "%s%c", verdict_columns[i],
                 i + 1 < COUNT_OF(verdict_columns) ? self->separator : '\n');
-    self->is_whole = self->original->scan(self->original, copy_row, self) &&
-                     self->row == self->found->data->sets[TRAIN_SET].count;
+    const bool is_whole = self->original->scan(self->original, copy_row, self) &&
+                          self->row == self->found->data->sets[TRAIN_SET].count;
     funlockfile(file);
+    if (!is_whole)
+        complain("%s changed during the run, so the verdicts would not match it",
+                 self->original->path);
+    return is_whole;
 }
 
 static bool write_verdicts(const findings *found, sheet *original, const char *folder)
 {
-    copier own = {found, original, (char)(original->separator == ' ' ? ',' : original->separator),
-                  .is_whole = true};
+    copier own = {found, original,
+                  .separator = (char)(original->separator == ' ' ? ',' : original->separator)};
     copier *self = &own;
-    const bool is_written = folder_write(folder, "verdicts.csv", copy_table, &self);
-    if (!own.is_whole)
-        complain("%s changed during the run, so %s/verdicts.csv does not match it", original->path,
-                 folder);
-    return is_written && own.is_whole;
+    return folder_write(folder, "verdicts.csv", copy_table, &self);
 }
 
+static void remove_from(const char *folder, const char *name)
+{
+    char *path = format_text("%s/%s", folder, name);
+    remove(path);
+    free(path);
+}
+
+/* A run leaves both files or neither, so that those set aside are always one run's. */
 bool findings_write(const findings *self, const char *folder)
 {
     sheet *original = self->data->table;
-    if (!folder_create(folder) || !folder_write(folder, "weights.csv", write_weights, self) ||
-        (original && !write_verdicts(self, original, folder)))
+    if (!folder_create(folder) || !folder_write(folder, "weights.csv", write_weights, self))
         return false;
-    for (size_t i = 0; i < COUNT_OF(file_stems); i++) {
-        char *aside = format_text("%s/%s.old.csv", folder, file_stems[i]);
-        remove(aside);
-        free(aside);
+    if (original && !write_verdicts(self, original, folder)) {
+        remove_from(folder, "weights.csv");
+        return false;
     }
+    remove_from(folder, "weights.old.csv");
+    if (original)
+        remove_from(folder, "verdicts.old.csv");
     return true;
 }

@@ -31,15 +31,11 @@ bool folder_write(const char *folder, const char *name, file_writer write, const
 {
     char *path = format_text("%s/%s", folder, name);
     output_protect_inputs(path);
-    FILE *file = fopen(path, "w");
-    bool written = file != NULL;
-    if (file) {
-        write(file, content);
-        written = !ferror(file);
-        written &= fclose(file) == 0;
-    }
-    if (!written)
-        complain("cannot write %s: %s", path, strerror(errno));
+    char *target = realpath(path, NULL); /* a link stays a link */
+    const int error = replace_file_by(target ? target : path, write, content);
+    free(target);
+    if (error && error != ECANCELED)
+        complain("cannot write %s: %s", path, strerror(error));
     free(path);
-    return written;
+    return error == 0;
 }

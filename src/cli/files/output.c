@@ -38,14 +38,14 @@ void output_protect_inputs(const char *path)
 }
 
 /* A file system that has no locks gets none. */
-int output_lock(const char *path)
+static int take_lock(const char *path, int manner)
 {
     char *name = format_text("%s.lock", path);
     struct stat held;
     struct stat named;
     int lock;
     while ((lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) >= 0) {
-        if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (flock(lock, manner) != 0 && errno == EWOULDBLOCK) {
             complain("another program is using %s; wait for it, or choose another folder for --out",
                      path);
             free(name);
@@ -58,6 +58,16 @@ int output_lock(const char *path)
     }
     free(name);
     return lock;
+}
+
+int output_lock(const char *path)
+{
+    return take_lock(path, LOCK_EX | LOCK_NB);
+}
+
+int output_await_lock(const char *path)
+{
+    return take_lock(path, LOCK_EX);
 }
 
 void output_unlock(const char *path, int lock)

@@ -10,6 +10,10 @@ void output_protect_inputs(const char *path);
 
 /* Ends the program as bad usage if another holds the path. The lock ends with the program. */
 int output_lock(const char *path);
+
+/* The same, but it waits for the other. */
+int output_await_lock(const char *path);
+
 void output_unlock(const char *path, int lock);
 
 #endif

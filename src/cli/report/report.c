@@ -142,7 +142,7 @@ void report_add_run(report *self, const run *one)
     self->runs[self->count++] = *one;
 }
 
-static void write_history(FILE *file, const void *content)
+static bool write_history(FILE *file, const void *content)
 {
     const report *self = content;
     const bool has_seeds = self->settings->seeds > 1;
@@ -162,16 +162,19 @@ static void write_history(FILE *file, const void *content)
                 fprintf(file, ",%" PRId64, one->seed);
             fputc('\n', file);
         }
+    return true;
 }
 
-static void write_chart(FILE *file, const void *content)
+static bool write_chart(FILE *file, const void *content)
 {
     chart_write(content, file);
+    return true;
 }
 
-static void write_page(FILE *file, const void *content)
+static bool write_page(FILE *file, const void *content)
 {
     page_write(content, file);
+    return true;
 }
 
 static bool write_files(const report *self, const char *title)
