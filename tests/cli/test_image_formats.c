@@ -171,7 +171,10 @@ TEST(a_photo_is_turned_as_its_tag_says)
     /* The stored quarter that shows in each, from the top left, for the tags 1 to 8. */
     static const int shown[8][4] = {{0, 1, 2, 3}, {1, 0, 3, 2}, {3, 2, 1, 0}, {2, 3, 0, 1},
                                     {0, 2, 1, 3}, {2, 0, 3, 1}, {3, 1, 2, 0}, {1, 3, 0, 2}};
-    uint8_t head[] = "\xFF\xD8\xFF\xE1\0\x22"
+    /* Nothing, a comment, XMP, and the segments of Adobe and of some cameras. */
+    static const char others[][9] = {"", "\xFF\xFE\0\6note", "\xFF\xE1\0\6http", "\xFF\xED\0\6Phot",
+                                     "\xFF\xEB\0\6Exif"};
+    uint8_t head[] = "\xFF\xE1\0\x22"
                      "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0?\0\0\0\0\0\0";
     uint8_t plain[4096];
     write_jpeg("a.jpg", &jpeg_cases[0], false, 0);
@@ -180,8 +183,10 @@ TEST(a_photo_is_turned_as_its_tag_says)
     fclose(file);
     for (uint8_t tag = 1; tag <= 8; tag++) {
         double ink[4];
-        head[31] = tag;
+        head[29] = tag;
         file = or_exit(fopen("b.jpg", "wb"));
+        fwrite(plain, 1, 2, file);
+        fwrite(others[tag % 5], 1, tag % 5 ? 8 : 0, file);
         fwrite(head, 1, sizeof head - 1, file);
         fwrite(plain + 2, 1, size - 2, file);
         fclose(file);

@@ -27,18 +27,17 @@ bool image_size_allowed(const char *name, uint64_t bytes)
 bool decode_image(const char *name, const uint8_t *bytes, size_t size, float pixels[IMAGE_PIXELS])
 {
     grey_picture picture = {0};
-    const bool is_jpeg = size >= 2 && memcmp(bytes, "\xff\xd8", 2) == 0;
     bool ok = false;
     if (size >= 4 && memcmp(bytes, "\x89PNG", 4) == 0)
         ok = decode_png(name, bytes, size, &picture);
-    else if (is_jpeg)
+    else if (size >= 2 && memcmp(bytes, "\xff\xd8", 2) == 0)
         ok = decode_jpeg(name, bytes, size, &picture);
     else
         complain("%s is %s", name, size ? "not a PNG or JPEG image" : "empty");
     if (ok)
         picture_shrink(&picture, pixels);
-    if (ok && is_jpeg)
-        turn_upright(bytes, size, pixels);
+    if (ok && picture.exif)
+        turn_upright(picture.exif, picture.exif_size, pixels);
     free(picture.levels);
     return ok;
 }

@@ -5,6 +5,7 @@
 
 #include <setjmp.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <jpeglib.h>
 
@@ -19,6 +20,7 @@ typedef struct jpeg_reader {
     struct jpeg_error_mgr errors;
     struct jpeg_progress_mgr progress;
     jmp_buf on_error;
+    grey_picture *picture;
 } jpeg_reader;
 
 static void abandon_jpeg(j_common_ptr jpeg)
@@ -41,6 +43,25 @@ static void limit_scans(j_common_ptr jpeg)
 {
     if (((j_decompress_ptr)jpeg)->input_scan_number > MAX_SCANS)
         abandon_jpeg(jpeg);
+}
+
+/* Takes each APP1 segment, of which XMP has some too. Its length counts its own two bytes. */
+static boolean find_exif(j_decompress_ptr jpeg)
+{
+    static const char signature[] = "Exif\0";
+    grey_picture *picture = ((jpeg_reader *)jpeg->client_data)->picture;
+    const uint8_t *segment = jpeg->src->next_input_byte;
+    const size_t left = jpeg->src->bytes_in_buffer;
+    const size_t length = left < 2 ? SIZE_MAX : (size_t)segment[0] << 8 | segment[1];
+    if (length > left)
+        ERREXIT(jpeg, JERR_INPUT_EOF);
+    else if (!picture->exif && length >= 2 + sizeof signature &&
+             memcmp(segment + 2, signature, sizeof signature) == 0) {
+        picture->exif = segment + 2;
+        picture->exif_size = length - 2;
+    }
+    jpeg->src->skip_input_data(jpeg, (long)length);
+    return TRUE;
 }
 
 /* Adobe's files hold the light that each ink lets through; others hold the ink. */
@@ -83,6 +104,7 @@ static bool run_jpeg_reader(jpeg_reader *reader, const char *name, const uint8_t
     reader->progress.progress_monitor = limit_scans;
     reader->jpeg.progress = &reader->progress;
     jpeg_mem_src(&reader->jpeg, bytes, size);
+    jpeg_set_marker_processor(&reader->jpeg, JPEG_APP0 + 1, find_exif);
     jpeg_read_header(&reader->jpeg, TRUE);
     if (!picture_set_size(picture, name, reader->jpeg.image_width, reader->jpeg.image_height))
         return false;
@@ -93,7 +115,7 @@ static bool run_jpeg_reader(jpeg_reader *reader, const char *name, const uint8_t
 
 bool decode_jpeg(const char *name, const uint8_t *bytes, size_t size, grey_picture *picture)
 {
-    jpeg_reader reader = {0};
+    jpeg_reader reader = {.picture = picture};
     reader.jpeg.client_data = &reader;
     reader.jpeg.err = jpeg_std_error(&reader.errors);
     reader.errors.error_exit = abandon_jpeg;

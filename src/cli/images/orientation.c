@@ -7,9 +7,9 @@
 static bool has_turned, has_stopped;
 
 /* From 1 to 8, where 1 is upright. */
-static int orientation_of(const uint8_t *jpeg, size_t size)
+static int orientation_of(const uint8_t *exif, size_t size)
 {
-    ExifData *data = exif_data_new_from_data(jpeg, (unsigned)size);
+    ExifData *data = exif_data_new_from_data(exif, (unsigned)size);
     const ExifEntry *tag =
         data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : NULL;
     const bool is_sound = tag && tag->format == EXIF_FORMAT_SHORT && tag->size >= 2;
@@ -18,9 +18,9 @@ static int orientation_of(const uint8_t *jpeg, size_t size)
     return found >= 1 && found <= 8 ? found : 1;
 }
 
-void turn_upright(const uint8_t *jpeg, size_t size, float pixels[IMAGE_PIXELS])
+void turn_upright(const uint8_t *exif, size_t size, float pixels[IMAGE_PIXELS])
 {
-    const int orientation = has_stopped ? 1 : orientation_of(jpeg, size);
+    const int orientation = has_stopped ? 1 : orientation_of(exif, size);
     const bool swaps = orientation >= 5;
     const bool flips_across = orientation % 4 >= 2;
     const bool flips_down = orientation % 4 == 3 || orientation % 4 == 0;

@@ -14,6 +14,8 @@ enum {
 typedef struct grey_picture {
     uint8_t *levels; /* row by row, from 0 for black to WHITE */
     size_t width, height;
+    const uint8_t *exif; /* a photo's Exif block, within the file's bytes; or NULL */
+    size_t exif_size;
 } grey_picture;
 
 /* Takes the size from a file's header, or complains about `name` if that is too large. */
