@@ -52,7 +52,7 @@ const char *bl_problem_file_report(const bl_problem_file *file, int index);
 
 /* The `option` lines in order: the name, the text after "=", and the text's "name:line:column".
  * Parsing does not check them, since a program may have options of its own. Pass the library's to
- * bl_solver_set. */
+ * bl_solver_set. A loader sees those above its `data` line. */
 const char *bl_problem_file_option_name(const bl_problem_file *file, int index);
 const char *bl_problem_file_option_text(const bl_problem_file *file, int index);
 const char *bl_problem_file_option_place(const bl_problem_file *file, int index);

@@ -20,6 +20,7 @@ struct bl_problem_file {
     bl_dtype real;
     data_loader loader;
     contents parsed;
+    const contents *parsing; /* while a loader may be called */
     char error[LONGEST_NAME + sizeof(fault) + 32];
 };
 
@@ -71,7 +72,9 @@ static bl_status parse_text(bl_problem_file *file, source *in, char *text, int64
         return refuse(in, text + strlen(text),
                       "a NUL byte, so this is UTF-16 or not text at all; save the file as UTF-8");
     contents fresh = {.graph = bl_graph_create(file->real), .loader = file->loader};
+    file->parsing = &fresh;
     const bl_status status = fresh.graph ? parse_statements(in, &fresh) : refuse_memory(in);
+    file->parsing = NULL;
     contents_release(status < 0 ? &fresh : &file->parsed);
     if (status == BL_OK)
         file->parsed = fresh;
@@ -180,8 +183,10 @@ bl_value bl_problem_file_value(const bl_problem_file *file, const char *name)
 
 static const char *listed(const bl_problem_file *file, listing which, int index)
 {
-    const string_list *list = file ? &file->parsed.lists[which] : NULL;
-    return list && index >= 0 && index < list->count ? list->items[index] : NULL;
+    if (!file)
+        return NULL;
+    const string_list *list = &(file->parsing ? file->parsing : &file->parsed)->lists[which];
+    return index >= 0 && index < list->count ? list->items[index] : NULL;
 }
 
 const char *bl_problem_file_upper(const bl_problem_file *file, int index)
