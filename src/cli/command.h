@@ -15,9 +15,12 @@ typedef struct flag {
     const char *values; /* a phrase on what the flag takes, or NULL */
 } flag;
 
-#define ENCODING_FLAG                                                                       \
-    {                                                                                       \
-        "encoding", "NAME", "UTF-8", .help = "the encoding of tables, such as windows-1252" \
+/* How to read a user's files. */
+#define READING_FLAGS                                                                    \
+    {"encoding", "NAME", "UTF-8", .help = "the encoding of text, such as windows-1252"}, \
+    {                                                                                    \
+        "header", "LIST",                                                                \
+            .help = "whether tables start with a header: yes, no, or FILE=yes for one"   \
     }
 
 typedef struct option_default {

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static bool holds_complaints;
 static char last_complaint[1024];
@@ -20,6 +21,13 @@ void complain(const char *format, ...)
         fputc('\n', stderr);
     }
     va_end(values);
+}
+
+void warn_of(char *doubt)
+{
+    if (!holds_complaints)
+        complain("warning: %s", doubt);
+    free(doubt);
 }
 
 void hold_complaints(void)

@@ -11,6 +11,9 @@ typedef enum exit_status {
 /* Writes one line to standard error, after the program's name. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Prints a warning and frees it. It is never held, since it is not why a command fails. */
+void warn_of(char *doubt);
+
 /* From now on a complaint is not written, and only the last one is kept. It is "" until then. */
 void hold_complaints(void);
 const char *held_complaint(void);

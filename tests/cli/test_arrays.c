@@ -33,7 +33,7 @@ static void save_archive(const npz_member *members, size_t count)
 
 static void assert_reads_as_plain(const char *path, const char *labels_path)
 {
-    const source_request set = {path, labels_path, "labels", NULL, "utf-8"};
+    const source_request set = {path, labels_path, "labels", NULL, "utf-8", NULL};
     dataset data;
     assert_true(dataset_read(&data, &(dataset_request){.sets = {set, set}}));
     assert_int_equal(data.sets[TRAIN_SET].count, 3);
@@ -104,8 +104,8 @@ static void faults_are_named(void **state)
 static void assert_text(npy_array array, const char *expected)
 {
     const npy_element form = npy_element_of(&array);
-    char *text = npy_text_at(&array, &form, 0);
-    assert_string_equal(text, expected);
+    char *text = npy_text_at(&array, &form, 0, "latin1");
+    assert_string_equal(text ? text : "no text", expected);
     free(text);
 }
 
@@ -114,7 +114,7 @@ static void text_becomes_utf8_in_any_locale(void **state)
     (void)state;
     assert_text((npy_array){"=U4", false, 0, {0}, U"é猫🐈", 16}, "é猫🐈");
     assert_text((npy_array){"|S2", false, 0, {0}, "\xE9\xE8", 2}, "éè");
-    assert_text((npy_array){">U1", false, 0, {0}, "\0\0\xD8\0", 4}, "?");
+    assert_text((npy_array){">U1", false, 0, {0}, "\0\0\xD8\0", 4}, "no text");
 }
 
 enum {
@@ -170,8 +170,8 @@ TEST(a_member_may_have_a_colon_in_its_name)
 
 TEST(one_set_may_hold_its_labels_in_its_last_column)
 {
-    const source_request sets[] = {{"set.npz", NULL, "", NULL, "utf-8"},
-                                   {"whole.npy", NULL, "", NULL, "utf-8"}};
+    const source_request sets[] = {{"set.npz", NULL, "", NULL, "utf-8", NULL},
+                                   {"whole.npy", NULL, "", NULL, "utf-8", NULL}};
     save_archive((npz_member[]){{"x", features}, {"y", labels}}, 2);
     save("whole.npy",
          (npy_array){"|u1", false, 2, {3, 3}, (uint8_t[]){1, 2, 0, 3, 0, 1, 0, 1, 0}, 9});
@@ -185,15 +185,18 @@ TEST(one_set_may_hold_its_labels_in_its_last_column)
     }
 }
 
-TEST(byte_strings_are_read_as_utf_8_where_they_are)
+TEST(byte_strings_have_one_encoding)
 {
-    const npy_array names = {"|S2", false, 1, {2}, "\xC3\xA9\xE9", 4};
-    const npy_element element = npy_element_of(&names);
-    for (int i = 0; i < 2; i++) {
-        char *text = npy_text_at(&names, &element, i);
-        assert_string_equal(text, "é");
-        free(text);
-    }
+    save("x.npy", features);
+    save("y.npy", (npy_array){"|S3", false, 1, {3}, "\xC3\xA9\0\xE9t\xE9\xC3\xA9\0", 9});
+    assert_refused("clean --train x.npy --train-labels y.npy",
+                   "y.npy: row 2, column 1: these bytes are not text in UTF-8");
+    const source_request set = {"x.npy", "y.npy", .encoding = "windows-1252"};
+    dataset data;
+    assert_true(dataset_read(&data, &(dataset_request){.sets = {set}}));
+    assert_string_equal(data.classes.items[data.all.labels[0]], "Ã©");
+    assert_string_equal(data.classes.items[data.all.labels[1]], "été");
+    dataset_release(&data);
 }
 
 int main(void)
@@ -201,7 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_member_may_have_a_colon_in_its_name),
         scratch_test(one_set_may_hold_its_labels_in_its_last_column),
-        scratch_test(byte_strings_are_read_as_utf_8_where_they_are),
+        scratch_test(byte_strings_have_one_encoding),
         scratch_test(types_and_orders_read_alike),
         scratch_test(labels_come_in_every_usual_form),
         scratch_test(faults_are_named),

@@ -32,7 +32,10 @@ TEST(libsvm_files_agree_on_their_columns)
         {"1 0:1 2:2\n-1 \n1 1:3 2:-1\n2 0:4 1:1\n", "0 1:1\n0.2 1:2"},
         {"\xEF\xBB\xBF# title\r\n\r\n+1\t3:2\t1:1 # first\r\n-1\r\n1 qid:3  2:3 3:-1e0\r\n2 1:4 "
          "2:1\r\n",
-         "0 2:1\n0.2 2:2\n"}};
+         "0 2:1\n0.2 2:2\n"},
+        {"# from \"iris\", scaled\n1 1:1 3:2 # \"to be\n-1 # or not\n1 2:3 3:-1 # to be\"\n2 1:4 "
+         "2:1\n",
+         "0 2:1 # \"open\n0.2 2:2\n"}};
     const double expected = optimum(TRAIN LABELS VALID);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         write_text("train", files[i][0]);

@@ -205,6 +205,18 @@ TEST(text_after_a_closing_quote_merges_no_rows)
     assert_refused(CLEAN, "line 3, column 3: a quote opens here");
 }
 
+TEST(quotes_are_text_in_a_bare_cell_and_doubled_in_a_quoted_one)
+{
+    const char *const labels[] = {"5'11\"", "a \"b\" c", "\"", "say \"hi\",\nthen go"};
+    write_text("valid.csv", HEADER
+               "1,2,5'11\"\n3,4,a \"b\" c\n5,6,\"\"\"\"\n7,\"8\", \"say \"\"hi\"\",\nthen go\" ");
+    dataset data = read_tables("valid.csv", NULL, NULL);
+    assert_int_equal(data.sets[TRAIN_SET].count, 4);
+    for (int row = 0; row < 4; row++)
+        assert_string_equal(data.classes.items[data.all.labels[row]], labels[row]);
+    dataset_release(&data);
+}
+
 TEST(a_table_past_the_column_limit_is_told_so)
 {
     const size_t size = 2000004;
@@ -222,6 +234,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(remarks_after_the_labels_are_left_out),
         scratch_test(text_after_a_closing_quote_merges_no_rows),
+        scratch_test(quotes_are_text_in_a_bare_cell_and_doubled_in_a_quoted_one),
         scratch_test(a_table_past_the_column_limit_is_told_so),
         scratch_test(every_way_of_saving_gives_the_same_examples),
         scratch_test(columns_match_by_name_in_any_order_and_case),

@@ -35,7 +35,7 @@ static bool read_examples(const char *path)
 static bool read_numbers(const char *path)
 {
     number_file file;
-    const bool is_read = numbers_read(&file, path, "x", "utf-8");
+    const bool is_read = numbers_read(&file, path, "x", "utf-8", NULL);
     int64_t count = 1;
     for (int axis = 0; axis < file.rank; axis++)
         count *= file.shape[axis];

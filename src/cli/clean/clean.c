@@ -12,7 +12,7 @@ static const char *const experiment_flags[] = {"data",     "train-rows", "valid-
                                                "hold-out", "noise",      NULL};
 static const char *const own_data_flags[] = {
     "train", "valid",  "test",     "train-labels", "valid-labels", "test-labels",
-    "label", "ignore", "encoding", "show",         NULL,
+    "label", "ignore", "encoding", "header",       "show",         NULL,
 };
 
 /* Beside most of the solver's options, these ask for hyper-cleaning in place of the audit. */
@@ -117,7 +117,7 @@ static const flag flags[] = {
     {"train-labels", "FILE", .help = "the labels for --train, if they have a file of their own"},
     {"valid-labels", "FILE", .help = "likewise for --valid"},
     {"test-labels", "FILE", .help = "likewise for --test"},
-    ENCODING_FLAG,
+    READING_FLAGS,
     {"show", "N", "10", .help = "how many of the most suspect rows to print"},
     {"data", "DIR", .help = "for the experiment: a folder of IDX files named as MNIST's are"},
     {"train-rows", "N", .help = "its rows for training (default a tenth of all)"},

@@ -18,6 +18,7 @@ bool own_files_request(const arguments *given, dataset_request *request)
             .labels_flag = flags[set][1],
             .label = argument(given, "label"),
             .encoding = argument(given, "encoding"),
+            .header = argument(given, "header"),
         };
         if (request->sets[set].labels_path && !request->sets[set].path)
             return accept_unless(format_text("--%s needs --%s FILE", flags[set][1], flags[set][0]));

@@ -14,8 +14,9 @@
 typedef struct array_sheet {
     sheet base;
     npy_array array;
-    void *bytes;         /* what the array lies in, */
-    npz_reader *archive; /* or else this */
+    const char *encoding; /* of byte strings */
+    void *bytes;          /* what the array lies in, */
+    npz_reader *archive;  /* or else this */
 } array_sheet;
 
 static int64_t rows_of(const npy_array *array)
@@ -45,9 +46,26 @@ static cell text_cell_of(const char *text)
     return (cell){is_missing(text) ? CELL_MISSING : CELL_TEXT, NAN, text};
 }
 
+static char *text_at(const array_sheet *self, const npy_element *element, int64_t index, int column)
+{
+    char *text = npy_text_at(&self->array, element, index, self->encoding);
+    if (text)
+        return text;
+    char *place = sheet_place(&self->base, column);
+    if (element->kind == 'S')
+        complain("%s: these bytes are not text in %s; name their encoding, as in --encoding "
+                 "windows-1252",
+                 place, self->encoding);
+    else
+        complain("%s: the string has a character that is not in Unicode", place);
+    free(place);
+    return NULL;
+}
+
 static bool scan(sheet *base, row_visitor visit, void *user)
 {
-    const npy_array *array = &((array_sheet *)base)->array;
+    const array_sheet *self = (array_sheet *)base;
+    const npy_array *array = &self->array;
     const npy_element element = npy_element_of(array);
     const int64_t stride = array->is_fortran_order ? 1 : base->width;
     int64_t *offsets = first_row_offsets(array, base->width);
@@ -55,18 +73,19 @@ static bool scan(sheet *base, row_visitor visit, void *user)
     bool is_sound = true;
     for (int64_t row = 0; row < rows_of(array) && is_sound; row++) {
         text_list texts = {0};
-        for (int column = 0; column < base->width; column++) {
+        base->line = row + 1;
+        for (int column = 0; column < base->width && is_sound; column++) {
             const int64_t index = row * stride + offsets[column];
             if (element.is_text) {
-                text_list_add(&texts, npy_text_at(array, &element, index));
-                cells[column] = text_cell_of(texts.items[column]);
+                text_list_add(&texts, text_at(self, &element, index, column));
+                is_sound = texts.items[column] != NULL;
+                cells[column] = text_cell_of(is_sound ? texts.items[column] : "");
             } else {
                 const double number = npy_number_at(array, &element, index);
                 cells[column] = (cell){isnan(number) ? CELL_MISSING : CELL_NUMBER, number, ""};
             }
         }
-        base->line = row + 1;
-        is_sound = visit(user, cells);
+        is_sound = is_sound && visit(user, cells);
         text_list_release(&texts);
     }
     free(cells);
@@ -100,11 +119,12 @@ static const char *measure(array_sheet *self)
     return NULL;
 }
 
-static array_sheet *create(char *path)
+static array_sheet *create(char *path, const char *encoding)
 {
     array_sheet *self = allocate(1, sizeof *self);
     self->base = (sheet){.is_array = true, .scan = scan, .release = release};
     self->base.path = path;
+    self->encoding = encoding;
     return self;
 }
 
@@ -135,12 +155,12 @@ static const char *read_array(array_sheet *self, gzFile file)
     return npy_decode(self->bytes, size, &self->array);
 }
 
-sheet *npy_sheet_open(const char *path)
+sheet *npy_sheet_open(const char *path, const char *encoding)
 {
     gzFile file = gzip_open(path);
     if (!file)
         return NULL;
-    array_sheet *self = create(format_text("%s", path));
+    array_sheet *self = create(format_text("%s", path), encoding);
     const char *fault = read_array(self, file);
     const bool is_sound = gzip_is_sound(file);
     gzclose(file);
@@ -150,9 +170,9 @@ sheet *npy_sheet_open(const char *path)
     return NULL;
 }
 
-sheet *npz_sheet_open(const char *path, const char *member)
+sheet *npz_sheet_open(const char *path, const char *member, const char *encoding)
 {
-    array_sheet *self = create(format_text("%s:%s", path, member));
+    array_sheet *self = create(format_text("%s:%s", path, member), encoding);
     self->archive = npz_open(path, npz_most_unpacked(path));
     npz_read(self->archive, member, &self->array);
     return finish(self, npz_fault(self->archive));

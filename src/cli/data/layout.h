@@ -12,7 +12,8 @@ typedef struct layout {
     int titles;         /* the rows above the table */
 } layout;
 
-/* Sets the file's separator too. Complains and returns false when there is no table. */
-bool layout_find(text_file *file, layout *found);
+/* Sets the file's separator too. `header` is the list of --header, or NULL. Complains and returns
+ * false when there is no table, or its first row is as likely a header as data. */
+bool layout_find(text_file *file, const char *header, layout *found);
 
 #endif

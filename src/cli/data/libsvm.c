@@ -80,7 +80,8 @@ bool is_libsvm(const char *path, const char *encoding)
     struct stat info;
     guess found = {0};
     if (stat(path, &info) == 0 && S_ISREG(info.st_mode))
-        free(records_scan(&(text_file){path, encoding, ' '}, look_at_line, &found));
+        free(records_scan(&(text_file){path, encoding, ' ', .has_no_quoting = true}, look_at_line,
+                          &found));
     return found.is_libsvm;
 }
 
@@ -150,7 +151,8 @@ bool libsvm_read(sparse_file *self, const char *path, const char *encoding)
     reader state = {self, path, 0, true};
     output_note_input(path);
     end_row(&state);
-    if (!accept_unless(records_scan(&(text_file){path, encoding, ' '}, take_line, &state)) ||
+    if (!accept_unless(records_scan(&(text_file){path, encoding, ' ', .has_no_quoting = true},
+                                    take_line, &state)) ||
         !state.is_sound)
         return false;
     return state.count > 0 || accept_unless(format_text("%s holds no index:value pair", path));

@@ -34,11 +34,13 @@ static bool take_row(void *user, const cell *cells)
     return true;
 }
 
-static sheet *open_named(const char *path, const char *name, const char *encoding)
+static sheet *open_named(const char *path, const char *name, const char *encoding,
+                         const char *header)
 {
     text_list members = sheet_members(path);
     char *member = format_text("%s:%s", path, name);
-    sheet *source = sheet_open(text_list_find(&members, member) >= 0 ? member : path, encoding);
+    sheet *source =
+        sheet_open(text_list_find(&members, member) >= 0 ? member : path, encoding, header);
     free(member);
     text_list_release(&members);
     return source;
@@ -61,10 +63,11 @@ static void set_shape(const reader *self)
     }
 }
 
-bool numbers_read(number_file *self, const char *path, const char *name, const char *encoding)
+bool numbers_read(number_file *self, const char *path, const char *name, const char *encoding,
+                  const char *header)
 {
     *self = (number_file){0};
-    sheet *source = open_named(path, name, encoding);
+    sheet *source = open_named(path, name, encoding, header);
     if (!source)
         return false;
     column first = column_create(source, 0);

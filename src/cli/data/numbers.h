@@ -13,6 +13,7 @@ typedef struct number_file {
 
 /* A table of one row or one column is a vector. Of an archive, the array called `name` is read if
  * there is one. Complains and returns false at a fault. Free the elements either way. */
-bool numbers_read(number_file *self, const char *path, const char *name, const char *encoding);
+bool numbers_read(number_file *self, const char *path, const char *name, const char *encoding,
+                  const char *header);
 
 #endif

@@ -26,7 +26,7 @@ static bool is_file(const char *path)
     return exists && S_ISREG(info.st_mode);
 }
 
-static sheet *open_only_member(const char *path)
+static sheet *open_only_member(const char *path, const char *encoding)
 {
     npz_reader *archive = npz_open(path, 0);
     text_list names = npz_names(archive);
@@ -41,14 +41,14 @@ static sheet *open_only_member(const char *path)
         complain("%s holds the arrays %s; choose one, as in %s:%s", path, all, path,
                  names.items[0]);
     else
-        self = npz_sheet_open(path, names.items[0]);
+        self = npz_sheet_open(path, names.items[0], encoding);
     free(all);
     text_list_release(&names);
     npz_close(archive);
     return self;
 }
 
-sheet *sheet_open(const char *path, const char *encoding)
+sheet *sheet_open(const char *path, const char *encoding, const char *header)
 {
     /* The archive's name and the member's may both have colons. */
     for (const char *colon = path; access(path, F_OK) != 0 && (colon = strchr(colon, ':'));
@@ -57,7 +57,7 @@ sheet *sheet_open(const char *path, const char *encoding)
         struct stat info;
         const bool exists = stat(archive, &info) == 0 && S_ISREG(info.st_mode);
         output_note_input(archive);
-        sheet *self = exists ? npz_sheet_open(archive, colon + 1) : NULL;
+        sheet *self = exists ? npz_sheet_open(archive, colon + 1, encoding) : NULL;
         free(archive);
         if (exists)
             return self;
@@ -74,9 +74,9 @@ sheet *sheet_open(const char *path, const char *encoding)
     gzread(file, start, sizeof start);
     gzclose(file);
     if (memcmp(start, "\x93NUM", sizeof start) == 0)
-        return npy_sheet_open(path);
-    return memcmp(start, "PK\3\4", sizeof start) == 0 ? open_only_member(path)
-                                                      : text_sheet_open(path, encoding);
+        return npy_sheet_open(path, encoding);
+    return memcmp(start, "PK\3\4", sizeof start) == 0 ? open_only_member(path, encoding)
+                                                      : text_sheet_open(path, encoding, header);
 }
 
 text_list sheet_members(const char *path)

@@ -14,13 +14,13 @@
 
 enum {
     CHUNK = 1 << 16,
+    NO_QUOTE = 0xFF, /* a byte that UTF-8 never has */
     ROW_MEBIBYTES = 32,
     ROW_BYTES = ROW_MEBIBYTES << 20
 };
 
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 static const char no_break_space[] = "\xC2\xA0";
-static const char open_quote[] = "a quote opens here and is never closed";
 
 typedef struct scanner {
     const text_file *file;
@@ -31,6 +31,7 @@ typedef struct scanner {
     char *text; /* the row's fields, one after another */
     size_t length, room;
     int64_t line;
+    size_t quotes;       /* in the file, since the last field ended */
     bool follows_return; /* so that CR LF counts as one line end */
     bool has_begun, has_stopped;
     char *fault;
@@ -46,8 +47,9 @@ static void fail(scanner *self, const char *cause)
 
 static void fail_as_too_long(scanner *self)
 {
-    char *cause = format_text("the row is past the limit of %d MiB or %d columns, or %s",
-                              ROW_MEBIBYTES, MAX_COLUMNS, open_quote);
+    char *cause = format_text("the row is past the limit of %d MiB or %d columns, or a quote opens "
+                              "here and is never closed",
+                              ROW_MEBIBYTES, MAX_COLUMNS);
     fail(self, cause);
     free(cause);
 }
@@ -82,6 +84,20 @@ static void trim(const char **text, size_t *size)
     }
 }
 
+/* A bare field, as 5'11" is, keeps all its quotes. A quoted one loses the outer two and half of the
+ * rest. After any other, libcsv reads on to some later quote, and takes the rows between for text.
+ */
+static void check_quotes(scanner *self, const char *text, size_t size)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < size; i++)
+        kept += text[i] == CSV_QUOTE;
+    if (self->quotes != kept && self->quotes != 2 * kept + 2)
+        fail(self, "a quote opens here, and is never closed or has text after its end; quote the "
+                   "whole cell, and double each quote within it");
+    self->quotes = 0;
+}
+
 static void take_field(void *bytes, size_t size, void *user)
 {
     scanner *self = user;
@@ -90,6 +106,8 @@ static void take_field(void *bytes, size_t size, void *user)
         fail_as_too_long(self);
     if (size > 0 && memchr(text, '\0', size))
         fail_as_not_text(self);
+    if (self->quotes > 0)
+        check_quotes(self, text, size);
     if (self->has_stopped)
         return;
     if (self->row.count == 0)
@@ -136,18 +154,13 @@ static void split(scanner *self, const char *text, size_t size)
     const size_t skip =
         !self->has_begun && size >= mark && memcmp(text, byte_order_mark, mark) == 0 ? mark : 0;
     self->has_begun = true;
-    for (size_t at = skip; at < size && !self->has_stopped; at++) {
-        at += csv_parse(&self->parser, text + at, size - at, take_field, take_row, self);
-        if (csv_error(&self->parser) != CSV_EPARSE)
-            break;
-        if (self->parser.quoted)
-            fail(self, "a quote opens here, and is never closed or has text after its end; quote "
-                       "the whole cell, and double each quote within it");
-        /* A quote within a bare field, as in 5'11", is a plain character. */
-        self->parser.status = CSV_SUCCESS;
-        csv_set_opts(&self->parser, CSV_REPALL_NL);
-        csv_parse(&self->parser, text + at, 1, take_field, take_row, self);
-        csv_set_opts(&self->parser, CSV_REPALL_NL | CSV_STRICT);
+    const char quote = (char)csv_get_quote(&self->parser);
+    /* Each piece starts at a quote, so that the fields before it have ended when it is counted. */
+    for (const char *at = text + skip, *next; at < text + size && !self->has_stopped; at = next) {
+        next = memchr(at + 1, quote, (size_t)(text + size - at - 1));
+        next = next ? next : text + size;
+        self->quotes += *at == quote;
+        csv_parse(&self->parser, at, (size_t)(next - at), take_field, take_row, self);
     }
     if (csv_error(&self->parser) || csv_get_buffer_size(&self->parser) > ROW_BYTES)
         fail_as_too_long(self);
@@ -186,14 +199,13 @@ char *records_scan(const text_file *file, record_visitor visit, void *user)
     scanner self = {.file = file, .visit = visit, .user = user, .line = 1};
     gzFile source = gzopen(file->path, "rb");
     if (source) {
-        csv_init(&self.parser, CSV_REPALL_NL | CSV_STRICT);
+        csv_init(&self.parser, CSV_REPALL_NL);
+        csv_set_quote(&self.parser, file->has_no_quoting ? NO_QUOTE : CSV_QUOTE);
         csv_set_delim(&self.parser, (unsigned char)file->separator);
         csv_set_blk_size(&self.parser, CHUNK);
         decode(&self, source, decoder);
         self.has_stopped |= self.fault != NULL;
-        csv_set_opts(&self.parser, CSV_STRICT | CSV_STRICT_FINI);
-        if (csv_fini(&self.parser, take_field, take_row, &self) != 0)
-            fail(&self, open_quote);
+        csv_fini(&self.parser, take_field, take_row, &self);
         csv_free(&self.parser);
         gzclose(source);
     } else {

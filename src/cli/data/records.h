@@ -13,6 +13,7 @@ typedef struct text_file {
     const char *path;     /* gzipped or not */
     const char *encoding; /* a name that iconv knows */
     char separator;       /* a space stands for any run of spaces */
+    bool has_no_quoting;  /* so that a quote is a character like any other */
 } text_file;
 
 /* The fields are UTF-8 with no space around them, and last until the visitor returns. */

@@ -74,8 +74,8 @@ static void read_places(npz_reader *archive, int64_t count, numbers *rows, numbe
     if (!npz_read(archive, "format", &array))
         return;
     const npy_element element = npy_element_of(&array);
-    char *format =
-        element.is_text && array.size ? npy_text_at(&array, &element, 0) : format_text("?");
+    char *format = element.is_text && array.size ? npy_text_at(&array, &element, 0, "UTF-8") : NULL;
+    format = format ? format : format_text("?");
     const bool is_by_rows = strcmp(format, "csr") == 0;
     if (is_by_rows || strcmp(format, "csc") == 0) {
         *(is_by_rows ? rows : columns) = read_pointers(archive, count);

@@ -48,8 +48,8 @@ char *sheet_place(const sheet *self, int column);
 bool sheet_has_number(const sheet *self, const cell *cells, int column);
 
 /* The two kinds, for sheet_open. */
-sheet *text_sheet_open(const char *path, const char *encoding);
-sheet *npy_sheet_open(const char *path);
-sheet *npz_sheet_open(const char *path, const char *member);
+sheet *text_sheet_open(const char *path, const char *encoding, const char *header);
+sheet *npy_sheet_open(const char *path, const char *encoding);
+sheet *npz_sheet_open(const char *path, const char *member, const char *encoding);
 
 #endif

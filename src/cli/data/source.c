@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const label_columns[] = {"label", "labels", "class", "target", NULL};
+static const char *const label_columns[] = {"label",   "labels", "class",   "target", "#label",
+                                            "#labels", "#class", "#target", NULL};
 static const char *const label_arrays[] = {"y", "labels", "label", "target", "targets", NULL};
 static const char *const feature_arrays[] = {"x", "features", "embeddings", "images", "data", NULL};
 
@@ -74,9 +75,9 @@ static bool open_archive(source *self, const source_request *request, const text
         free(all);
         return false;
     }
-    self->features = sheet_open(members->items[features], request->encoding);
+    self->features = sheet_open(members->items[features], request->encoding, request->header);
     if (self->features && !request->labels_path)
-        self->labels = sheet_open(members->items[labels], request->encoding);
+        self->labels = sheet_open(members->items[labels], request->encoding, request->header);
     return self->features && (self->labels || request->labels_path);
 }
 
@@ -87,12 +88,13 @@ static bool open_sheets(source *self, const source_request *request)
     if (members.count > 1) {
         is_open = open_archive(self, request, &members);
     } else {
-        self->labels = self->features = sheet_open(request->path, request->encoding);
+        self->labels = self->features =
+            sheet_open(request->path, request->encoding, request->header);
         is_open = self->features != NULL;
     }
     text_list_release(&members);
     if (is_open && request->labels_path)
-        self->labels = sheet_open(request->labels_path, request->encoding);
+        self->labels = sheet_open(request->labels_path, request->encoding, request->header);
     return is_open && self->labels;
 }
 

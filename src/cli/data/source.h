@@ -10,6 +10,7 @@ typedef struct source_request {
     const char *labels_flag; /* the flag that gives it, for messages */
     const char *label;       /* a column's name or number, an array's name, or NULL */
     const char *encoding;
+    const char *header; /* the list of --header, or NULL */
 } source_request;
 
 typedef struct source {

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct text_sheet {
     sheet base;
@@ -50,11 +51,19 @@ static cell read_cell(text_sheet *self, int column, const char *text)
     return made;
 }
 
+/* Such as the footer of NumPy's savetxt. */
+static bool is_comment(const text_sheet *self, const record *row)
+{
+    if (self->file.separator == ' ')
+        return strcmp(row->fields[0], "#") == 0;
+    return row->count == 1 && self->base.width > 1 && strncmp(row->fields[0], "# ", 2) == 0;
+}
+
 static bool take_row(void *user, const record *row)
 {
     text_sheet *self = user;
     const int width = self->base.width;
-    if (row->line < self->first_line)
+    if (row->line < self->first_line || is_comment(self, row))
         return true;
     self->base.line = row->line;
     self->is_sound = row->count >= width && row->used <= width;
@@ -89,11 +98,11 @@ static void release(sheet *base)
     free(self->cells);
 }
 
-sheet *text_sheet_open(const char *path, const char *encoding)
+sheet *text_sheet_open(const char *path, const char *encoding, const char *header)
 {
-    text_file file = {path, encoding, ','};
+    text_file file = {path, encoding, .separator = ','};
     layout found;
-    if (!layout_find(&file, &found))
+    if (!layout_find(&file, header, &found))
         return NULL;
     text_sheet *self = allocate(1, sizeof *self);
     *self = (text_sheet){

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uniconv.h>
 #include <unistr.h>
 
 npy_element npy_element_of(const npy_array *array)
@@ -62,21 +63,29 @@ double npy_number_at(const npy_array *array, const npy_element *element, int64_t
     return is_negative ? -(double)(-wide.bits & mask) : (double)wide.bits;
 }
 
-/* Bytes have no encoding of their own. Where they are not UTF-8, each counts as one character. */
-char *npy_text_at(const npy_array *array, const npy_element *element, int64_t index)
+static char *decode_bytes(const char *bytes, size_t size, const char *encoding)
 {
-    const size_t step = element->kind == 'U' ? 4 : 1;
-    const unsigned char *bytes = (const unsigned char *)array->data + (size_t)index * element->size;
-    char *text = allocate(2 * element->size + 1, 1);
-    if (step == 1 && !u8_check(bytes, element->size))
-        return memcpy(text, bytes, element->size);
-    char *end = text;
-    for (size_t at = 0; at < element->size; at += step) {
-        const ucs4_t letter = (ucs4_t)bits_at(bytes + at, step, element->is_big_endian);
-        const int length = u8_uctomb((uint8_t *)end, letter, 2 * (ptrdiff_t)step);
-        if (length < 0)
-            *end = '?';
-        end += length < 0 ? 1 : length;
-    }
+    size_t length = 0;
+    uint8_t *decoded =
+        u8_conv_from_encoding(encoding, iconveh_error, bytes, size, NULL, NULL, &length);
+    char *text = decoded ? memcpy(allocate(length + 1, 1), decoded, length) : NULL;
+    free(decoded);
     return text;
+}
+
+char *npy_text_at(const npy_array *array, const npy_element *element, int64_t index,
+                  const char *encoding)
+{
+    const unsigned char *bytes = (const unsigned char *)array->data + (size_t)index * element->size;
+    if (element->kind == 'S')
+        return decode_bytes((const char *)bytes, element->size, encoding);
+    /* The last letter stays 0. */
+    const size_t count = element->size / 4;
+    uint32_t *letters = allocate(count + 1, sizeof *letters);
+    for (size_t i = 0; i < count; i++)
+        letters[i] = (uint32_t)bits_at(bytes + 4 * i, 4, element->is_big_endian);
+    size_t length;
+    uint8_t *text = u32_to_u8(letters, count + 1, NULL, &length);
+    free(letters);
+    return (char *)text;
 }

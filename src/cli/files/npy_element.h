@@ -14,8 +14,11 @@ typedef struct npy_element {
 
 npy_element npy_element_of(const npy_array *array);
 
-/* `index` counts elements as they lie in memory. The text is UTF-8, for free(). */
+/* `index` counts elements as they lie in memory. */
 double npy_number_at(const npy_array *array, const npy_element *element, int64_t index);
-char *npy_text_at(const npy_array *array, const npy_element *element, int64_t index);
+
+/* UTF-8 for free(), or NULL if it is not text. Byte strings are in `encoding`. */
+char *npy_text_at(const npy_array *array, const npy_element *element, int64_t index,
+                  const char *encoding);
 
 #endif

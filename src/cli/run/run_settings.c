@@ -15,7 +15,7 @@ static bool leaves_training_alone(const char *name)
         "quiet",        "check",        "profile",     "threads",    "memory",  "tape",
         "episodes",     "tune",         "encoding",    "train",      "valid",   "test",
         "train-labels", "valid-labels", "test-labels", "label",      "ignore",  "diagnose",
-        "show",         "seeds",        "also",
+        "show",         "seeds",        "also",        "header",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(names[i], name) == 0)

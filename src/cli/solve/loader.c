@@ -47,18 +47,35 @@ static bool asks_for_labels(char *path, const char *encoding)
     return false;
 }
 
+void loader_take_options(loader *self)
+{
+    const bl_problem_file *file = self->file;
+    for (const char *name; (name = bl_problem_file_option_name(file, self->options_taken));) {
+        const int index = self->options_taken++;
+        if (strcmp(name, "encoding") != 0 && strcmp(name, "header") != 0)
+            continue;
+        argument_from_file(self->given, name, bl_problem_file_option_text(file, index),
+                           bl_problem_file_option_place(file, index));
+        self->is_outdated |= self->has_data;
+    }
+}
+
 const char *load_data(bl_graph *graph, const char *name, const char *path, bl_value *data,
                       void *user)
 {
     loader *self = user;
+    loader_take_options(self);
+    self->has_data = true;
+    const char *encoding = argument(self->given, "encoding");
+    const char *header = argument(self->given, "header");
     const int folder = *path == '/' ? 0 : (int)(base_name(self->path) - self->path);
     char *whole = format_text("%.*s%s", folder, self->path, path);
-    const bool wants_labels = asks_for_labels(whole, self->encoding);
-    const bool is_sparse = is_sparse_file(whole, self->encoding);
+    const bool wants_labels = asks_for_labels(whole, encoding);
+    const bool is_sparse = is_sparse_file(whole, encoding);
     number_file dense = {0};
     sparse_file sparse = {0};
-    const bool is_read = is_sparse ? sparse_read(&sparse, whole, self->encoding)
-                                   : numbers_read(&dense, whole, name, self->encoding);
+    const bool is_read = is_sparse ? sparse_read(&sparse, whole, encoding)
+                                   : numbers_read(&dense, whole, name, encoding, header);
     if (is_read && wants_labels)
         *data = bind_numbers(self, graph, name,
                              &(number_file){1, {sparse.rows}, sparse.rows, sparse.labels});

@@ -19,11 +19,16 @@ static bool parse(problem *self, bl_dtype dtype)
     do {
         bl_problem_file_destroy(self->file);
         self->file = or_exit(bl_problem_file_create(dtype));
-        files = (loader){self->path, argument(self->given, "encoding"),
-                         fingerprint_of_file(self->path), .layout = files.layout};
+        files = (loader){self->path,
+                         self->file,
+                         self->given,
+                         files.options_taken,
+                         fingerprint_of_file(self->path),
+                         .layout = files.layout};
         bl_problem_file_set_loader(self->file, load_data, &files);
         status = bl_problem_file_load(self->file, self->path);
         bl_problem_file_set_loader(self->file, NULL, NULL);
+        loader_take_options(&files);
     } while (files.is_outdated);
     self->data = files.data;
     if (status != BL_OK)

@@ -190,7 +190,7 @@ const command solve_command = {
     .operand = "FILE...",
     .summary = "Solve problem files, compare the methods, and say whether RHG is safe.",
     .example = "bilevel solve examples/problems/counter-example.blp",
-    .flags = (const flag[]){ENCODING_FLAG,
+    .flags = (const flag[]){READING_FLAGS,
                             {"batch", "N",
                              .help = "take sums over the rows of data on mini-batches of N rows"},
                             SEEDS_FLAG,
