@@ -30,8 +30,9 @@ static bool read_labels(labeller by, const sparse_file *features, const source_r
         return accept_unless(format_text("%s holds only features; give the labels with --%s",
                                          request->path, request->labels_flag));
     sheet own = {.path = format_text("%s", request->path), .width = 1};
-    sheet *table =
-        request->labels_path ? sheet_open(request->labels_path, request->encoding) : &own;
+    sheet *table = request->labels_path
+                       ? sheet_open(request->labels_path, request->encoding, request->header)
+                       : &own;
     by.source = table;
     bool is_read = table && (table == &own || table->scan(table, take_label, &by));
     for (int64_t row = 0; table == &own && row < features->rows && is_read; row++) {
@@ -54,7 +55,7 @@ static bool read_set(sparse_file *features, labeller by, const source_request *r
     if (is_sparse_file(request->path, request->encoding))
         return sparse_read(features, request->path, request->encoding) &&
                read_labels(by, features, request);
-    sheet *other = sheet_open(request->path, request->encoding);
+    sheet *other = sheet_open(request->path, request->encoding, request->header);
     if (other)
         complain("%s is sparse and %s is not; save them alike", train, request->path);
     sheet_close(other);
