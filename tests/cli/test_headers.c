@@ -93,6 +93,7 @@ TEST(the_likelier_reading_is_named)
     assert_near(total(SOLVE), 2, 1e-4);
     assert_contains(run_bilevel(SOLVE " --quiet")->err, "line 1 is read as data, but may be");
     assert_string_equal(run_bilevel(SOLVE " --quiet --header no")->err, "");
+    assert_names("label,1,2\n0,5,6\n1,7,8\n", NULL, "label, 1, 2");
     assert_names("a.png,1.5,2.5,0\nb.png,0.5,3.5,1\n", NULL, "");
 }
 

@@ -5,6 +5,7 @@
 #include "program.h"
 #include "text_list.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -29,6 +30,7 @@ typedef struct row_tally {
     int rows_below;
     int texts;
     int strays;    /* texts above numbers */
+    int words;     /* strays that open with two letters, as no slip of a finger does */
     int typos;     /* strays that are numbers but for one character */
     int recurring; /* the other texts that come again in their column */
     int numbers;
@@ -94,6 +96,7 @@ static void tally_text(row_tally *row, const char *text, const column_tally *bel
     const bool is_stray = below->numbers > below->texts;
     row->texts++;
     row->strays += is_stray;
+    row->words += is_stray && isalpha((unsigned char)text[0]) && isalpha((unsigned char)text[1]);
     row->typos += is_stray && is_mistyped_number(text);
     row->recurring += !is_stray && below->repeats_first;
 }
@@ -168,11 +171,11 @@ static row_verdict judge_text_and_numbers(const row_tally *row)
     const bool may_be_names = row->typos == 0 && row->recurring == 0 && is_in_order(row);
     const char *doubt = row->strays ? "it has both text and numbers above columns of numbers"
                                     : "it has numbers, but its text does not come again";
-    if (may_be_names && (row->outliers == row->numbers ||
-                         (row->in_place == row->numbers && row->decimal_columns > 0)))
-        return (row_verdict){ROW_HEADER, NULL};
-    if (may_be_names &&
-        (row->numbers >= TELLING_RUN || (row->strays && row->in_place == row->numbers)))
+    const bool is_count = row->in_place == row->numbers;
+    if (may_be_names && (row->outliers == row->numbers || (is_count && row->decimal_columns > 0)))
+        return (row_verdict){ROW_HEADER, row->numbers > 1 ? NULL : doubt};
+    if (may_be_names && (row->numbers >= TELLING_RUN || (row->strays > 0 && is_count) ||
+                         (row->words > 0 && row->decimals == 0)))
         return (row_verdict){ROW_HEADER, doubt};
     const bool is_likely_data = row->strays == 0 && (row->decimals > 0 || !is_in_order(row));
     return (row_verdict){is_likely_data ? ROW_DATA : ROW_UNDECIDED, doubt};
