@@ -12,6 +12,7 @@
 #include <bilevel/processes.h>
 #include <bilevel/solver.h>
 #include <bilevel/status.h>
+#include <bilevel/table.h>
 #include <bilevel/tasks.h>
 
 #endif

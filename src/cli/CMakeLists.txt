@@ -8,7 +8,6 @@ pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
 find_library(CSV_LIBRARY csv REQUIRED)
-find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 # Everything but main, so that the benchmark and the tests read data as the program does.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)

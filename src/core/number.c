@@ -41,6 +41,16 @@ number_text number_print(double number)
     return result;
 }
 
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void sort_numbers(double *numbers, int64_t count)
+{
+    qsort(numbers, (size_t)count, sizeof *numbers, ascending);
+}
+
 void format_list(char *text, size_t size, const char *format, va_list arguments)
 {
     locale_t host = enter_c_locale();

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct number_text {
     char text[32];
@@ -15,6 +16,9 @@ bool number_read(const char **cursor, double *number);
 
 /* Text that number_read turns back into the same number. */
 number_text number_print(double number);
+
+/* Ascending, and none may be NaN. */
+void sort_numbers(double *numbers, int64_t count);
 
 /* vsnprintf and snprintf. */
 void format_list(char *text, size_t size, const char *format, va_list arguments)

@@ -1,28 +1,24 @@
-/* The audit's API: checks the input, chooses the models, and words what they found. */
-#include "core/number.h"
-#include "core/sentences.h"
-#include "labels/kernel.h"
-#include "labels/noise.h"
+/* The audit's API: checks the input, and hands out what was found. */
+#include "labels/wording.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 enum {
-    MOST_CLASSES = 10000,
-    MOST_LINEAR_COLUMNS = 2048 /* whose square ridge regression holds */
+    MOST_CLASSES = 10000
 };
 
 struct bl_audit {
     evidence facts;
+    const bl_table *table;
 
     /* Of the last run. */
     const char *model; /* NULL unless it succeeded */
-    features table;
+    judgement made;
     int64_t columns;
-    verdicts found;
+    bool *leaks; /* by column */
     sentences notes, warnings;
 };
 
@@ -36,11 +32,9 @@ bl_audit *bl_audit_create(void)
 
 static void forget_run(bl_audit *audit)
 {
-    free(audit->table.scales);
-    free(audit->found.weights);
-    free(audit->found.suggestions);
-    free(audit->found.confusion);
-    *audit = (bl_audit){.facts = audit->facts};
+    judgement_release(&audit->made);
+    free(audit->leaks);
+    *audit = (bl_audit){.facts = audit->facts, .table = audit->table};
 }
 
 void bl_audit_destroy(bl_audit *audit)
@@ -94,24 +88,11 @@ bl_status bl_audit_set_poll(bl_audit *audit, int (*poll)(void *user), void *user
     return BL_OK;
 }
 
-static bl_status check_numbers(const lent_rows *rows, fault *failure)
+bl_status bl_audit_set_table(bl_audit *audit, const bl_table *table)
 {
-    for (int64_t row = 0; row < rows->count; row++) {
-        const int64_t first = rows->starts ? rows->starts[row] : row * rows->columns;
-        const int64_t end = rows->starts ? rows->starts[row + 1] : first + rows->columns;
-        if (first < 0 || end < first)
-            return fail(failure, BL_BAD_DATA,
-                        "row %" PRId64 " starts at %" PRId64 " and ends at %" PRId64, row, first,
-                        end);
-        for (int64_t at = first; at < end; at++) {
-            const int64_t column = rows->starts ? rows->indices[at] : at - first;
-            const bool is_within = column >= 0 && column < rows->columns;
-            if (!is_within ||
-                (rows->logits ? !isfinite(rows->logits[at]) : isinf(rows->values[at])))
-                return fail(failure, BL_BAD_DATA, "row %" PRId64 ", column %" PRId64 " (from 0) %s",
-                            row, column, is_within ? "is not finite" : "lies outside the matrix");
-        }
-    }
+    if (!audit)
+        return BL_BAD_ARGUMENT;
+    audit->table = table;
     return BL_OK;
 }
 
@@ -126,7 +107,7 @@ static bl_status lend(bl_audit *audit, lent_rows rows, bool has_arrays)
                     rows.count, rows.columns);
     if (!has_arrays)
         return fail(failure, BL_BAD_ARGUMENT, "an array of the rows is null");
-    TRY(check_numbers(&rows, failure));
+    TRY(rows_check(&rows, failure));
     audit->facts.rows = rows;
     return BL_OK;
 }
@@ -139,7 +120,7 @@ bl_status bl_audit_lend(bl_audit *audit, int64_t rows, int64_t columns, const fl
 bl_status bl_audit_lend_csr(bl_audit *audit, int64_t rows, int64_t columns, const int64_t *starts,
                             const int32_t *indices, const float *values)
 {
-    return lend(audit, (lent_rows){rows, columns, values, starts, indices, NULL},
+    return lend(audit, (lent_rows){rows, columns, values, .starts = starts, .indices = indices},
                 starts && indices && values);
 }
 
@@ -181,89 +162,48 @@ static bl_status take_labels(evidence *facts, const int32_t *labels, int32_t cla
     return BL_OK;
 }
 
-static bl_status fit_curved(const features *table, predictor *made[2])
-{
-    double *scales = allocate_zeroed(table->width, sizeof *scales);
-    bl_status status = scales ? kernel_tune(table, scales) : fail_memory(&table->from->failure);
-    if (status == BL_OK)
-        status = ridge_predictor(table, scales, made);
-    if (status == BL_OK)
-        status = forest_predictor(table, scales, made + 1);
-    free(scales);
-    return status;
-}
-
-static bl_status fit_models(bl_audit *audit, predictor *models[MOST_MODELS])
-{
-    evidence *facts = &audit->facts;
-    const bool is_wide = facts->rows.columns > MOST_LINEAR_COLUMNS;
-    TRY(evidence_shuffle(facts));
-    if (facts->rows.logits)
-        return given_predictor(facts, models);
-    if (facts->rows.starts && is_wide)
-        return folds_predictor(facts, models);
-    TRY(features_create(&audit->table, facts));
-    audit->columns = facts->rows.columns;
-    TRY(fit_curved(&audit->table, models));
-    return is_wide ? BL_OK : ridge_predictor(&audit->table, NULL, models + 2);
-}
-
-static void word_findings(bl_audit *audit, predictor *const *models, int count)
-{
-    const verdicts *found = &audit->found;
-    const double *figures = found->figures;
-    int lead = 0;
-    char blend[80] = "";
-    for (int i = 0; i < count; i++) {
-        const size_t used = strlen(blend);
-        lead = found->say[i] > found->say[lead] ? i : lead;
-        if (found->say[i] >= 0.005)
-            format_into(blend + used, sizeof blend - used, "%s%.0f%% %s", used ? ", " : "",
-                        100 * found->say[i], models[i]->name);
-    }
-    audit->model = found->beats_guessing ? models[lead]->name : "none";
-    if (!found->beats_guessing) {
-        say(&audit->warnings,
-            "No model predicts the labels clearly better than guessing, so none is flagged. The "
-            "held-out loss is %.3g, and a guess's %.3g. The features may say little about the "
-            "labels, or the rows be too few.",
-            figures[BL_AUDIT_LOSS], figures[BL_AUDIT_GUESS_LOSS]);
-        return;
-    }
-    say(&audit->notes,
-        "The model (%s) predicts %.1f%% of the labels when they are held out, with a loss of %.3g. "
-        "Guessing gives %.1f%% and %.3g.",
-        blend, 100 * figures[BL_AUDIT_ACCURACY], figures[BL_AUDIT_LOSS],
-        100 * figures[BL_AUDIT_GUESS_ACCURACY], figures[BL_AUDIT_GUESS_LOSS]);
-    if (found->lone_classes)
-        say(&audit->notes,
-            "Classes with only one or two rows, none of them trusted, are flagged as slips: "
-            "%" PRId32 " in all.",
-            found->lone_classes);
-}
-
-bl_status bl_audit_run(bl_audit *audit, const int32_t *labels, int32_t classes, int64_t doubted,
-                       int64_t trusted)
+static bl_status run(bl_audit *audit, const int32_t *labels, int32_t classes, int64_t doubted,
+                     int64_t trusted, bool wants_verdicts)
 {
     if (!audit)
         return BL_BAD_ARGUMENT;
     evidence *facts = &audit->facts;
     forget_run(audit);
     TRY(take_labels(facts, labels, classes, doubted, trusted));
-    predictor *models[MOST_MODELS] = {0};
-    bl_status status = fit_models(audit, models);
-    int count = 0;
-    while (count < MOST_MODELS && models[count])
-        count++;
-    if (status == BL_OK)
-        status = noise_judge(facts, models, count, &audit->found);
-    if (status == BL_OK)
-        word_findings(audit, models, count);
-    for (int i = 0; i < count; i++)
-        models[i]->destroy(models[i]);
-    free(facts->order);
-    facts->order = NULL;
-    return status;
+    audit->leaks = allocate_zeroed(facts->rows.columns, sizeof *audit->leaks);
+    if (!audit->leaks)
+        return fail_memory(&facts->failure);
+    facts->rows.is_left_out = audit->leaks;
+    TRY(judgement_reach(&audit->made, facts, wants_verdicts));
+    audit->columns = facts->rows.columns;
+    if (wants_verdicts)
+        audit->model = leading_model(&audit->made);
+    else
+        judgement_release(&audit->made);
+    word_judgement(&audit->made, facts, audit->table, &audit->notes, &audit->warnings);
+    return BL_OK;
+}
+
+bl_status bl_audit_run(bl_audit *audit, const int32_t *labels, int32_t classes, int64_t doubted,
+                       int64_t trusted)
+{
+    return run(audit, labels, classes, doubted, trusted, true);
+}
+
+bl_status bl_audit_find_leaks(bl_audit *audit, const int32_t *labels, int32_t classes,
+                              int64_t doubted, int64_t trusted)
+{
+    return run(audit, labels, classes, doubted, trusted, false);
+}
+
+int bl_audit_is_leak(const bl_audit *audit, int64_t column)
+{
+    return audit && column >= 0 && column < audit->columns && audit->leaks[column];
+}
+
+const int32_t *bl_audit_originals(const bl_audit *audit)
+{
+    return bl_audit_model(audit) ? audit->made.originals : NULL;
 }
 
 const char *bl_audit_model(const bl_audit *audit)
@@ -273,31 +213,36 @@ const char *bl_audit_model(const bl_audit *audit)
 
 const double *bl_audit_weights(const bl_audit *audit)
 {
-    return bl_audit_model(audit) ? audit->found.weights : NULL;
+    return bl_audit_model(audit) ? audit->made.found.weights : NULL;
 }
 
 const int32_t *bl_audit_suggestions(const bl_audit *audit)
 {
-    return bl_audit_model(audit) ? audit->found.suggestions : NULL;
+    return bl_audit_model(audit) ? audit->made.found.suggestions : NULL;
 }
 
 double bl_audit_confusion(const bl_audit *audit, int32_t truth, int32_t label)
 {
     const int32_t classes = bl_audit_model(audit) ? audit->facts.classes : 0;
     if (truth < 0 || truth >= classes || label < 0 || label >= classes ||
-        !audit->found.beats_guessing)
+        !audit->made.found.beats_guessing)
         return NAN;
-    const verdicts *found = &audit->found;
-    if (found->confusion)
-        return found->confusion[truth * classes + label];
-    return truth == label ? 1 - found->noise : found->noise / (classes - 1);
+    return verdicts_confusion(&audit->made.found, classes, truth, label);
+}
+
+void bl_audit_confusions(const bl_audit *audit, double *shares)
+{
+    const int32_t classes = bl_audit_model(audit) && shares ? audit->facts.classes : 0;
+    for (int32_t truth = 0; truth < classes; truth++)
+        for (int32_t label = 0; label < classes; label++)
+            *shares++ = bl_audit_confusion(audit, truth, label);
 }
 
 double bl_audit_placeholder(const bl_audit *audit, int64_t column, int which)
 {
-    return bl_audit_model(audit) && column >= 0 && column < audit->columns &&
+    return bl_audit_model(audit) && audit->made.scales && column >= 0 && column < audit->columns &&
                    (which == 0 || which == 1)
-               ? audit->table.scales[column].placeholders[which]
+               ? audit->made.scales[column].placeholders[which]
                : NAN;
 }
 
@@ -314,6 +259,6 @@ const char *bl_audit_warning(const bl_audit *audit, int index)
 double bl_audit_stat(const bl_audit *audit, bl_audit_figure which)
 {
     return bl_audit_model(audit) && (unsigned)which <= BL_AUDIT_GUESS_LOSS
-               ? audit->found.figures[which]
+               ? audit->made.found.figures[which]
                : NAN;
 }

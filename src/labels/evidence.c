@@ -8,7 +8,7 @@
 
 typedef struct ticket {
     double turn;
-    int32_t row;
+    int32_t place, row;
 } ticket;
 
 static int by_turn(const void *a, const void *b)
@@ -16,41 +16,60 @@ static int by_turn(const void *a, const void *b)
     const ticket *first = a;
     const ticket *second = b;
     return first->turn != second->turn ? (first->turn > second->turn ? 1 : -1)
-                                       : first->row - second->row;
-}
-
-static int64_t group_of(const evidence *self, int64_t row)
-{
-    return 2 * (int64_t)self->labels[row] + (row >= self->doubted);
+                                       : first->place - second->place;
 }
 
 static double *group_sizes(const evidence *self, int64_t positions)
 {
     double *sizes = allocate_zeroed(2 * (int64_t)self->classes, sizeof *sizes);
     for (int64_t at = 0; sizes && at < positions; at++)
-        sizes[group_of(self, self->order[at])]++;
+        sizes[evidence_group(self, self->order[at])]++;
     return sizes;
+}
+
+bl_status evidence_prepare(evidence *self)
+{
+    if (!self->order) {
+        self->order = allocate_zeroed(self->rows.count, sizeof *self->order);
+        self->next_copy = allocate_zeroed(self->rows.count, sizeof *self->next_copy);
+        self->sorted = allocate_zeroed(self->labelled, sizeof *self->sorted);
+        self->is_twin = allocate_zeroed(self->labelled, sizeof *self->is_twin);
+    }
+    return self->order && self->next_copy && self->sorted && self->is_twin
+               ? BL_OK
+               : fail_memory(&self->failure);
+}
+
+void evidence_release(evidence *self)
+{
+    free(self->order);
+    free(self->next_copy);
+    free(self->sorted);
+    free(self->is_twin);
+    self->order = self->next_copy = self->sorted = NULL;
+    self->is_twin = NULL;
 }
 
 /* A group's share of a sample goes by the root of its size, until it is used up. */
 bl_status evidence_shuffle(evidence *self)
 {
-    self->order = allocate_zeroed(self->rows.count, sizeof *self->order);
-    if (!self->order)
-        return fail_memory(&self->failure);
-    for (int32_t row = 0; row < self->rows.count; row++)
-        self->order[row] = row;
-    double *sizes = group_sizes(self, self->labelled);
-    ticket *tickets = allocate_zeroed(self->labelled, sizeof *tickets);
+    double *sizes = group_sizes(self, self->learned);
+    ticket *tickets = allocate_zeroed(self->learned, sizeof *tickets);
     const bool has_room = sizes && tickets;
     if (has_room) {
         uint64_t state = self->seed;
-        for (int32_t row = 0; row < self->labelled; row++)
-            tickets[row] =
-                (ticket){(random_signed(&state) + 1) * sqrt(sizes[group_of(self, row)]), row};
-        qsort(tickets, (size_t)self->labelled, sizeof *tickets, by_turn);
-        for (int64_t at = 0; at < self->labelled; at++)
+        for (int32_t at = 0; at < self->learned; at++) {
+            const double size = sizes[evidence_group(self, self->order[at])];
+            tickets[at] = (ticket){(random_signed(&state) + 1) * sqrt(size), at, self->order[at]};
+        }
+        qsort(tickets, (size_t)self->learned, sizeof *tickets, by_turn);
+        for (int64_t at = 0; at < self->learned; at++)
             self->order[at] = tickets[at].row;
+    }
+    self->positions = self->learned;
+    for (int64_t row = self->labelled; row < self->rows.count; row++) {
+        self->order[self->positions++] = (int32_t)row;
+        self->next_copy[row] = -1;
     }
     free(tickets);
     free(sizes);
@@ -60,18 +79,18 @@ bl_status evidence_shuffle(evidence *self)
 void evidence_labels(const evidence *self, int64_t first, int64_t count, int32_t *labels)
 {
     for (int64_t i = 0; i < count; i++)
-        labels[i] = first + i < self->labelled ? self->labels[self->order[first + i]] : 0;
+        labels[i] = first + i < self->learned ? self->labels[self->order[first + i]] : 0;
 }
 
 bl_status evidence_weights(evidence *self, int64_t count, double *weights)
 {
-    double *whole = group_sizes(self, self->labelled);
+    double *whole = group_sizes(self, self->learned);
     double *taken = group_sizes(self, count);
     const bool has_room = whole && taken;
     double sums[2] = {0};
     double rows[2] = {0};
     for (int64_t at = 0; has_room && at < count; at++) {
-        const int64_t group = group_of(self, self->order[at]);
+        const int64_t group = evidence_group(self, self->order[at]);
         weights[at] = whole[group] / taken[group];
         sums[group % 2] += weights[at];
         rows[group % 2]++;

@@ -4,16 +4,10 @@
 
 #include "core/fault.h"
 #include "core/memory.h"
+#include "core/number.h"
+#include "labels/rows.h"
 
 #include <bilevel/bilevel.h>
-
-typedef struct lent_rows {
-    int64_t count, columns;
-    const float *values;
-    const int64_t *starts; /* these two for compressed rows */
-    const int32_t *indices;
-    const double *logits; /* in place of the values */
-} lent_rows;
 
 typedef struct evidence {
     lent_rows rows;
@@ -21,9 +15,17 @@ typedef struct evidence {
     int32_t classes;
     int64_t doubted, labelled; /* where the doubted rows end, and the trusted ones */
 
-    /* The row at each position. Every sample is a prefix, which favours small classes and trusted
-     * rows. Unlabelled rows come last. */
+    /* The labelled rows by their content, so that nothing depends on the order that they came in,
+     * and whether each equals the one before, in its label too. */
+    int32_t *sorted;
+    bool *is_twin;
+
+    int32_t *next_copy; /* by row: the next of its family, or -1 */
+
+    /* The row at each position: the head of each family, and from `learned` on the unlabelled rows.
+     * Every sample is a prefix, which favours small classes and trusted rows. */
     int32_t *order;
+    int64_t learned, positions;
 
     uint64_t seed;
     char threads[32], kernels[32];
@@ -32,7 +34,18 @@ typedef struct evidence {
     fault failure;
 } evidence;
 
+/* Makes room for the arrays, unless they have it. */
+bl_status evidence_prepare(evidence *self);
+void evidence_release(evidence *self);
+
+/* Puts the heads of the families in their order, and the unlabelled rows after them. */
 bl_status evidence_shuffle(evidence *self);
+
+/* Rows of one label and one kind, doubted or trusted, are a group. */
+static inline int32_t evidence_group(const evidence *self, int64_t row)
+{
+    return 2 * self->labels[row] + (row >= self->doubted);
+}
 
 /* The labels at some positions, with 0 for a row that has none or lies past the end. */
 void evidence_labels(const evidence *self, int64_t first, int64_t count, int32_t *labels);

@@ -26,25 +26,6 @@ static void meet(extreme *self, double value)
         self->next = value;
 }
 
-static void read_raw(const lent_rows *rows, int64_t row, double *numbers)
-{
-    for (int64_t j = 0; j < rows->columns; j++)
-        numbers[j] = rows->starts ? 0 : rows->values[row * rows->columns + j];
-    if (rows->starts)
-        for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++)
-            numbers[rows->indices[at]] += rows->values[at];
-}
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-void sort_numbers(double *numbers, int64_t count)
-{
-    qsort(numbers, (size_t)count, sizeof *numbers, ascending);
-}
-
 /* A long tail also ends in a lone far value, so that needs a wider gap than one which repeats. */
 static void find_placeholders(column_scale *self, const extreme ends[2], const double *sorted,
                               int64_t count)
@@ -147,15 +128,15 @@ static void survey(features *self, int64_t rows, double *row, double *sample, ex
     const int64_t columns = from->rows.columns;
     for (int64_t j = 0; j < columns; j++)
         ends[j][0] = ends[j][1] = (extreme){-INFINITY, -INFINITY, 0};
-    for (int64_t i = 0; i < from->labelled; i++) {
-        read_raw(&from->rows, i, row);
+    for (int64_t i = 0; i < from->learned; i++) {
+        rows_read(&from->rows, from->order[i], row);
         for (int64_t j = 0; j < columns; j++) {
             meet(&ends[j][0], -row[j]);
             meet(&ends[j][1], row[j]);
         }
     }
     for (int64_t at = 0; at < rows; at++) {
-        read_raw(&from->rows, from->order[at], row);
+        rows_read(&from->rows, from->order[at], row);
         for (int64_t j = 0; j < columns; j++)
             sample[j * rows + at] = row[j];
     }
@@ -167,7 +148,7 @@ bl_status features_create(features *self, evidence *from)
 {
     const int64_t columns = from->rows.columns;
     const int64_t rows =
-        smaller(smaller(from->labelled, SAMPLE_ROWS), larger(SAMPLE_NUMBERS / columns, 64));
+        smaller(smaller(from->learned, SAMPLE_ROWS), larger(SAMPLE_NUMBERS / columns, 64));
     *self = (features){from, allocate_zeroed(columns, sizeof *self->scales), columns};
     double *numbers = allocate_zeroed((rows + 1) * columns, sizeof *numbers);
     extreme(*ends)[2] = allocate_zeroed(columns, sizeof *ends);
@@ -183,9 +164,9 @@ void features_read(const features *self, int64_t first, int64_t count, double *r
 {
     const evidence *from = self->from;
     memset(rows, 0, (size_t)(count * self->width) * sizeof *rows);
-    for (int64_t at = first; at < smaller(first + count, from->rows.count); at++) {
+    for (int64_t at = first; at < smaller(first + count, from->positions); at++) {
         double *row = rows + (at - first) * self->width;
-        read_raw(&from->rows, from->order[at], row);
+        rows_read(&from->rows, from->order[at], row);
         for (int64_t j = 0; j < from->rows.columns; j++) {
             const column_scale *scale = &self->scales[j];
             const bool is_missing = is_gap(scale, row[j]);

@@ -24,6 +24,4 @@ bl_status features_create(features *self, evidence *from);
 /* The rows at some positions, with zeros past the end. */
 void features_read(const features *self, int64_t first, int64_t count, double *rows);
 
-void sort_numbers(double *numbers, int64_t count);
-
 #endif

@@ -25,28 +25,41 @@ typedef struct regression {
     float *numbers; /* room for a logit of each row and class */
 } regression;
 
-/* Counts are damped and each row gets length 1, so that no word or long text outweighs the rest. */
-static bool bind_rows(const lent_rows *rows, bl_graph *g, bl_value matrix)
+static int64_t count_entries(const evidence *from)
 {
-    const int64_t count = rows->starts[rows->count];
-    float *values = allocate_zeroed(count + 1, sizeof *values);
-    int32_t *indices = allocate_zeroed(count + 1, sizeof *indices);
-    const bool has_room = values && indices;
+    int64_t count = 0;
+    for (const int32_t *row = from->order; row < from->order + from->positions; row++)
+        count += from->rows.starts[*row + 1] - from->rows.starts[*row];
+    return count;
+}
+
+/* By position. Counts are damped and each row gets length 1, so that no word or long text outweighs
+ * the rest. */
+static bool bind_rows(const evidence *from, bl_graph *g, bl_value matrix)
+{
+    const lent_rows *rows = &from->rows;
+    int64_t *starts = allocate_zeroed(from->positions + 1, sizeof *starts);
+    float *values = allocate_zeroed(count_entries(from), sizeof *values);
+    int32_t *indices = allocate_zeroed(count_entries(from), sizeof *indices);
+    const bool has_room = starts && values && indices;
     const int64_t width = larger(bl_dim(g, matrix, 1), 1);
-    for (int64_t row = 0; has_room && row < rows->count; row++) {
+    for (int64_t i = 0, end = 0; has_room && i < from->positions; starts[++i] = end) {
+        const int32_t row = from->order[i];
         double squares = 1e-60;
-        for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
-            values[at] = isnan(rows->values[at]) ? 0 : asinhf(rows->values[at]);
-            indices[at] = (int32_t)(rows->indices[at] % width);
-            squares += (double)values[at] * values[at];
+        for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++, end++) {
+            const bool tells = !isnan(rows->values[at]) && !is_left_out(rows, rows->indices[at]);
+            values[end] = tells ? asinhf(rows->values[at]) : 0;
+            indices[end] = (int32_t)(rows->indices[at] % width);
+            squares += (double)values[end] * values[end];
         }
-        for (int64_t at = rows->starts[row]; at < rows->starts[row + 1]; at++)
+        for (int64_t at = starts[i]; at < end; at++)
             values[at] = (float)(values[at] / sqrt(squares));
     }
     if (has_room)
-        bl_bind_csr(g, matrix, rows->starts, indices, BL_F32, values);
+        bl_bind_csr(g, matrix, starts, indices, BL_F32, values);
     free(indices);
     free(values);
+    free(starts);
     return has_room;
 }
 
@@ -54,20 +67,21 @@ static bl_status declare(regression *self)
 {
     bl_graph *g = self->graph;
     evidence *from = self->from;
-    const lent_rows *rows = &from->rows;
     const int64_t classes = from->classes;
-    const int64_t width = smaller(rows->columns, MOST_WEIGHTS / classes);
-    const bl_value matrix = bl_sparse_data(g, "rows", rows->count, width,
-                                           larger(rows->starts[rows->count] - *rows->starts, 1));
-    const bl_value labels = bl_labels(g, "labels", 1, &from->labelled, classes);
-    bl_bind(g, labels, BL_I32, from->labels, from->labelled);
-    self->shares = bl_data(g, "shares", 1, &from->labelled);
+    const int64_t width = smaller(from->rows.columns, MOST_WEIGHTS / classes);
+    const bl_value matrix =
+        bl_sparse_data(g, "rows", from->positions, width, larger(count_entries(from), 1));
+    const bl_value labels = bl_labels(g, "labels", 1, &from->learned, classes);
+    for (int64_t at = 0; at < from->learned; at++)
+        self->numbers[at] = (float)from->labels[from->order[at]];
+    bl_bind(g, labels, BL_F32, self->numbers, from->learned);
+    self->shares = bl_data(g, "shares", 1, &from->learned);
     self->ridge = bl_upper(g, "ridge", bl_scalar(g, 0));
     const bl_value weights = bl_lower(g, "weights", bl_full(g, 2, (int64_t[]){width, classes}, 0));
     const bl_value bias = bl_lower(g, "bias", bl_full(g, 1, &classes, 0));
     self->logits = bl_add(g, bl_matmul(g, matrix, weights), bl_scale(g, 0.2, bias));
     const bl_value losses =
-        bl_cross_entropy(g, bl_slice(g, self->logits, 0, 0, from->labelled), labels);
+        bl_cross_entropy(g, bl_slice(g, self->logits, 0, 0, from->learned), labels);
     const bl_value f = bl_add(g, bl_dot(g, self->shares, losses),
                               bl_mul(g, self->ridge, bl_dot(g, weights, weights)));
     bl_set_objectives(g, bl_dot(g, plus(g, 1, bl_neg(g, self->shares)), losses), f);
@@ -77,15 +91,15 @@ static bl_status declare(regression *self)
     self->solver = evidence_solver(from, g);
     for (int i = 0; i < 3 && self->solver; i++)
         bl_solver_set(self->solver, options[i][0], options[i][1]);
-    return bind_rows(rows, g, matrix) ? BL_OK : fail_memory(&from->failure);
+    return bind_rows(from, g, matrix) ? BL_OK : fail_memory(&from->failure);
 }
 
 static bl_status fit_without(regression *self, int fold, double ridge)
 {
     evidence *from = self->from;
-    for (int64_t at = 0; at < from->labelled; at++)
-        self->numbers[from->order[at]] = at % FOLDS == fold ? 0 : 1;
-    bl_bind(self->graph, self->shares, BL_F32, self->numbers, from->labelled);
+    for (int64_t at = 0; at < from->learned; at++)
+        self->numbers[at] = at % FOLDS == fold ? 0 : 1;
+    bl_bind(self->graph, self->shares, BL_F32, self->numbers, from->learned);
     TRY(evidence_check(from, self->solver, bl_solver_write(self->solver, self->ridge, &ridge, 1)));
     return evidence_check(from, self->solver, bl_solver_evaluate(self->solver));
 }
@@ -109,9 +123,9 @@ static bl_status fit_folds(regression *self, float *held_out)
         TRY(fit_without(self, fold, best));
         TRY(evidence_check(from, self->solver,
                            bl_solver_read_as(self->solver, self->logits, BL_F32, self->numbers,
-                                             from->rows.count * classes)));
-        for (int64_t at = fold; at < from->rows.count; at += FOLDS)
-            memcpy(held_out + at * classes, self->numbers + from->order[at] * classes,
+                                             from->positions * classes)));
+        for (int64_t at = fold; at < from->positions; at += FOLDS)
+            memcpy(held_out + at * classes, self->numbers + at * classes,
                    (size_t)classes * sizeof *held_out);
     }
     return BL_OK;
@@ -136,7 +150,7 @@ bl_status folds_predictor(evidence *from, predictor **made)
     folds_model *self = allocate_zeroed(1, sizeof *self);
     if (!self)
         return fail_memory(&from->failure);
-    const int64_t count = from->rows.count * from->classes;
+    const int64_t count = from->positions * from->classes;
     *self = (folds_model){{"linear", score, destroy}, from, allocate_zeroed(count, sizeof(float))};
     *made = &self->base;
     regression fit = {from, bl_graph_create(BL_F32),

@@ -126,7 +126,7 @@ bl_status forest_predictor(const features *table, const double *scales, predicto
         return fail_memory(&from->failure);
     const int64_t width = table->width;
     const int64_t fitted =
-        smaller(from->labelled, smaller(FITTED_ROWS, divide_up(FITTED_NUMBERS, width)));
+        smaller(from->learned, smaller(FITTED_ROWS, divide_up(FITTED_NUMBERS, width)));
     const int64_t chunk = smaller(CHUNK_ROWS, divide_up(CHUNK_NUMBERS, width));
     *self = (forest_model){{"forest", score, destroy},
                            table,

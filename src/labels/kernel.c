@@ -33,14 +33,19 @@ typedef struct tuning {
     double best_gain, start_loss;
 } tuning;
 
-bl_value kernel_features(bl_graph *g, bl_value rows, bl_value centres, bl_value scales)
+bl_value squared_distances(bl_graph *g, bl_value rows, bl_value centres, bl_value scales)
 {
     const bl_value squares = bl_square(g, scales);
     const bl_value products = bl_matmul(g, rows, bl_transpose(g, bl_mul(g, centres, squares)));
     const bl_value lengths = bl_add(g, upright(g, bl_matmul(g, bl_square(g, rows), squares)),
                                     bl_matmul(g, bl_square(g, centres), squares));
-    const bl_value gaps = bl_relu(g, bl_sub(g, lengths, bl_scale(g, 2, products)));
-    const bl_value distances = bl_scale(g, sqrt(3), bl_sqrt(g, plus(g, 1e-6, gaps)));
+    return plus(g, 1e-6, bl_relu(g, bl_sub(g, lengths, bl_scale(g, 2, products))));
+}
+
+bl_value kernel_features(bl_graph *g, bl_value rows, bl_value centres, bl_value scales)
+{
+    const bl_value distances =
+        bl_scale(g, sqrt(3), bl_sqrt(g, squared_distances(g, rows, centres, scales)));
     return bl_mul(g, plus(g, 1, distances), bl_exp(g, bl_neg(g, distances)));
 }
 
@@ -221,7 +226,7 @@ bl_status kernel_tune(const features *table, double *scales)
 {
     const int64_t width = table->width;
     const int64_t rows =
-        smaller(smaller(table->from->labelled, SAMPLE_ROWS), larger(SAMPLE_NUMBERS / width, 64));
+        smaller(smaller(table->from->learned, SAMPLE_ROWS), larger(SAMPLE_NUMBERS / width, 64));
     for (int64_t j = 0; j < width; j++)
         scales[j] = 0.5 / sqrt((double)width);
     if (rows < FEWEST_ROWS)

@@ -4,6 +4,9 @@
 
 #include "labels/features.h"
 
+/* From each row to each centre, and never quite 0. */
+bl_value squared_distances(bl_graph *g, bl_value rows, bl_value centres, bl_value scales);
+
 /* Matern's kernel of order 3/2. */
 bl_value kernel_features(bl_graph *g, bl_value rows, bl_value centres, bl_value scales);
 

@@ -1,8 +1,15 @@
 /* A row's true class is taken to follow p, a blend of the models' held-out logits, and its label
  * to follow a matrix T of confusions. A doubted label then has the chance (p T)[label], and a
  * trusted one p[label]. The blend and T are those under which a sample's labels are likeliest,
- * with priors that prefer few confusions. */
+ * under either of two hypotheses.
+ *
+ * Labels that surprise the models may be wrong, or the classes may overlap, and a small table fits
+ * both about equally. So p is fitted once as it likes, at a price for each confusion, and once as
+ * sharp. The second needs less evidence where the models are equally sure of most rows, as they are
+ * between classes with a gap. The figures were tuned on seeded tables of both kinds. */
 #include "labels/noise.h"
+
+#include "labels/plateau.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,32 +23,51 @@ enum {
     LEAST_GAIN = 5 /* in log-likelihood, over guessing */
 };
 
+typedef struct hypothesis {
+    double least_blend, start_blend;
+    double blend_price; /* of its square, in log-likelihood */
+    double noise_price; /* of the mean share of wrong labels */
+} hypothesis;
+
+static const hypothesis overlapping = {0, 1, 1 / 36.0, 30};
+static const hypothesis separate = {1.5, 2, 0.01, 18};
+
+static const double plateau_credit = 6; /* for `separate`, in log-likelihood */
+
 typedef struct noise_model {
     evidence *from;
     predictor *const *models;
     int count;
-    int64_t rows; /* in the sample, and in each chunk after it */
+    int64_t rows;   /* in the sample, and in each chunk after it */
+    double *scores; /* by model, row and class */
     double *numbers, *shares, *sizes;
     int32_t *given;
+    const hypothesis *assumed;
 
     bl_graph *graph;
     bl_solver *solver;
     bl_value logits[MOST_MODELS], labels;
     bl_value blend, level, leanings; /* of x */
-    bl_value beliefs, posterior, confusion, loss;
+    bl_value beliefs, confusion, loss;
+    bl_value noise, misfit; /* the share of wrong labels; the loss with all other costs */
 } noise_model;
 
-static bl_status bind_rows(noise_model *self, int64_t first)
+static bl_status score_rows(noise_model *self, int64_t first)
 {
-    const int64_t count = smaller(self->rows, self->from->rows.count - first);
-    for (int i = 0; i < self->count; i++) {
-        TRY(self->models[i]->score(self->models[i], first, count, self->numbers));
-        bl_bind(self->graph, self->logits[i], BL_F64, self->numbers,
-                self->rows * self->from->classes);
-    }
+    const int64_t count = smaller(self->rows, self->from->positions - first);
+    const int64_t size = self->rows * self->from->classes;
+    for (int i = 0; i < self->count; i++)
+        TRY(self->models[i]->score(self->models[i], first, count, self->scores + i * size));
     evidence_labels(self->from, first, self->rows, self->given);
-    bl_bind(self->graph, self->labels, BL_I32, self->given, self->rows);
     return BL_OK;
+}
+
+static void bind_rows(noise_model *self)
+{
+    const int64_t size = self->rows * self->from->classes;
+    for (int i = 0; i < self->count; i++)
+        bl_lend(self->graph, self->logits[i], BL_F64, self->scores + i * size, size);
+    bl_bind(self->graph, self->labels, BL_I32, self->given, self->rows);
 }
 
 static bl_status read_value(noise_model *self, bl_value value, double *numbers)
@@ -58,13 +84,14 @@ static bl_value bar_lone_classes(noise_model *self, int32_t *barred)
     const evidence *from = self->from;
     double *sizes = self->numbers;
     memset(sizes, 0, (size_t)from->classes * sizeof *sizes);
-    for (int64_t row = 0; row < from->labelled; row++)
-        sizes[from->labels[row]] += row < from->doubted ? 1 : 3;
+    for (const int32_t *row = from->order; row < from->order + from->learned; row++)
+        sizes[from->labels[*row]] += *row < from->doubted ? 1 : 3;
     double lone_rows = 0;
+    *barred = 0;
     for (int32_t c = 0; c < from->classes; c++)
         lone_rows += sizes[c] < 3 ? sizes[c] : 0;
     const bool are_slips =
-        lone_rows <= fmax(0.015 * (double)from->labelled, from->labelled < 30 ? 0 : 3);
+        lone_rows <= fmax(0.015 * (double)from->learned, from->learned < 30 ? 0 : 3);
     for (int32_t c = 0; c < from->classes; c++) {
         *barred += are_slips && sizes[c] > 0 && sizes[c] < 3;
         sizes[c] = sizes[c] == 0 || (are_slips && sizes[c] < 3) ? -40 : 0;
@@ -82,11 +109,12 @@ static bl_value declare_beliefs(noise_model *self, int32_t *barred)
 {
     bl_graph *g = self->graph;
     const int64_t classes = self->from->classes;
-    self->blend = bl_upper(g, "blend", bl_full(g, 1, (int64_t[]){self->count}, 2.0 / self->count));
-    bl_set_bounds(g, self->blend, bl_scalar(g, 0), BL_NONE);
-    /* Held tightly, or a border would drift through a gap between classes, up to a wrong label. */
-    const bl_value bias = bl_upper(g, "bias", bl_full(g, 1, &classes, 0));
-    bl_value cost = bl_add(g, squares_of(g, 1 / 36.0, self->blend), squares_of(g, 2, bias));
+    const hypothesis *assumed = self->assumed;
+    const double each = (double)MOST_MODELS / self->count;
+    self->blend =
+        bl_upper(g, "blend", bl_full(g, 1, (int64_t[]){self->count}, each * assumed->start_blend));
+    bl_set_bounds(g, self->blend, bl_scalar(g, each * assumed->least_blend), BL_NONE);
+    bl_value cost = squares_of(g, assumed->blend_price / each, self->blend);
     bl_value logits = bl_scalar(g, 0);
     for (int i = 0; i < self->count; i++) {
         self->logits[i] = bl_data(g, "logits", 2, (int64_t[]){self->rows, classes});
@@ -101,8 +129,13 @@ static bl_value declare_beliefs(noise_model *self, int32_t *barred)
         logits = bl_add(g, logits, bl_matmul(g, logits, bl_scale(g, 0.2, mixing)));
         cost = bl_add(g, cost, squares_of(g, 0.5, mixing));
     }
-    self->beliefs =
-        bl_softmax(g, bl_add(g, logits, bl_add(g, bias, bar_lone_classes(self, barred))));
+    /* Held tightly, or a border would drift through a gap between classes, up to a wrong label. */
+    if (classes <= MOST_CONFUSED_CLASSES) {
+        const bl_value bias = bl_upper(g, "bias", bl_full(g, 1, &classes, 0));
+        logits = bl_add(g, logits, bias);
+        cost = bl_add(g, cost, squares_of(g, 2, bias));
+    }
+    self->beliefs = bl_softmax(g, bl_add(g, logits, bar_lone_classes(self, barred)));
     return cost;
 }
 
@@ -113,9 +146,8 @@ static bl_value declare_confusion(noise_model *self, bl_value is_label, bl_value
     const int64_t classes = self->from->classes;
     const double others = (double)classes - 1;
     self->level = bl_upper(g, "level", bl_scalar(g, -2));
-    *cost = bl_add(g, *cost, bl_scale(g, 0.25, bl_softplus(g, plus(g, 3, self->level))));
     if (classes > MOST_CONFUSED_CLASSES) {
-        self->confusion = bl_sigmoid(g, self->level);
+        self->noise = self->confusion = bl_sigmoid(g, self->level);
         return bl_where(g, is_label, bl_sigmoid(g, bl_neg(g, self->level)),
                         bl_scale(g, 1 / others, self->confusion));
     }
@@ -127,6 +159,7 @@ static bl_value declare_confusion(noise_model *self, bl_value is_label, bl_value
         bl_sigmoid(g, bl_add(g, plus(g, -log(others), self->level), self->leanings));
     const bl_value all = bl_maximum(g, odds, bl_diag(g, bl_full(g, 1, &classes, 1)));
     self->confusion = bl_div(g, all, upright(g, bl_sum_along(g, all, 1)));
+    self->noise = plus(g, 1, bl_scale(g, -1 / (double)classes, bl_trace(g, self->confusion)));
     return bl_gather(g, bl_transpose(g, self->confusion), self->labels);
 }
 
@@ -140,7 +173,6 @@ static void declare(noise_model *self, int32_t *barred)
     const bl_value joint = bl_mul(g, self->beliefs, declare_confusion(self, is_label, &cost));
     const bl_value doubted = plus(g, 1e-200, bl_sum_along(g, joint, 1));
     const bl_value trusted = plus(g, 1e-9, bl_sum_along(g, bl_mul(g, self->beliefs, is_label), 1));
-    self->posterior = bl_div(g, joint, upright(g, doubted));
 
     for (int64_t at = 0; at < self->rows; at++)
         self->numbers[at] = from->order[at] < from->doubted;
@@ -148,17 +180,11 @@ static void declare(noise_model *self, int32_t *barred)
         bl_where(g, bl_constant(g, 1, &self->rows, self->numbers), doubted, trusted);
     self->loss =
         bl_neg(g, bl_dot(g, bl_constant(g, 1, &self->rows, self->shares), bl_log(g, chances)));
+    self->misfit = bl_add(g, self->loss, cost);
     /* There is no lower level, so an idle y stands in for it. */
-    bl_set_objectives(g, bl_add(g, self->loss, cost),
+    bl_set_objectives(g,
+                      bl_add(g, self->misfit, bl_scale(g, self->assumed->noise_price, self->noise)),
                       bl_square(g, bl_lower(g, "y", bl_scalar(g, 0))));
-}
-
-static int32_t likeliest(const double *chances, int32_t classes, int32_t apart_from)
-{
-    int32_t best = apart_from == 0;
-    for (int32_t c = 0; c < classes; c++)
-        best = c != apart_from && chances[c] > chances[best] ? c : best;
-    return best;
 }
 
 /* T starts from how often the likeliest class meets each label. */
@@ -166,6 +192,7 @@ static bl_status start_confusion(noise_model *self, double *counts)
 {
     const int32_t classes = self->from->classes;
     TRY(read_value(self, self->beliefs, self->numbers));
+    memset(counts, 0, (size_t)classes * (size_t)classes * sizeof *counts);
     double agreeing[2] = {1, 1};
     for (int64_t at = 0; at < self->rows; at++) {
         const int32_t best = likeliest(self->numbers + at * classes, classes, -1);
@@ -194,10 +221,12 @@ static bl_status measure(noise_model *self, verdicts *found)
     const int32_t classes = self->from->classes;
     const double rows = (double)self->rows;
     double *figures = found->figures;
-    const double cost = bl_solver_stat(self->solver, BL_STAT_UPPER);
+    double cost;
+    TRY(read_value(self, self->misfit, &cost));
     TRY(read_value(self, self->loss, &figures[BL_AUDIT_LOSS]));
     figures[BL_AUDIT_LOSS] /= rows;
     TRY(read_value(self, self->beliefs, self->numbers));
+    memset(self->sizes, 0, (size_t)classes * sizeof *self->sizes);
     for (int64_t at = 0; at < self->rows; at++) {
         self->sizes[self->given[at]] += self->shares[at] / rows;
         if (likeliest(self->numbers + at * classes, classes, -1) == self->given[at])
@@ -218,48 +247,64 @@ static bl_status measure(noise_model *self, verdicts *found)
     return read_value(self, self->confusion, found->confusion ? found->confusion : &found->noise);
 }
 
-/* Judges the rows that are bound. */
-static bl_status judge_rows(noise_model *self, int64_t first, verdicts *found)
+static bl_status fit(noise_model *self, const hypothesis *assumed, verdicts *found)
 {
-    const evidence *from = self->from;
-    const int64_t end = smaller(first + self->rows, from->rows.count);
-    TRY(read_value(self, self->posterior, self->numbers));
-    for (int64_t at = first; at < smaller(end, from->labelled); at++) {
-        const double *chances = self->numbers + (at - first) * from->classes;
-        const int32_t row = from->order[at];
-        const int32_t label = from->labels[row];
-        found->weights[row] = row < from->doubted && found->beats_guessing ? chances[label] : 1;
-        found->suggestions[row] =
-            found->weights[row] < 0.5 ? likeliest(chances, from->classes, label) : label;
+    evidence *from = self->from;
+    self->assumed = assumed;
+    self->graph = bl_graph_create(BL_F64);
+    declare(self, &found->lone_classes);
+    bind_rows(self);
+    self->solver = evidence_solver(from, self->graph);
+    TRY(evidence_check(from, self->solver, bl_solver_set_number(self->solver, "iters", STEPS)));
+    bl_solver_set(self->solver, "tol", "0.01");
+    if (found->confusion)
+        TRY(start_confusion(self, found->confusion));
+    return evidence_check(from, self->solver, bl_solver_solve(self->solver, NULL, NULL));
+}
+
+static void release_fit(noise_model *self)
+{
+    bl_solver_destroy(self->solver);
+    bl_graph_destroy(self->graph);
+}
+
+/* Leaves the fit of the likelier hypothesis. */
+static bl_status fit_both(noise_model *self, verdicts *found)
+{
+    const double plateau = plateau_of(self->scores, self->count, self->rows, self->from->classes,
+                                      self->numbers, self->sizes);
+    noise_model rival = *self;
+    bl_status status = fit(self, &overlapping, found);
+    if (status >= 0)
+        status = fit(&rival, &separate, found);
+    if (status >= 0 && bl_solver_stat(rival.solver, BL_STAT_UPPER) - plateau_credit * plateau <
+                           bl_solver_stat(self->solver, BL_STAT_UPPER)) {
+        release_fit(self);
+        *self = rival;
+    } else {
+        release_fit(&rival);
     }
-    if (end > from->labelled)
-        TRY(read_value(self, self->beliefs, self->numbers));
-    for (int64_t at = larger(first, from->labelled); at < end; at++) {
-        found->weights[at] = 1;
-        found->suggestions[at] =
-            likeliest(self->numbers + (at - first) * from->classes, from->classes, -1);
-    }
-    return BL_OK;
+    return status;
 }
 
 static bl_status fit_and_judge(noise_model *self, verdicts *found)
 {
     evidence *from = self->from;
     TRY(evidence_weights(from, self->rows, self->shares));
-    declare(self, &found->lone_classes);
-    TRY(bind_rows(self, 0));
-    self->solver = evidence_solver(from, self->graph);
-    TRY(evidence_check(from, self->solver, bl_solver_set_number(self->solver, "iters", STEPS)));
-    bl_solver_set(self->solver, "tol", "0.01");
-    if (found->confusion)
-        TRY(start_confusion(self, found->confusion));
-    TRY(evidence_check(from, self->solver, bl_solver_solve(self->solver, NULL, NULL)));
+    TRY(score_rows(self, 0));
+    TRY(fit_both(self, found));
     TRY(measure(self, found));
-    for (int64_t first = 0; first < from->rows.count; first += self->rows) {
-        if (first > 0)
-            TRY(bind_rows(self, first));
-        TRY(judge_rows(self, first, found));
+    for (int64_t first = 0; first < from->positions; first += self->rows) {
+        if (first > 0) {
+            TRY(score_rows(self, first));
+            bind_rows(self);
+        }
+        TRY(read_value(self, self->beliefs, self->numbers));
+        for (int64_t at = first; at < smaller(first + self->rows, from->positions); at++)
+            verdicts_give(found, from, at, self->numbers + (at - first) * from->classes,
+                          self->sizes);
     }
+    verdicts_share(found, from);
     return BL_OK;
 }
 
@@ -268,24 +313,24 @@ bl_status noise_judge(evidence *from, predictor *const *models, int count, verdi
     const int64_t classes = from->classes;
     const bool has_matrix = classes <= MOST_CONFUSED_CLASSES;
     const int64_t rows =
-        smaller(smaller(from->labelled, SAMPLE_ROWS), larger(SAMPLE_NUMBERS / classes, 1024));
+        smaller(smaller(from->learned, SAMPLE_ROWS), larger(SAMPLE_NUMBERS / classes, 1024));
     noise_model self = {from,
                         models,
                         count,
                         rows,
+                        allocate_zeroed(count * rows * classes, sizeof(double)),
                         allocate_zeroed(rows * classes, sizeof(double)),
                         allocate_zeroed(rows, sizeof(double)),
                         allocate_zeroed(classes, sizeof(double)),
-                        allocate_zeroed(rows, sizeof(int32_t)),
-                        .graph = bl_graph_create(BL_F64)};
+                        .given = allocate_zeroed(rows, sizeof(int32_t))};
     found->weights = allocate_zeroed(from->rows.count, sizeof *found->weights);
     found->suggestions = allocate_zeroed(from->rows.count, sizeof *found->suggestions);
     found->confusion = has_matrix ? allocate_zeroed(classes * classes, sizeof(double)) : NULL;
-    const bool has_room = self.numbers && self.shares && self.sizes && self.given && self.graph &&
+    const bool has_room = self.numbers && self.shares && self.sizes && self.given && self.scores &&
                           found->weights && found->suggestions && (found->confusion || !has_matrix);
     const bl_status status = has_room ? fit_and_judge(&self, found) : fail_memory(&from->failure);
-    bl_solver_destroy(self.solver);
-    bl_graph_destroy(self.graph);
+    release_fit(&self);
+    free(self.scores);
     free(self.given);
     free(self.sizes);
     free(self.shares);

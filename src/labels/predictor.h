@@ -17,6 +17,9 @@ typedef struct predictor {
 /* Ridge regression on the features themselves, or with `scales`, one for each, on a kernel. */
 bl_status ridge_predictor(const features *table, const double *scales, predictor **made);
 
+/* The nearest row of each class. It writes the scales that it gives the columns. */
+bl_status nearest_predictor(const features *table, double *scales, predictor **made);
+
 /* A random forest, whose trees try each column as often as its scale is large. */
 bl_status forest_predictor(const features *table, const double *scales, predictor **made);
 

@@ -205,8 +205,8 @@ static bl_status fit_model(ridge_model *self, const double *scales, int64_t inpu
 static int64_t centre_count(const evidence *from)
 {
     const int64_t wanted = larger(larger(600, 4 * (int64_t)from->classes),
-                                  smaller((int64_t)(4 * sqrt((double)from->labelled)), 800));
-    return smaller(smaller(wanted, MOST_CENTRES), from->labelled);
+                                  smaller((int64_t)(4 * sqrt((double)from->learned)), 800));
+    return smaller(smaller(wanted, MOST_CENTRES), from->learned);
 }
 
 bl_status ridge_predictor(const features *table, const double *scales, predictor **made)
@@ -218,14 +218,14 @@ bl_status ridge_predictor(const features *table, const double *scales, predictor
     const int64_t inputs = scales ? centre_count(from) : table->width;
     const int64_t widest = larger(table->width, from->classes);
     const int64_t chunks =
-        divide_up(from->rows.count, smaller(CHUNK_ROWS, divide_up(CHUNK_NUMBERS, widest)));
-    const int64_t chunk = divide_up(from->rows.count, chunks);
+        divide_up(from->positions, smaller(CHUNK_ROWS, divide_up(CHUNK_NUMBERS, widest)));
+    const int64_t chunk = divide_up(from->positions, chunks);
     const int64_t affordable = (int64_t)(most_work / (double)(inputs * inputs));
     *self = (ridge_model){
         .base = {scales ? "kernel" : "linear", score, destroy},
         .table = table,
         .chunk = chunk,
-        .fitted = smaller(from->labelled, smaller(FITTED_ROWS, affordable)),
+        .fitted = smaller(from->learned, smaller(FITTED_ROWS, affordable)),
         .numbers = allocate_zeroed(chunk * widest, sizeof(double)),
         .given = allocate_zeroed(chunk, sizeof(int32_t)),
         .graph = bl_graph_create(BL_F64),

@@ -134,3 +134,13 @@ TABLES = {
     "embeddings": Table(embeddings, 0.2),
     "Fashion-MNIST": Table(fashion, 0.2),
 }
+
+
+def draw(kind: Table, seed: int) -> tuple[Any, Array, Array, int]:
+    """The features, the classes, the labels, and the number of rows before the trusted tenth."""
+    random = np.random.default_rng(seed)
+    features, truth = kind.make(random)
+    order = random.permutation(len(truth))
+    truth, doubted = truth[order], len(truth) * 9 // 10
+    labels = np.r_[kind.spoil(truth[:doubted], random), truth[doubted:]]
+    return pd.DataFrame(features).iloc[order].add_prefix("c"), truth, labels, doubted

@@ -15,7 +15,7 @@ from typing import Any
 import cleanlab
 import numpy as np
 import pandas as pd
-from label_tables import TABLES, Array, Table, pure_noise
+from label_tables import TABLES, Array, Table, draw, pure_noise
 from sklearn import ensemble, impute, linear_model, metrics, model_selection, preprocessing
 from sklearn.pipeline import make_pipeline
 
@@ -49,16 +49,6 @@ def theirs(table: Any, labels: Array, doubted: int) -> tuple[Array, float]:
     best = held_out[np.argmin([metrics.log_loss(labels, chances) for chances in held_out])]
     flags = cleanlab.filter.find_label_issues(labels, best, n_jobs=1)
     return flags[:doubted], time.perf_counter() - start
-
-
-def draw(kind: Table, seed: int) -> tuple[Any, Array, Array, int]:
-    """The features, the classes, the labels, and the number of rows before the trusted tenth."""
-    random = np.random.default_rng(seed)
-    features, truth = kind.make(random)
-    order = random.permutation(len(truth))
-    truth, doubted = truth[order], len(truth) * 9 // 10
-    labels = np.r_[kind.spoil(truth[:doubted], random), truth[doubted:]]
-    return pd.DataFrame(features).iloc[order].add_prefix("c"), truth, labels, doubted
 
 
 def race(program: str, kind: Table, seed: int) -> dict[str, float]:

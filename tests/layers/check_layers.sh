@@ -9,7 +9,7 @@ shift
 # Each folder may use those before it.
 layers="core kernels graph ops derive declare compile formula tape solvers/linear solvers/outer
     solvers/problem solvers/lower solvers/search solvers/diagnosis solvers/single solvers/methods
-    solvers labels"
+    solvers table labels"
 status=0
 
 # Fails with a reason and the offending lines, if there are any: refuse REASON LINES
@@ -52,7 +52,7 @@ refuse "these define an op outside src/ops" \
     "$(grep -rlE 'op_def .*=|ELEMENTWISE_OP' src | grep -v '^src/ops/' |
         xargs -r grep -lE '\.run =|ELEMENTWISE_OP' || true)"
 refuse "these see more of the engine than its public headers" \
-    "$(includes | grep '^labels/' | grep -vE ' (core|labels)/' || true)"
+    "$(includes | grep -E '^(labels|table)/' | grep -vE '^(\w+)/\S* (core|\1)/' || true)"
 folders=$(tr -s ' \n' '|' <<<"$layers")
 refuse "these see more of the library than its public headers" \
     "$(grep -rnE --include='*.[ch]' "^\s*#\s*include\s*[\"<]([^\">]*/)?(${folders}cli|\.\.)/" \

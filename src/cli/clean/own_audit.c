@@ -28,25 +28,6 @@ static run begin_run(const plan *settings)
     return self;
 }
 
-static void note_placeholders(const findings *found, report *results, run *one)
-{
-    const dataset *data = found->data;
-    text_list cells = {0};
-    for (int64_t i = 0; i < 2 * data->all.width; i++) {
-        const int64_t j = i / 2;
-        const double value = bl_audit_placeholder(found->audit, j, (int)(i % 2));
-        if (!isnan(value))
-            text_list_add(&cells, data->scales
-                                      ? format_text("%g in %s", data->scales[j].centre + value,
-                                                    data->names.items[j])
-                                      : format_text("%g in feature %d (from 0)", value, (int)j));
-    }
-    text_list_note(&one->notes, "suspected placeholders, taken as missing", &cells);
-    if (cells.count > 0)
-        report_show_note(results, one->notes.items[one->notes.count - 1]);
-    text_list_release(&cells);
-}
-
 static double test_accuracy(const findings *found)
 {
     const examples *all = &found->data->all;
@@ -68,7 +49,6 @@ static void judge(const plan *settings, const dataset *data, report *results, in
         result->accuracy = test_accuracy(&found);
         result->model = bl_audit_model(found.audit);
         one->stats[BL_STAT_UPPER] = bl_audit_stat(found.audit, BL_AUDIT_LOSS);
-        note_placeholders(&found, results, one);
         findings_show(&found, results, one->label, shown);
         one->is_unsaved = settings->out && !findings_write(&found, settings->out);
     }

@@ -16,6 +16,7 @@ static bl_status run_audit(bl_audit *audit, const plan *settings, const dataset 
                        : all->starts ? bl_audit_lend_csr(audit, all->count, all->width, all->starts,
                                                          all->columns, all->features)
                                      : bl_audit_lend(audit, all->count, all->width, all->features);
+    bl_audit_set_table(audit, data->encoder);
     for (size_t i = 0; i < COUNT_OF(options) && status == BL_OK; i++)
         status = bl_audit_set(audit, options[i], argument(settings->given, options[i]));
     return status == BL_OK ? bl_audit_run(audit, all->labels, all->classes, doubted, trusted)

@@ -62,11 +62,10 @@ static bool is_copied(const sheet *original, int index)
 /* A number stays as it was written. Plain ones, which are most, are not even read. */
 static void copy_cell(const copier *self, const char *text)
 {
-    numeral ignored;
     const char *digits = text + (*text == '-');
     if (!digits[strspn(digits, "0123456789.")])
         fputs(text, self->file);
-    else if (read_numeral(text, &ignored) || is_missing(text))
+    else if (!is_text(text))
         fprintf(self->file, strchr(text, self->separator) ? "\"%s\"" : "%s", text);
     else
         write_csv_text(self->file, text);

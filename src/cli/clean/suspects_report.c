@@ -159,10 +159,14 @@ void findings_show(const findings *self, report *results, const char *run_label,
 {
     const int64_t rows = self->data->sets[TRAIN_SET].count;
     const int64_t flagged = self->flagged;
-    shown = shown < rows ? shown : rows;
-    shown = strcmp(bl_audit_model(self->audit), "none") == 0 ? 0 : shown;
+    const bool has_model = strcmp(bl_audit_model(self->audit), "none") != 0;
+    const int64_t ranked = has_model ? rows : flagged;
+    shown = shown < ranked ? shown : ranked;
     for (int i = 0; bl_audit_note(self->audit, i); i++)
-        report_show_text(results, format_text("%s", bl_audit_note(self->audit, i)));
+        if (i == 0 && has_model)
+            report_show_text(results, format_text("%s", bl_audit_note(self->audit, i)));
+        else
+            report_show_note(results, bl_audit_note(self->audit, i));
     report_show_text(results,
                      format_text("%s flags %" PRId64 " of %" PRId64 " rows (%.1f%%).%s", run_label,
                                  flagged, rows, 100 * (double)flagged / (double)rows,

@@ -1,7 +1,6 @@
 /* A NumPy array as a sheet, with a row for each position of its first axis. */
 #include "data/records.h"
 #include "data/sheet.h"
-#include "data/spelling.h"
 #include "files/gzip.h"
 #include "files/npy_element.h"
 #include "files/npz.h"
@@ -40,10 +39,10 @@ static int64_t *first_row_offsets(const npy_array *array, int width)
 
 static cell text_cell_of(const char *text)
 {
-    numeral found;
-    if (read_numeral(text, &found))
-        return (cell){CELL_NUMBER, found.number, text};
-    return (cell){is_missing(text) ? CELL_MISSING : CELL_TEXT, NAN, text};
+    cell made = {.text = text};
+    made.kind = bl_read_cell(text, &(char){0}, &made.number);
+    made.kind = made.kind == BL_CELL_DOUBTFUL ? BL_CELL_NUMBER : made.kind;
+    return made;
 }
 
 static char *text_at(const array_sheet *self, const npy_element *element, int64_t index, int column)
@@ -82,7 +81,8 @@ static bool scan(sheet *base, row_visitor visit, void *user)
                 cells[column] = text_cell_of(is_sound ? texts.items[column] : "");
             } else {
                 const double number = npy_number_at(array, &element, index);
-                cells[column] = (cell){isnan(number) ? CELL_MISSING : CELL_NUMBER, number, ""};
+                cells[column] =
+                    (cell){isnan(number) ? BL_CELL_MISSING : BL_CELL_NUMBER, number, ""};
             }
         }
         is_sound = is_sound && visit(user, cells);

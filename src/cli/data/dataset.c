@@ -1,7 +1,6 @@
 /* Reads a data set in two passes: one surveys the columns and labels, and one fills in features. */
 #include "data/dataset.h"
 
-#include "data/column.h"
 #include "data/labels.h"
 #include "program.h"
 
@@ -11,15 +10,17 @@
 #include <string.h>
 #include <strings.h>
 
-static const int64_t most_rows = INT32_MAX;
 static const int64_t most_features = INT64_C(1) << 33; /* over all rows; 32 GiB of them */
 
 typedef struct reader {
     dataset *result;
     source sources[SET_COUNT]; /* zeroed for a set that was not given */
-    column *columns;           /* the training set's */
-    int column_count;
-    label_book labels;
+    int column_count;          /* the training set's */
+    double *numbers;           /* these two of one row, in the order of those columns */
+    const char **texts;
+    const char *hint; /* for messages that a wrong choice of labels would explain */
+    int64_t labelled; /* rows of the set being scanned */
+    text_list ignored, remarks;
     int set; /* the one being scanned */
     int64_t row;
 } reader;
@@ -33,27 +34,42 @@ static bool open_sources(reader *self, const dataset_request *request)
     return are_open;
 }
 
+static char *name_of(const reader *self, int column)
+{
+    const text_list *names = &self->sources->features->names;
+    return names->count && *names->items[column] ? format_text("%s", names->items[column])
+                                                 : format_text("column %d", column + 1);
+}
+
+static void leave_out(reader *self, int column, text_list *names)
+{
+    bl_table_set_role(self->result->encoder, column, BL_COLUMN_IGNORED);
+    if (names)
+        text_list_add(names, name_of(self, column));
+}
+
 static bool list_columns(reader *self, const char *ignore)
 {
     const source *train = self->sources;
     self->column_count = train->features->width;
-    self->columns = allocate((size_t)self->column_count, sizeof *self->columns);
-    for (int i = 0; i < self->column_count; i++)
-        self->columns[i] = column_create(train->features, i);
+    self->numbers = allocate((size_t)self->column_count, sizeof *self->numbers);
+    self->texts = allocate((size_t)self->column_count, sizeof *self->texts);
+    self->result->encoder = or_exit(
+        bl_table_create(self->column_count, (const char *const *)train->features->names.items));
 
     text_list names = ignore ? text_list_split(ignore) : (text_list){0};
     int found = 0;
     for (int i = 0; i < names.count && found >= 0; i++) {
         found = find_column(train->features, names.items[i], "ignore");
         if (found >= 0)
-            self->columns[found].role = ROLE_IGNORED;
+            leave_out(self, found, &self->ignored);
     }
     text_list_release(&names);
     if (train->labels == train->features)
-        self->columns[train->label_column].role = ROLE_LABEL;
-    self->labels.hint = train->is_guess ? "; if the labels are elsewhere, say so with --label or "
-                                          "--train-labels"
-                                        : "";
+        leave_out(self, train->label_column, NULL);
+    self->hint = train->is_guess
+                     ? "; if the labels are elsewhere, say so with --label or --train-labels"
+                     : "";
     return found >= 0;
 }
 
@@ -61,8 +77,31 @@ static bool take_label(void *user, const cell *cells)
 {
     reader *self = user;
     const source *from = &self->sources[self->set];
-    return labels_add(&self->labels, from->labels, cells, from->label_column,
-                      self->set == VALID_SET);
+    self->labelled++;
+    return labels_add(self->result, self->set, from->labels, cells, from->label_column, self->hint);
+}
+
+/* Puts a row's cells in the order of the training set's columns. */
+static void arrange(reader *self, const cell *cells)
+{
+    const int *places = self->sources[self->set].columns;
+    for (int i = 0; i < self->column_count; i++) {
+        self->numbers[i] = places[i] < 0 ? NAN : cells[places[i]].number;
+        self->texts[i] = places[i] < 0 ? NULL : cells[places[i]].text;
+    }
+}
+
+static bool accept_cells(const reader *self, bl_status status)
+{
+    if (status == BL_OK)
+        return true;
+    const bl_table *encoder = self->result->encoder;
+    const source *from = &self->sources[self->set];
+    char *place = sheet_place(from->features, from->columns[bl_table_error_cell(encoder)]);
+    complain("%s: %s%s", place, bl_table_error(encoder),
+             isnan(self->numbers[bl_table_error_cell(encoder)]) ? " with --ignore" : "");
+    free(place);
+    return false;
 }
 
 /* The test rows have no say in what the columns are. */
@@ -71,36 +110,42 @@ static bool survey_row(void *user, const cell *cells)
     reader *self = user;
     source *from = &self->sources[self->set];
     from->rows++;
-    for (int i = 0; i < self->column_count && self->set != TEST_SET; i++)
-        if (column_gives_features(&self->columns[i]) && from->columns[i] >= 0)
-            column_survey(&self->columns[i], from->features, cells, from->columns[i],
-                          self->set == TRAIN_SET);
-    return from->labels != from->features || take_label(self, cells);
+    arrange(self, cells);
+    return (self->set == TEST_SET ||
+            accept_cells(self, bl_table_survey(self->result->encoder, 1, 0, self->column_count,
+                                               self->numbers, self->texts))) &&
+           (from->labels != from->features || take_label(self, cells));
 }
 
 static bool survey(reader *self)
 {
     const source *from = &self->sources[self->set];
-    const int64_t earlier = self->labels.row_count;
+    self->labelled = 0;
     if (!from->features->scan(from->features, survey_row, self) ||
         (from->labels != from->features && !from->labels->scan(from->labels, take_label, self)))
         return false;
-    const int64_t labels = self->labels.row_count - earlier;
     if (from->rows == 0)
         complain("%s has a header but no rows", from->features->path);
-    else if (labels != from->rows)
+    else if (self->labelled != from->rows)
         complain("%s has %" PRId64 " rows, but %s has %" PRId64 " labels", from->features->path,
-                 from->rows, from->labels->path, labels);
-    return from->rows > 0 && labels == from->rows;
+                 from->rows, from->labels->path, self->labelled);
+    return from->rows > 0 && self->labelled == from->rows;
 }
 
-static bool is_in_every_set(const reader *self, int index)
+static bool gives_features(const reader *self, int column)
+{
+    return bl_table_role(self->result->encoder, column) <= BL_COLUMN_CATEGORIES;
+}
+
+static bool is_in_every_set(const reader *self, int column)
 {
     const char *train = self->sources->features->path;
     for (const source *one = self->sources; one < self->sources + SET_COUNT; one++)
-        if (one->features && one->columns[index] < 0) {
+        if (one->features && one->columns[column] < 0) {
+            char *name = name_of(self, column);
             complain("%s has no column \"%s\", which %s has; add it, or leave it out with --ignore",
-                     one->features->path, self->columns[index].name, train);
+                     one->features->path, name, train);
+            free(name);
             return false;
         }
     return true;
@@ -108,27 +153,27 @@ static bool is_in_every_set(const reader *self, int index)
 
 static bool settle_columns(reader *self)
 {
+    dataset *result = self->result;
     const source *valid = &self->sources[VALID_SET];
-    int64_t width = 0;
+    if (!labels_settle(result, self->hint))
+        return false;
     for (int i = 0; i < self->column_count; i++) {
-        column *one = &self->columns[i];
-        if (column_gives_features(one) && one->texts > one->numbers && valid->features &&
+        if (bl_table_role(result->encoder, i) == BL_COLUMN_CATEGORIES && valid->features &&
             valid->columns[i] < 0)
-            one->role = ROLE_REMARKS;
-        if (!column_settle(one, self->sources->rows) ||
-            (column_gives_features(one) && !is_in_every_set(self, i)))
+            leave_out(self, i, &self->remarks);
+        if (gives_features(self, i) && !is_in_every_set(self, i))
             return false;
-        one->first_feature = width;
-        width += column_width(one);
     }
-    const int64_t rows = self->labels.row_count;
-    if (width == 0 || rows > most_rows || rows * width > most_features) {
+    bl_table_settle(result->encoder);
+    const int64_t width = bl_table_width(result->encoder);
+    const int64_t rows = self->sources->rows + valid->rows + self->sources[TEST_SET].rows;
+    if (width == 0 || rows * width > most_features) {
         complain("%s: %s", self->sources->features->path,
-                 width ? "the sets are past the limit of 2^31 rows or 2^33 numbers"
+                 width ? "the sets are past the limit of 2^33 numbers"
                        : "no column beside the labels holds numbers or categories");
         return false;
     }
-    self->result->all = examples_create(rows, width);
+    result->all = examples_create(rows, width);
     return true;
 }
 
@@ -139,19 +184,20 @@ static bool encode_row(void *user, const cell *cells)
     const examples *rows = &self->result->sets[self->set];
     if (self->row++ == rows->count)
         return accept_unless(format_text("%s grew while it was read", from->features->path));
-    float *features = rows->features + (self->row - 1) * rows->width;
-    for (int i = 0; i < self->column_count; i++)
-        if (column_gives_features(&self->columns[i]) &&
-            !column_encode(&self->columns[i], from->features, cells, from->columns[i], features))
-            return false;
-    return true;
+    for (int i = 0; i < self->column_count && !from->features->is_array; i++)
+        if (from->columns[i] >= 0 && cells[from->columns[i]].kind == BL_CELL_DOUBTFUL &&
+            bl_table_role(self->result->encoder, i) == BL_COLUMN_NUMBERS)
+            return sheet_has_number(from->features, cells, from->columns[i]);
+    arrange(self, cells);
+    return accept_cells(self, bl_table_encode(self->result->encoder, 1, 0, self->column_count,
+                                              self->numbers, self->texts,
+                                              rows->features + (self->row - 1) * rows->width));
 }
 
 static bool encode(reader *self)
 {
     dataset *result = self->result;
-    result->all.classes = result->classes.count;
-    memcpy(result->all.labels, self->labels.rows, (size_t)result->all.count * sizeof(int32_t));
+    labels_take(result);
     int64_t first = 0;
     for (self->set = 0; self->set < SET_COUNT; self->set++) {
         const source *from = &self->sources[self->set];
@@ -162,12 +208,8 @@ static bool encode(reader *self)
             return false;
     }
     result->scales = allocate((size_t)result->all.width, sizeof *result->scales);
-    for (const column *one = self->columns; one < self->columns + self->column_count; one++)
-        for (int64_t i = 0; i < column_width(one); i++) {
-            result->scales[one->first_feature + i] =
-                (feature_scale){one->role == ROLE_NUMBERS ? one->origin : 0, 1};
-            text_list_add(&result->names, format_text("%s", one->name));
-        }
+    for (int64_t j = 0; j < result->all.width; j++)
+        result->scales[j] = (feature_scale){bl_table_feature_origin(result->encoder, j), 1};
     return true;
 }
 
@@ -182,7 +224,8 @@ static image_shape find_image(const reader *self)
         found = (image_shape){(int)dim[0], (int)dim[1], train->rank == 3 ? 1 : (int)dim[2], false};
     else if (train->rank == 4 && (dim[0] == 1 || dim[0] == 3))
         found = (image_shape){(int)dim[1], (int)dim[2], (int)dim[0], true};
-    else if (strncasecmp(self->columns[self->column_count / 2].name, "pixel", 5) == 0)
+    else if (strncasecmp(bl_table_feature_name(self->result->encoder, features / 2), "pixel", 5) ==
+             0)
         found = (image_shape){(int)sqrt((double)features), (int)sqrt((double)features), 1, false};
     return (int64_t)found.height * found.width * found.channels == features ? found
                                                                             : (image_shape){0};
@@ -223,11 +266,12 @@ static bool read_all(reader *self, const dataset_request *request)
     for (self->set = 0; self->set < SET_COUNT; self->set++)
         if (request->sets[self->set].path && !survey(self))
             return false;
-    if (!labels_settle(&self->labels, &result->classes, &result->notes) || !settle_columns(self) ||
-        !encode(self))
+    if (!settle_columns(self) || !encode(self))
         return false;
     result->image = find_image(self);
-    columns_describe(self->columns, self->column_count, &result->notes);
+    text_list_note(&result->notes, "left out by --ignore", &self->ignored);
+    text_list_note(&result->notes, "left out as text that the validation set lacks",
+                   &self->remarks);
     for (int set = 0; set < SET_COUNT; set++)
         if (request->sets[set].path)
             note_source(self, &self->sources[set]);
@@ -239,14 +283,14 @@ bool dataset_read(dataset *self, const dataset_request *request)
     *self = (dataset){0};
     reader state = {.result = self};
     const bool is_read = read_all(&state, request);
-    for (int i = 0; i < state.column_count; i++)
-        column_release(&state.columns[i]);
-    free(state.columns);
+    free(state.numbers);
+    free(state.texts);
+    text_list_release(&state.ignored);
+    text_list_release(&state.remarks);
     if (is_read && !state.sources->features->is_array)
         self->table = source_take_features(state.sources);
     for (int set = 0; set < SET_COUNT; set++)
         source_release(&state.sources[set]);
-    labels_release(&state.labels);
     return is_read;
 }
 
@@ -271,7 +315,7 @@ void dataset_release(dataset *self)
     examples_destroy(&self->all);
     sheet_close(self->table);
     free(self->scales);
-    text_list_release(&self->names);
+    bl_table_destroy(self->encoder);
     text_list_release(&self->classes);
     text_list_release(&self->notes);
 }

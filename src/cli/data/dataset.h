@@ -27,7 +27,7 @@ typedef struct dataset {
     examples all; /* one set after another; NaN is a missing number */
     examples sets[SET_COUNT];
     feature_scale *scales; /* of each feature, in the units of the files */
-    text_list names;       /* of each feature's column; none for sparse files */
+    bl_table *encoder;     /* which has no columns for sparse files */
     text_list classes;
     text_list notes; /* what was done to which column */
     image_shape image;

@@ -5,6 +5,8 @@
 #include "program.h"
 #include "text_list.h"
 
+#include <bilevel/table.h>
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -44,6 +46,13 @@ typedef struct row_tally {
     int text_columns, decimal_columns, mostly_decimal_columns, mixed_columns;
 } row_tally;
 
+static double number_in(const char *text)
+{
+    double number = NAN;
+    bl_read_cell(text, &(char){0}, &number);
+    return number;
+}
+
 static bool has_decimal_mark(const char *number)
 {
     return strpbrk(number, ".,") != NULL;
@@ -54,16 +63,16 @@ static column_tally tally_column(const sample *rows, int index, int column)
     column_tally found = {.least = INFINITY, .most = -INFINITY};
     for (const record *row = rows->rows + index + 1; row < rows->rows + rows->count; row++) {
         const char *field = field_at(row, column);
-        numeral value;
+        const double number = number_in(field);
         found.repeats_first |= strcasecmp(field, rows->rows[index].fields[column]) == 0;
-        if (!read_numeral(field, &value)) {
-            found.texts += !is_missing(field);
+        if (isnan(number)) {
+            found.texts += is_text(field);
             continue;
         }
         found.numbers++;
         found.decimals += has_decimal_mark(field);
-        found.least = fmin(found.least, value.number);
-        found.most = fmax(found.most, value.number);
+        found.least = fmin(found.least, number);
+        found.most = fmax(found.most, number);
     }
     return found;
 }
@@ -120,14 +129,14 @@ static row_tally tally_row(const sample *rows, int index)
     for (int column = 0; column < row->used; column++) {
         const char *text = row->fields[column];
         const column_tally below = tally_column(rows, index, column);
-        numeral value;
-        if (read_numeral(text, &value)) {
-            found.in_place += value.number == found.numbers && !text[strspn(text, "0123456789")];
-            found.rises += value.number > previous;
-            found.falls += value.number < previous;
-            previous = value.number;
-            tally_number(&found, text, value.number, &below);
-        } else if (!is_missing(text)) {
+        const double number = number_in(text);
+        if (!isnan(number)) {
+            found.in_place += number == found.numbers && !text[strspn(text, "0123456789")];
+            found.rises += number > previous;
+            found.falls += number < previous;
+            previous = number;
+            tally_number(&found, text, number, &below);
+        } else if (is_text(text)) {
             tally_text(&found, text, &below);
         }
     }

@@ -1,7 +1,6 @@
 /* Reads a sheet whose cells must all be numbers. */
 #include "data/numbers.h"
 
-#include "data/column.h"
 #include "data/open_sheet.h"
 #include "program.h"
 
@@ -70,9 +69,9 @@ bool numbers_read(number_file *self, const char *path, const char *name, const c
     sheet *source = open_named(path, name, encoding, header);
     if (!source)
         return false;
-    column first = column_create(source, 0);
-    reader state = {self, source, first.role == ROLE_INDEX};
-    column_release(&first);
+    bl_table *first = or_exit(bl_table_create(1, (const char *const *)source->names.items));
+    reader state = {self, source, bl_table_role(first, 0) == BL_COLUMN_INDEX};
+    bl_table_destroy(first);
     /* A table's first scan learns its decimal mark. */
     bool is_read = (source->is_array || source->scan(source, pass_over, NULL)) &&
                    source->scan(source, take_row, &state);

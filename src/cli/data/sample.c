@@ -1,7 +1,6 @@
 /* Keeps copies of a table's first rows. */
 #include "data/sample.h"
 
-#include "data/spelling.h"
 #include "program.h"
 #include "text_list.h"
 
@@ -41,17 +40,6 @@ void sample_release(sample *self)
 const char *field_at(const record *row, int column)
 {
     return column < row->count ? row->fields[column] : "";
-}
-
-bool is_number(const char *field)
-{
-    numeral ignored;
-    return read_numeral(field, &ignored);
-}
-
-bool is_text(const char *field)
-{
-    return !is_missing(field) && !is_number(field);
 }
 
 int count_fields(const record *row, bool (*test)(const char *))

@@ -24,10 +24,7 @@ void sample_release(sample *self);
 /* Empty past the row's end. */
 const char *field_at(const record *row, int column);
 
-/* Text is what is neither a number nor missing. */
 bool is_filled(const char *field);
-bool is_number(const char *field);
-bool is_text(const char *field);
 int count_fields(const record *row, bool (*test)(const char *));
 
 #endif

@@ -28,14 +28,14 @@ char *sheet_place(const sheet *self, int column)
 bool sheet_has_number(const sheet *self, const cell *cells, int column)
 {
     const cell *one = &cells[column];
-    if (one->kind == CELL_NUMBER && isfinite(one->number))
+    if (one->kind == BL_CELL_NUMBER && isfinite(one->number))
         return true;
     char *place = sheet_place(self, column);
-    if (one->kind == CELL_NUMBER)
+    if (one->kind == BL_CELL_NUMBER)
         complain("%s: the number is infinite", place);
-    else if (one->kind == CELL_MISSING)
+    else if (one->kind == BL_CELL_MISSING)
         complain("%s: the number is missing", place);
-    else if (one->kind == CELL_TEXT)
+    else if (one->kind == BL_CELL_TEXT)
         complain("%s: \"%s\" is not a number like the others", place, one->text);
     else
         complain("%s: \"%s\" may be %g or %g, and no other number in the file shows its decimal "

@@ -5,15 +5,10 @@
 #include "files/npy.h"
 #include "text_list.h"
 
-typedef enum cell_kind {
-    CELL_NUMBER,
-    CELL_DOUBTFUL, /* a number such as "1,234", when nothing read so far shows the decimal mark */
-    CELL_TEXT,
-    CELL_MISSING
-} cell_kind;
+#include <bilevel/table.h>
 
 typedef struct cell {
-    cell_kind kind;
+    bl_cell_kind kind;
     double number;
     const char *text; /* as written; empty for an array's number */
 } cell;

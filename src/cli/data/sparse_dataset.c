@@ -8,24 +8,24 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct labeller {
-    label_book *book;
+    dataset *data;
+    int set;
     const sheet *source;
-    bool is_trusted;
+    int64_t count;
 } labeller;
 
 static bool take_label(void *user, const cell *cells)
 {
-    const labeller *self = user;
-    return labels_add(self->book, self->source, cells, self->source->width == 1 ? 0 : -1,
-                      self->is_trusted);
+    labeller *self = user;
+    self->count++;
+    return labels_add(self->data, self->set, self->source, cells, self->source->width == 1 ? 0 : -1,
+                      "");
 }
 
 static bool read_labels(labeller by, const sparse_file *features, const source_request *request)
 {
-    const int64_t earlier = by.book->row_count;
     if (!request->labels_path && !features->labels)
         return accept_unless(format_text("%s holds only features; give the labels with --%s",
                                          request->path, request->labels_flag));
@@ -37,16 +37,16 @@ static bool read_labels(labeller by, const sparse_file *features, const source_r
     bool is_read = table && (table == &own || table->scan(table, take_label, &by));
     for (int64_t row = 0; table == &own && row < features->rows && is_read; row++) {
         own.line = features->lines[row];
-        is_read = take_label(&by, &(cell){CELL_NUMBER, features->labels[row], ""});
+        is_read = take_label(&by, &(cell){BL_CELL_NUMBER, features->labels[row], ""});
     }
     if (table != &own)
         sheet_close(table);
     free(own.path);
-    if (!is_read || by.book->row_count - earlier == features->rows)
+    if (!is_read || by.count == features->rows)
         return is_read;
     return accept_unless(format_text("%s has %" PRId64 " rows, but %s has %" PRId64 " labels",
                                      request->path, features->rows, request->labels_path,
-                                     by.book->row_count - earlier));
+                                     by.count));
 }
 
 static bool read_set(sparse_file *features, labeller by, const source_request *request,
@@ -80,21 +80,20 @@ static bool align(sparse_file *files, const dataset_request *request)
     return true;
 }
 
-static void join(dataset *self, const sparse_file *files, const label_book *labels)
+static void join(dataset *self, const sparse_file *files)
 {
     examples *all = &self->all;
     size_t nonzeros = 0;
-    for (int set = 0; set < SET_COUNT; set++)
+    size_t rows = 0;
+    for (int set = 0; set < SET_COUNT; rows += (size_t)files[set++].rows)
         nonzeros += files[set].rows ? (size_t)files[set].starts[files[set].rows] : 0;
-    *all = (examples){labels->row_count,
-                      files->width,
-                      self->classes.count,
-                      allocate(nonzeros, sizeof(float)),
-                      allocate((size_t)labels->row_count, sizeof(int32_t)),
-                      allocate((size_t)labels->row_count + 1, sizeof(int64_t)),
-                      allocate(nonzeros, sizeof(int32_t)),
-                      NULL};
-    memcpy(all->labels, labels->rows, (size_t)all->count * sizeof *all->labels);
+    *all = (examples){.count = (int64_t)rows,
+                      .width = files->width,
+                      .features = allocate(nonzeros, sizeof(float)),
+                      .labels = allocate(rows, sizeof(int32_t)),
+                      .starts = allocate(rows + 1, sizeof(int64_t)),
+                      .columns = allocate(nonzeros, sizeof(int32_t))};
+    labels_take(self);
     int64_t *starts = all->starts;
     for (const sparse_file *one = files; one < files + SET_COUNT; starts += one++->rows) {
         for (int64_t row = 1; row <= one->rows; row++)
@@ -110,24 +109,21 @@ static void join(dataset *self, const sparse_file *files, const label_book *labe
 
 bool sparse_dataset_read(dataset *self, const dataset_request *request)
 {
-    *self = (dataset){0};
+    *self = (dataset){.encoder = or_exit(bl_table_create(0, NULL))};
     sparse_file files[SET_COUNT] = {{0}};
-    label_book labels = {.hint = ""};
     bool is_read = accept_unless(
         request->ignore || request->sets->label
             ? format_text("%s is sparse, and has no columns to name with --label or --ignore",
                           request->sets->path)
             : NULL);
     for (int set = 0; set < SET_COUNT && is_read; set++)
-        is_read = !request->sets[set].path ||
-                  read_set(&files[set], (labeller){&labels, NULL, set == VALID_SET},
-                           &request->sets[set], request->sets->path);
-    is_read =
-        is_read && align(files, request) && labels_settle(&labels, &self->classes, &self->notes);
+        is_read =
+            !request->sets[set].path || read_set(&files[set], (labeller){.data = self, .set = set},
+                                                 &request->sets[set], request->sets->path);
+    is_read = is_read && align(files, request) && labels_settle(self, "");
     if (is_read)
-        join(self, files, &labels);
+        join(self, files);
     for (int set = 0; set < SET_COUNT; set++)
         sparse_release(&files[set]);
-    labels_release(&labels);
     return is_read;
 }

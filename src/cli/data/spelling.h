@@ -4,17 +4,9 @@
 
 #include <stdbool.h>
 
-typedef struct numeral {
-    double number;
-    char mark;        /* the decimal mark, '.' or ',', that this reading implies; or 0 */
-    bool is_doubtful; /* as "1,234" is, whose mark may group thousands instead */
-} numeral;
-
-/* Reads a number with either decimal mark, grouped thousands, a currency sign or a percent sign. */
-bool read_numeral(const char *text, numeral *found);
-
-/* An empty cell, "NA", "null", "?" and their like. */
-bool is_missing(const char *text);
+/* A missing cell is neither. */
+bool is_number(const char *text);
+bool is_text(const char *text);
 
 /* The text in lower case and in one Unicode form, for free(). */
 char *fold_case(const char *text);

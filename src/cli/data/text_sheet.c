@@ -1,7 +1,6 @@
 /* A text table as a sheet: checks each row's width, and learns each column's decimal mark. */
 #include "data/layout.h"
 #include "data/sheet.h"
-#include "data/spelling.h"
 #include "program.h"
 
 #include <inttypes.h>
@@ -20,34 +19,25 @@ typedef struct text_sheet {
     bool is_sound;
 } text_sheet;
 
-/* The decimal mark for a doubtful number written with `mark`, or 0. */
-static char likely_mark(const text_sheet *self, int column, char mark)
+/* The decimal mark for a doubtful number in a column that has shown none, or 0. */
+static char likely_mark(const text_sheet *self, const char *text)
 {
-    if (self->marks[column])
-        return self->marks[column];
     if (self->base.has_point != self->base.has_comma)
         return self->base.has_point ? '.' : ',';
-    return (char)((mark == ',') == (self->file.separator == ';') ? mark : 0);
+    const char usual = self->file.separator == ';' ? ',' : '.';
+    return (char)(strchr(text, usual) ? usual : 0);
 }
 
 static cell read_cell(text_sheet *self, int column, const char *text)
 {
-    numeral found;
+    cell made = {BL_CELL_TEXT, NAN, text};
     if (self->base.keeps_text)
-        return (cell){CELL_TEXT, NAN, text};
-    if (!read_numeral(text, &found))
-        return (cell){is_missing(text) ? CELL_MISSING : CELL_TEXT, NAN, text};
-    cell made = {CELL_NUMBER, found.number, text};
-    if (found.is_doubtful) {
-        const char mark = likely_mark(self, column, found.mark);
-        if (!mark)
-            made.kind = CELL_DOUBTFUL;
-        else if (mark != found.mark)
-            made.number = round(1000 * found.number);
-    } else if (found.mark && !self->marks[column]) {
-        self->marks[column] = found.mark;
-        *(found.mark == '.' ? &self->base.has_point : &self->base.has_comma) = true;
-    }
+        return made;
+    made.kind = bl_read_cell(text, &self->marks[column], &made.number);
+    if (made.kind == BL_CELL_DOUBTFUL)
+        made.kind = bl_read_cell(text, &(char){likely_mark(self, text)}, &made.number);
+    self->base.has_point |= self->marks[column] == '.';
+    self->base.has_comma |= self->marks[column] == ',';
     return made;
 }
 

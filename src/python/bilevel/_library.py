@@ -8,7 +8,8 @@ import cffi
 import numpy as np
 
 Array = Any  # a NumPy array, or a traced value
-HEADERS = ["status", "graph", "ops", "autodiff", "problem", "solver", "tasks", "labels", "info"]
+HEADERS = ["status", "graph", "ops", "autodiff", "problem", "solver", "tasks", "info"]
+HEADERS += ["table", "labels"]
 
 
 class Error(RuntimeError):

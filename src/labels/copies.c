@@ -1,0 +1,205 @@
+/* A copy would vouch for its original's label, so the models see one row of each family. Rows that
+ * are alike by chance, as in a table of a few categories, were labelled apart and stay apart. */
+#include "labels/copies.h"
+
+#include "core/random.h"
+#include "labels/neighbours.h"
+
+#include <stdlib.h>
+
+typedef struct keyed_row {
+    uint64_t hash;
+    int32_t group, row;
+} keyed_row;
+
+typedef struct census {
+    evidence *from;
+    int64_t count;     /* of distinct rows, which are the points */
+    int32_t *firsts;   /* where each point's rows start among the sorted, and the last one's end */
+    int32_t *examples; /* a row of each point */
+    bool *is_repeated;
+    int32_t *clusters;
+    int32_t *heads; /* a row of each cluster, whose `next_copy` leads to the others */
+    int32_t *class_sizes, *tally;
+} census;
+
+static int by_content(const void *a, const void *b)
+{
+    const keyed_row *first = a;
+    const keyed_row *second = b;
+    if (first->hash != second->hash)
+        return first->hash > second->hash ? 1 : -1;
+    return first->group != second->group ? first->group - second->group : first->row - second->row;
+}
+
+static bl_status sort_rows(census *self)
+{
+    evidence *from = self->from;
+    keyed_row *keys = allocate_zeroed(from->labelled, sizeof *keys);
+    if (!keys)
+        return fail_memory(&from->failure);
+    for (int32_t row = 0; row < from->labelled; row++) {
+        keys[row] = (keyed_row){mix_bits(rows_hash(&from->rows, row) + from->seed),
+                                evidence_group(from, row), row};
+        self->class_sizes[from->labels[row]]++;
+    }
+    qsort(keys, (size_t)from->labelled, sizeof *keys, by_content);
+    for (int32_t i = 0; i < from->labelled; i++) {
+        const bool is_new = i == 0 || keys[i].hash != keys[i - 1].hash;
+        from->sorted[i] = keys[i].row;
+        from->is_twin[i] = !is_new && keys[i].group == keys[i - 1].group;
+        if (is_new) {
+            self->examples[self->count] = keys[i].row;
+            self->firsts[self->count++] = i;
+        }
+        self->is_repeated[self->count - 1] = !is_new;
+    }
+    self->firsts[self->count] = (int32_t)from->labelled;
+    free(keys);
+    return BL_OK;
+}
+
+static bl_status find_clusters(census *self)
+{
+    evidence *from = self->from;
+    for (int32_t point = 0; point < self->count; point++)
+        self->clusters[point] = point;
+    if (from->rows.logits)
+        return BL_OK;
+    ranked_points points;
+    const bl_status status =
+        ranks_create(&points, &from->rows, self->examples, self->count)
+            ? neighbours_cluster(from, &points, self->is_repeated, self->clusters)
+            : fail_memory(&from->failure);
+    ranks_release(&points);
+    return status;
+}
+
+static void link_rows(census *self)
+{
+    evidence *from = self->from;
+    for (int32_t point = 0; point < self->count; point++) {
+        const int32_t cluster = self->clusters[point];
+        self->heads[point] = -1;
+        self->is_repeated[cluster] |= cluster != point;
+        for (int32_t i = self->firsts[point]; i < self->firsts[point + 1]; i++) {
+            from->next_copy[from->sorted[i]] = self->heads[cluster];
+            self->heads[cluster] = from->sorted[i];
+        }
+    }
+}
+
+typedef struct family_survey {
+    int32_t size;
+    bool is_mixed;
+    bool is_a_class; /* it holds most rows of its commonest label */
+} family_survey;
+
+static family_survey survey_family(const census *self, int32_t head)
+{
+    const evidence *from = self->from;
+    family_survey found = {0};
+    int32_t commonest = from->labels[head];
+    for (int32_t row = head; row >= 0; row = from->next_copy[row], found.size++)
+        if (++self->tally[from->labels[row]] > self->tally[commonest])
+            commonest = from->labels[row];
+    found.is_mixed = self->tally[commonest] < found.size;
+    found.is_a_class =
+        self->tally[commonest] > 1 && 2 * self->tally[commonest] > self->class_sizes[commonest];
+    for (int32_t row = head; row >= 0; row = from->next_copy[row])
+        self->tally[from->labels[row]] = 0;
+    return found;
+}
+
+/* Where many families disagree within, their labels were not copied, and each is evidence. */
+static void dissolve_false_families(census *self)
+{
+    const evidence *from = self->from;
+    int64_t families = 0;
+    int64_t mixed = 0;
+    int64_t rows = 0;
+    int64_t classes = 0;
+    for (int32_t point = 0; point < self->count; point++) {
+        self->is_repeated[point] &= self->heads[point] >= 0 && !from->rows.logits;
+        if (!self->is_repeated[point])
+            continue;
+        const family_survey found = survey_family(self, self->heads[point]);
+        self->is_repeated[point] = found.size <= self->count;
+        families++;
+        mixed += found.is_mixed;
+        rows += found.size;
+        classes += found.is_a_class;
+    }
+    const bool are_false =
+        (4 * mixed > families && 10 * rows > from->labelled) || 2 * classes > families;
+    for (int32_t point = 0; point < self->count && are_false; point++)
+        self->is_repeated[point] = false;
+}
+
+/* Moves a row drawn at random, and trusted if any is, to the head of its family. */
+static int32_t draw_head(const evidence *from, int32_t head, uint64_t *state)
+{
+    int32_t before = -1;
+    uint64_t best = 0;
+    for (int32_t row = head, last = -1; row >= 0; last = row, row = from->next_copy[row]) {
+        const uint64_t ticket = random_bits(state) >> 1 | (uint64_t)(row >= from->doubted) << 63;
+        before = ticket >= best ? last : before;
+        best = ticket >= best ? ticket : best;
+    }
+    if (before < 0)
+        return head;
+    const int32_t drawn = from->next_copy[before];
+    from->next_copy[before] = from->next_copy[drawn];
+    from->next_copy[drawn] = head;
+    return drawn;
+}
+
+static void list_families(const census *self)
+{
+    evidence *from = self->from;
+    uint64_t state = from->seed;
+    from->learned = 0;
+    for (int32_t point = 0; point < self->count; point++) {
+        int32_t row = self->heads[point];
+        if (self->is_repeated[point])
+            from->order[from->learned++] = draw_head(from, row, &state);
+        while (!self->is_repeated[point] && row >= 0) {
+            const int32_t next = from->next_copy[row];
+            from->order[from->learned++] = row;
+            from->next_copy[row] = -1;
+            row = next;
+        }
+    }
+}
+
+static bl_status take_census(census *self)
+{
+    TRY(sort_rows(self));
+    TRY(find_clusters(self));
+    link_rows(self);
+    dissolve_false_families(self);
+    list_families(self);
+    return BL_OK;
+}
+
+bl_status copies_find(evidence *from)
+{
+    const int64_t rows = from->labelled;
+    census self = {from, .firsts = allocate_zeroed(4 * rows + 1, sizeof(int32_t)),
+                   .is_repeated = allocate_zeroed(rows, sizeof(bool)),
+                   .tally = allocate_zeroed(2 * (int64_t)from->classes, sizeof(int32_t))};
+    bl_status status = BL_OK;
+    if (self.firsts && self.is_repeated && self.tally) {
+        self.examples = self.firsts + rows + 1;
+        self.clusters = self.examples + rows;
+        self.heads = self.clusters + rows;
+        self.class_sizes = self.tally + from->classes;
+        status = take_census(&self);
+    } else {
+        status = fail_memory(&from->failure);
+    }
+    free(self.firsts);
+    free(self.is_repeated);
+    free(self.tally);
+    return status;
+}
