@@ -2,6 +2,7 @@
 #include "data/layout.h"
 
 #include "data/first_row.h"
+#include "data/spelling.h"
 #include "program.h"
 
 #include <inttypes.h>
