@@ -3,9 +3,14 @@
 #include "labels/copies.h"
 
 #include "core/random.h"
-#include "labels/neighbours.h"
+#include "labels/clumps.h"
+#include "labels/gaps.h"
 
 #include <stdlib.h>
+
+enum {
+    FEWEST_DENSE_AXES = 4
+};
 
 typedef struct keyed_row {
     uint64_t hash;
@@ -19,6 +24,7 @@ typedef struct census {
     int32_t *examples; /* a row of each point */
     bool *is_repeated;
     int32_t *clusters;
+    bool is_linked; /* distance alone has found many near copies */
     int32_t *heads; /* a row of each cluster, whose `next_copy` leads to the others */
     int32_t *class_sizes, *tally;
 } census;
@@ -59,19 +65,32 @@ static bl_status sort_rows(census *self)
     return BL_OK;
 }
 
-static bl_status find_clusters(census *self)
+/* On a lattice, distance would show gaps between the cells. Among many continuous axes, rank would
+ * show them wherever one value happens to tie. */
+static bl_status link_points(census *self, leaves *among)
+{
+    if (among->points->metric == BY_RANK) {
+        TRY(gaps_clear_chance_repeats(among, self->is_repeated));
+        return self->is_linked ? BL_OK : gaps_link(among);
+    }
+    if (among->points->dense_axes >= FEWEST_DENSE_AXES)
+        TRY(gaps_link(among));
+    self->is_linked = 20 * among->links > self->count;
+    return clumps_link(among, self->examples, self->class_sizes);
+}
+
+static bl_status find_clusters(census *self, point_metric metric)
 {
     evidence *from = self->from;
-    for (int32_t point = 0; point < self->count; point++)
-        self->clusters[point] = point;
-    if (from->rows.logits)
-        return BL_OK;
-    ranked_points points;
-    const bl_status status =
-        ranks_create(&points, &from->rows, self->examples, self->count)
-            ? neighbours_cluster(from, &points, self->is_repeated, self->clusters)
-            : fail_memory(&from->failure);
-    ranks_release(&points);
+    point_cloud points;
+    leaves among = {0};
+    bl_status status = points_create(&points, metric, &from->rows, self->examples, self->count)
+                           ? leaves_create(&among, from, &points, self->clusters)
+                           : fail_memory(&from->failure);
+    if (status == BL_OK)
+        status = link_points(self, &among);
+    leaves_release(&among);
+    points_release(&points);
     return status;
 }
 
@@ -175,7 +194,12 @@ static void list_families(const census *self)
 static bl_status take_census(census *self)
 {
     TRY(sort_rows(self));
-    TRY(find_clusters(self));
+    for (int32_t point = 0; point < self->count; point++)
+        self->clusters[point] = point;
+    if (!self->from->rows.logits) {
+        TRY(find_clusters(self, BY_DISTANCE));
+        TRY(find_clusters(self, BY_RANK));
+    }
     link_rows(self);
     dissolve_false_families(self);
     list_families(self);
