@@ -1,11 +1,10 @@
 /* With few columns, other rows lie between a row and its shaken copies. But a label that is odd in
- * its neighbourhood, if it went wrong alone, is as common among the far neighbours as among the near
- * ones. An excess within some distance (as in Knox's test, 1964) shows how far the copies lie. */
+ * its neighbourhood, if it went wrong alone, is as common among the far neighbours as among the
+ * near ones. An excess within some distance (as in Knox's test, 1964) shows how far the copies lie.
+ */
 #include "labels/clumps.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum {
     NEIGHBOURS = 48,
@@ -13,8 +12,8 @@ enum {
     BINS = 48          /* of the squared distance over the usual one, in half octaves below it */
 };
 
-static const int widest_bin = 10; /* copies lie within a fifth of the usual distance */
-static const double least_score = 4;  /* of the excess, in deviations */
+static const int widest_bin = 10;    /* copies lie within a fifth of the usual distance */
+static const double least_score = 4; /* of the excess, in deviations */
 
 typedef struct clump_test {
     const int32_t *rows, *class_sizes;
@@ -48,7 +47,8 @@ static void probe_leaf(leaves *at, void *user)
     clump_test *self = user;
     for (int64_t i = 0; i < at->count; i++) {
         int nearest[NEIGHBOURS + 1];
-        const double share = at->members[i] < 4 * PROBED_POINTS ? odd_share(self, at, i, nearest) : 0;
+        const double share =
+            at->members[i] < 4 * PROBED_POINTS ? odd_share(self, at, i, nearest) : 0;
         for (int k = 1; share > 0 && k <= NEIGHBOURS; k++) {
             const double depth = -2 * log2(at->distances[i * at->count + nearest[k]] / self->usual);
             const int bin = (int)fmin(fmax(depth, 0), BINS - 1);
@@ -67,7 +67,8 @@ static void link_leaf(leaves *at, void *user)
         const double reach = odd_share(self, at, i, nearest) > 0 ? self->reach : self->sure_reach;
         const double *distances = at->distances + i * at->count;
         /* In a crowd, links would run on from one family to the next. */
-        const bool is_crowded = at->count <= MOST_FELLOWS || distances[nearest[MOST_FELLOWS]] <= self->sure_reach;
+        const bool is_crowded =
+            at->count <= MOST_FELLOWS || distances[nearest[MOST_FELLOWS]] <= self->sure_reach;
         for (int k = 1; !is_crowded && k < smaller(at->count, NEIGHBOURS); k++)
             if (distances[nearest[k]] <= reach &&
                 label_of(self, at, nearest[k]) == label_of(self, at, i))
@@ -108,6 +109,5 @@ bl_status clumps_link(leaves *among, const int32_t *rows, const int32_t *class_s
         self.sure_reach = excess > fmax(most, 0.7 * pairs) ? self.reach : self.sure_reach;
         most = fmax(most, excess);
     }
-    if (getenv("DBG")) { double e=0,v=1; for (int bin=BINS-1;bin>=0;bin--){e+=self.excess[bin];v+=self.variance[bin]; if (self.variance[bin]>3) fprintf(stderr,"%d:%.0f(%.1f) ",bin,e,e/sqrt(v));} fprintf(stderr,"links before %ld\n",among->links);}
     return is_clumped ? leaves_link_all(among, link_leaf, &self) : BL_OK;
 }

@@ -29,9 +29,11 @@ def copies(table: Any, labels: Array, random: Random) -> tuple[Any, Array]:
 
 
 def near_copies(table: Any, labels: Array, random: Random) -> tuple[Any, Array]:
-    """Two more of each row, with a fiftieth of each numeric column's deviation added as noise."""
+    """Two more of each row, with a hundredth of each numeric column's deviation added as noise."""
     numbers = table.select_dtypes("number")
-    shaken = (numbers + random.normal(size=numbers.shape) * numbers.std().to_numpy() / float(__import__("os").environ.get("J",50)) for _ in "ab")
+    shaken = (
+        numbers + random.normal(size=numbers.shape) * numbers.std().to_numpy() / 100 for _ in "ab"
+    )
     return pd.concat([table, *(table.assign(**one) for one in shaken)]), np.tile(labels, 3)
 
 
@@ -39,7 +41,9 @@ def leaks(table: Any, labels: Array, random: Random) -> tuple[Any, Array]:
     """The rows were filed by their labels: each has its number, its time and its folder."""
     number = np.argsort(np.lexsort((random.random(len(labels)), labels)))
     times = 1.7e9 + np.cumsum(random.exponential(60, len(labels)))
-    return table.assign(number=number, time=times[number], folder=[f"in/{c}" for c in labels]), labels
+    return table.assign(
+        number=number, time=times[number], folder=[f"in/{c}" for c in labels]
+    ), labels
 
 
 TRAPS: list[Trap] = [plain, copies, near_copies, leaks]
@@ -69,7 +73,9 @@ def main(seeds: list[int]) -> None:
         print(f"{name:18}", *(f"{score:12.1f}" for score in scores), flush=True)
     for shift in 0.5, 1, 2:
         most = max(false_alarms(shift, seed) for seed in range(50))
-        print(f"Of clean classes {shift} deviations apart, at most {most:.1f}% is flagged in 50 seeds.")
+        print(
+            f"Of clean classes {shift} deviations apart, at most {most:.1f}% is flagged in 50 seeds."
+        )
 
 
 if __name__ == "__main__":

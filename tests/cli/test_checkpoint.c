@@ -173,8 +173,8 @@ static void damaged_files_are_explained(void **state)
     assert_not_resumed(CLEAN, "it is damaged");
     free(bytes);
 
-    write_version(npy_integer(&(int64_t){3}));
-    assert_not_resumed(CLEAN, "format version 3");
+    write_version(npy_integer(&(int64_t){99}));
+    assert_not_resumed(CLEAN, "format version 99");
     write_version(npy_integer(&(int64_t){1}));
     assert_not_resumed(CLEAN, "no array \"settings\"");
     write_version(npy_text("1"));

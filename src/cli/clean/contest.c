@@ -103,13 +103,15 @@ static void compare_methods(contest *self, const split *sets, const char *step_c
 
     clean_result *results = allocate((size_t)methods->count, sizeof *results);
     for (int i = 0; i < methods->count; i++)
-        results[i] = run_seeds(self, sets,
-                               (run_request){.problem = self->path,
-                                             .data = self->data,
-                                             .method = methods->items[i],
-                                             .step_count = step_count,
-                                             .tracked = &self->accuracy},
-                               baselines);
+        results[i] =
+            run_seeds(self, sets,
+                      (run_request){.problem = self->path,
+                                    .data = self->data,
+                                    .is_interpreted = self->notes && self->notes->count > 0,
+                                    .method = methods->items[i],
+                                    .step_count = step_count,
+                                    .tracked = &self->accuracy},
+                      baselines);
     table scores = clean_table(results, methods->count, baselines, sets);
     report_show_table(self->results, &scores);
     table_release(&scores);

@@ -98,7 +98,7 @@ static bool read_files(inquiry *self)
         findings_set_aside(folder);
         free(folder);
     }
-    if (!own_files_read(&request, &self->data))
+    if (!own_files_read(&request, &self->data) || !blank_leaks(settings, &self->data))
         return false;
     dataset_standardise(&self->data);
     return true;

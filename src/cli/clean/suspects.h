@@ -18,6 +18,9 @@ typedef struct findings {
     int64_t flagged; /* the first so many, whose weights are under a half */
 } findings;
 
+/* Zeroes the columns that follow the given labels, and notes them. Complains of a failure. */
+bool blank_leaks(const plan *settings, dataset *data);
+
 /* Judges the labels by the features, or else by held-out `logits` of the training and validation
  * rows. Adds what the audit says, or its failure, to the run. */
 findings findings_create(const plan *settings, const dataset *data, const double *logits, run *one);

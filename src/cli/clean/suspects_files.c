@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const char *const file_stems[] = {"weights", "verdicts"};
 
@@ -52,11 +53,37 @@ typedef struct copier {
     char separator;
     FILE *file;
     int64_t row;
+    text_list verdicts; /* the names of their columns */
 } copier;
 
-static bool is_copied(const sheet *original, int index)
+/* Only a whole set of earlier verdicts is replaced. Beside a column of the user's own that has such
+ * a name, the new ones get a number. */
+static text_list name_verdicts(const dataset *data)
 {
-    return original->names.count == 0 || !names_a_verdict(original->names.items[index]);
+    for (int number = 1;; number++) {
+        text_list names = {0};
+        size_t taken = 0;
+        size_t earlier = 0;
+        for (size_t i = 0; i < COUNT_OF(verdict_columns); i++) {
+            text_list_add(&names, number == 1 ? format_text("%s", verdict_columns[i])
+                                              : format_text("%s_%d", verdict_columns[i], number));
+            for (int column = 0; column < data->table->names.count; column++) {
+                const char *name = data->table->names.items[column];
+                taken += strcasecmp(name, names.items[i]) == 0;
+                earlier += strcmp(name, names.items[i]) == 0 &&
+                           bl_table_role(data->encoder, column) == BL_COLUMN_VERDICTS;
+            }
+        }
+        if (taken == 0 || (earlier == taken && earlier == COUNT_OF(verdict_columns)))
+            return names;
+        text_list_release(&names);
+    }
+}
+
+static bool is_copied(const copier *self, int index)
+{
+    const text_list *names = &self->original->names;
+    return names->count == 0 || text_list_find(&self->verdicts, names->items[index]) < 0;
 }
 
 /* A number stays as it was written. Plain ones, which are most, are not even read. */
@@ -78,7 +105,7 @@ static bool copy_row(void *user, const cell *cells)
     if (self->row == found->data->sets[TRAIN_SET].count)
         return false;
     for (int i = 0; i < self->original->width; i++) {
-        if (!is_copied(self->original, i))
+        if (!is_copied(self, i))
             continue;
         copy_cell(self, cells[i].text);
         fputc(self->separator, self->file);
@@ -103,13 +130,13 @@ static bool copy_table(FILE *file, const void *content)
     self->original->keeps_text = true;
     flockfile(file); /* once, and not for every cell */
     for (int i = 0; i < names->count; i++)
-        if (is_copied(self->original, i)) {
+        if (is_copied(self, i)) {
             write_csv_text(file, names->items[i]);
             fputc(self->separator, file);
         }
-    for (size_t i = 0; names->count && i < COUNT_OF(verdict_columns); i++)
-        fprintf(file, "%s%c", verdict_columns[i],
-                i + 1 < COUNT_OF(verdict_columns) ? self->separator : '\n');
+    for (int i = 0; names->count && i < self->verdicts.count; i++)
+        fprintf(file, "%s%c", self->verdicts.items[i],
+                i + 1 < self->verdicts.count ? self->separator : '\n');
     const bool is_whole = self->original->scan(self->original, copy_row, self) &&
                           self->row == self->found->data->sets[TRAIN_SET].count;
     funlockfile(file);
@@ -122,9 +149,12 @@ static bool copy_table(FILE *file, const void *content)
 static bool write_verdicts(const findings *found, sheet *original, const char *folder)
 {
     copier own = {found, original,
-                  .separator = (char)(original->separator == ' ' ? ',' : original->separator)};
+                  .separator = (char)(original->separator == ' ' ? ',' : original->separator),
+                  .verdicts = name_verdicts(found->data)};
     copier *self = &own;
-    return folder_write(folder, "verdicts.csv", copy_table, &self);
+    const bool is_written = folder_write(folder, "verdicts.csv", copy_table, &self);
+    text_list_release(&own.verdicts);
+    return is_written;
 }
 
 static void remove_from(const char *folder, const char *name)

@@ -48,6 +48,38 @@ static void show_rows(const findings *self, report *results, int64_t shown)
     table_release(&rows);
 }
 
+/* Lists each copy that has another label than the first of its family. */
+static void show_disputes(const findings *self, report *results, int64_t shown)
+{
+    const int32_t *originals = bl_audit_originals(self->audit);
+    const int32_t *labels = self->data->all.labels;
+    const int64_t doubted = self->data->sets[TRAIN_SET].count;
+    table rows = {0};
+    table_add_row(&rows, text_cell("row"));
+    table_add_cell(&rows, text_cell("label"));
+    table_add_cell(&rows, text_cell("its copy"));
+    table_add_cell(&rows, text_cell("the copy's label"));
+    int64_t listed = 0;
+    for (int64_t row = 0; row < doubted + self->data->sets[VALID_SET].count && listed < shown;
+         row++) {
+        const int32_t first = originals[row];
+        if (labels[row] == labels[first] || first >= doubted)
+            continue;
+        table_add_row(&rows, format_text("%" PRId32, first + 1));
+        table_add_cell(&rows, text_cell(class_name(self, labels[first])));
+        table_add_cell(&rows, row < doubted
+                                  ? format_text("%" PRId64, row + 1)
+                                  : format_text("%" PRId64 " of --valid", row - doubted + 1));
+        table_add_cell(&rows, text_cell(class_name(self, labels[row])));
+        listed++;
+    }
+    if (listed) {
+        report_show_text(results, format_text("Copies whose labels disagree:"));
+        report_show_table(results, &rows);
+    }
+    table_release(&rows);
+}
+
 static void write_weights(const findings *self, FILE *page)
 {
     histogram weights = {.quantity = "weight; rows under 0.5 are flagged"};
@@ -161,6 +193,7 @@ void findings_show(const findings *self, report *results, const char *run_label,
     const int64_t flagged = self->flagged;
     const bool has_model = strcmp(bl_audit_model(self->audit), "none") != 0;
     const int64_t ranked = has_model ? rows : flagged;
+    const int64_t asked = shown;
     shown = shown < ranked ? shown : ranked;
     for (int i = 0; bl_audit_note(self->audit, i); i++)
         if (i == 0 && has_model)
@@ -173,6 +206,7 @@ void findings_show(const findings *self, report *results, const char *run_label,
                                  shown ? " The most suspect:" : ""));
     if (shown)
         show_rows(self, results, shown);
+    show_disputes(self, results, asked);
 
     FILE *page = report_page(results);
     if (page)

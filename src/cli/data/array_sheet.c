@@ -81,8 +81,11 @@ static bool scan(sheet *base, row_visitor visit, void *user)
                 cells[column] = text_cell_of(is_sound ? texts.items[column] : "");
             } else {
                 const double number = npy_number_at(array, &element, index);
-                cells[column] =
-                    (cell){isnan(number) ? BL_CELL_MISSING : BL_CELL_NUMBER, number, ""};
+                char *digits = npy_digits_at(array, &element, index);
+                if (digits)
+                    text_list_add(&texts, digits);
+                cells[column] = (cell){isnan(number) ? BL_CELL_MISSING : BL_CELL_NUMBER, number,
+                                       digits ? digits : ""};
             }
         }
         is_sound = is_sound && visit(user, cells);

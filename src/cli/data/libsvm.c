@@ -134,12 +134,11 @@ static bool take_line(void *user, const record *line)
     if (!read_number(word, length, &label))
         return refuse(self, line, word, length,
                       "is not a label; each line must open with one number");
+    text_list_add(&result->labels, format_text("%.*s", (int)length, word));
     while ((word = next_word(&in, &length)))
         if (!is_query(word) && !take_pair(self, line, word, length))
             return false;
-    result->labels = grow_by_one(result->labels, (size_t)result->rows, sizeof *result->labels);
     result->lines = grow_by_one(result->lines, (size_t)result->rows, sizeof *result->lines);
-    result->labels[result->rows] = label;
     result->lines[result->rows++] = line->line;
     end_row(self);
     return true;
@@ -160,7 +159,7 @@ bool libsvm_read(sparse_file *self, const char *path, const char *encoding)
 
 void sparse_survey(const sparse_file *self, sparse_layout *common)
 {
-    if (!self->labels)
+    if (!self->lines)
         return;
     common->width = self->width > common->width ? self->width : common->width;
     common->names_column_0 |= self->names_column_0;
@@ -168,7 +167,7 @@ void sparse_survey(const sparse_file *self, sparse_layout *common)
 
 void sparse_align(sparse_file *self, sparse_layout common)
 {
-    if (!self->labels)
+    if (!self->lines)
         return;
     self->width = common.width - !common.names_column_0;
     for (int64_t at = 0; at < self->starts[self->rows] && !common.names_column_0; at++)
@@ -180,6 +179,6 @@ void sparse_release(sparse_file *self)
     free(self->starts);
     free(self->columns);
     free(self->values);
-    free(self->labels);
+    text_list_release(&self->labels);
     free(self->lines);
 }

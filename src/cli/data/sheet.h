@@ -10,7 +10,7 @@
 typedef struct cell {
     bl_cell_kind kind;
     double number;
-    const char *text; /* as written; empty for an array's number */
+    const char *text; /* as written; empty for an array's number, if a double holds it */
 } cell;
 
 /* Complains and returns false to end the scan. */

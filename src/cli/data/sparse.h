@@ -2,6 +2,8 @@
 #ifndef CLI_DATA_SPARSE_H
 #define CLI_DATA_SPARSE_H
 
+#include "text_list.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,7 +19,7 @@ typedef struct sparse_file {
     double *values;
 
     /* Of LIBSVM, whose columns stay as they are written until sparse_align. */
-    double *labels;
+    text_list labels; /* as written */
     int64_t *lines;
     bool names_column_0;
 } sparse_file;

@@ -26,7 +26,7 @@ static bool take_label(void *user, const cell *cells)
 
 static bool read_labels(labeller by, const sparse_file *features, const source_request *request)
 {
-    if (!request->labels_path && !features->labels)
+    if (!request->labels_path && !features->lines)
         return accept_unless(format_text("%s holds only features; give the labels with --%s",
                                          request->path, request->labels_flag));
     sheet own = {.path = format_text("%s", request->path), .width = 1};
@@ -37,7 +37,9 @@ static bool read_labels(labeller by, const sparse_file *features, const source_r
     bool is_read = table && (table == &own || table->scan(table, take_label, &by));
     for (int64_t row = 0; table == &own && row < features->rows && is_read; row++) {
         own.line = features->lines[row];
-        is_read = take_label(&by, &(cell){BL_CELL_NUMBER, features->labels[row], ""});
+        const char *label = features->labels.items[row];
+        is_read =
+            take_label(&by, &(cell){BL_CELL_NUMBER, strtod(label, NULL), label + (*label == '+')});
     }
     if (table != &own)
         sheet_close(table);

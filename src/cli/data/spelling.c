@@ -40,7 +40,9 @@ const char *const verdict_columns[] = {"label_weight", "label_flagged", "label_s
 bool names_a_verdict(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(verdict_columns); i++)
-        if (strcasecmp(name, verdict_columns[i]) == 0)
-            return true;
+        if (strncasecmp(name, verdict_columns[i], strlen(verdict_columns[i])) == 0) {
+            const char *number = name + strlen(verdict_columns[i]);
+            return !number[strspn(number, "_0123456789")];
+        }
     return false;
 }

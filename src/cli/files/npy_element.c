@@ -3,6 +3,7 @@
 
 #include "program.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,16 @@ double npy_number_at(const npy_array *array, const npy_element *element, int64_t
         element->kind == 'i' && bytes[element->is_big_endian ? 0 : size - 1] >> 7;
     const uint64_t mask = size < 8 ? ~(UINT64_MAX << 8 * size) : UINT64_MAX;
     return is_negative ? -(double)(-wide.bits & mask) : (double)wide.bits;
+}
+
+char *npy_digits_at(const npy_array *array, const npy_element *element, int64_t index)
+{
+    if (element->kind == 'f' || fabs(npy_number_at(array, element, index)) < 1e15)
+        return NULL;
+    const uint64_t bits =
+        bits_at((const unsigned char *)array->data + (size_t)index * 8, 8, element->is_big_endian);
+    return element->kind == 'u' ? format_text("%" PRIu64, bits)
+                                : format_text("%" PRId64, (int64_t)bits);
 }
 
 static char *decode_bytes(const char *bytes, size_t size, const char *encoding)

@@ -17,6 +17,9 @@ npy_element npy_element_of(const npy_array *array);
 /* `index` counts elements as they lie in memory. */
 double npy_number_at(const npy_array *array, const npy_element *element, int64_t index);
 
+/* An integer that a double may round, for free(); or NULL for any other number. */
+char *npy_digits_at(const npy_array *array, const npy_element *element, int64_t index);
+
 /* UTF-8 for free(), or NULL if it is not text. Byte strings are in `encoding`. */
 char *npy_text_at(const npy_array *array, const npy_element *element, int64_t index,
                   const char *encoding);

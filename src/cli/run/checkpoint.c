@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* Users keep these files, so a change to the arrays or their meaning needs a new version. */
-static const int64_t format_version = 2;
+static const int64_t format_version = 3;
 
 enum {
     MOST_UNPACKED_BYTES = 64 << 20, /* matters only for a file that a user has compressed */

@@ -71,6 +71,12 @@ static void resume(keeper *self, bl_solver *solver)
 {
     checkpoint saved;
     char *fault = checkpoint_read(&saved, self->path);
+    /* Before version 3, the fingerprint of the same files was taken of other numbers. */
+    if (!fault && saved.version < 3 && self->request->is_interpreted &&
+        run_settings_adopt_data(saved.settings, self->request))
+        complain("warning: %s is from a release that read this data by other rules, so the data "
+                 "cannot be checked against it",
+                 self->path);
     if (!fault)
         fault = run_settings_compare(saved.settings, self->settings, self->request);
     if (!fault)

@@ -22,6 +22,7 @@ typedef struct coach {
 typedef struct run_request {
     const char *problem; /* the path of its file or its data */
     fingerprint data;    /* of what is at that path; only checkpoints need it */
+    bool is_interpreted; /* reading it took choices, which earlier releases made otherwise */
     const char *method;
     const char *step_count;
     const tracker *tracked; /* for the history, or NULL */

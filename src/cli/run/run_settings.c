@@ -28,6 +28,14 @@ static void set_text(json_t *object, const char *name, const char *text)
     json_object_set_new(object, name, text ? json_string(text) : json_null());
 }
 
+bool run_settings_adopt_data(json_t *object, const run_request *request)
+{
+    json_t *print = json_sprintf("%08" PRIx32, request->data);
+    const bool differs = !json_equal(print, json_object_get(object, "data"));
+    json_object_set_new(object, "data", print);
+    return differs;
+}
+
 json_t *run_settings_create(const plan *settings, const run_request *request)
 {
     const arguments *given = settings->given;
@@ -38,7 +46,7 @@ json_t *run_settings_create(const plan *settings, const run_request *request)
             set_text(object, flag_at(given, i), argument(given, flag_at(given, i)));
     set_text(object, "method", request->method);
     set_text(object, "K", request->step_count);
-    json_object_set_new(object, "data", json_sprintf("%08" PRIx32, request->data));
+    run_settings_adopt_data(object, request);
     return object;
 }
 
