@@ -13,6 +13,9 @@ void dgelsy_(const int *rows, const int *columns, const int *count, double *matr
              const int *stride, double *right, const int *right_stride, int *order,
              const double *cutoff, int *rank, double *work, const int *work_size, int *info);
 
+void dgeequb_(const int *rows, const int *columns, const double *matrix, const int *stride,
+              double *row_scales, double *column_scales, double *row_ratio, double *column_ratio,
+              double *largest, int *info);
 void dgetrf_(const int *rows, const int *columns, double *matrix, const int *stride, int *pivots,
              int *info);
 void dgetrs_(const char *form, const int *size, const int *count, const double *factors,
@@ -57,6 +60,21 @@ void dense_solve(int size, int rank, const double *factor, double *vector)
         return;
     for (const char *form = "NT"; *form; form++)
         ALONE(dtrsv_("L", form, "N", &rank, factor, &size, vector, &(int){1}, 1, 1, 1));
+}
+
+void dense_equilibrate(int size, double *matrix, double *row_scales, double *column_scales)
+{
+    double row_ratio;
+    double column_ratio;
+    double largest;
+    int info;
+    ALONE(dgeequb_(&size, &size, matrix, &size, row_scales, column_scales, &row_ratio,
+                   &column_ratio, &largest, &info));
+    for (int i = 0; i < size && info != 0; i++)
+        row_scales[i] = column_scales[i] = 1;
+    for (int64_t j = 0; j < size; j++)
+        for (int64_t i = 0; i < size; i++)
+            matrix[j * size + i] = matrix[j * size + i] * row_scales[i] * column_scales[j];
 }
 
 void dense_lu(int size, double *matrix, int *pivots)

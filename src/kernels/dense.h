@@ -13,6 +13,10 @@ int dense_cholesky(int size, double *matrix, int *order, double least_pivot, dou
 /* Solves with the first `rank` rows and columns of such a factor, in place. */
 void dense_solve(int size, int rank, const double *factor, double *vector);
 
+/* Scales the rows and then the columns of a square matrix by powers of two, so that the largest
+ * element of each is near 1, and gives those factors. They are all 1 if a row or column is zero. */
+void dense_equilibrate(int size, double *matrix, double *row_scales, double *column_scales);
+
 /* The LU factors of a matrix, in place; and with them, solves with it or its transpose. */
 void dense_lu(int size, double *matrix, int *pivots);
 void dense_lu_solve(int size, const double *factors, const int *pivots, bool transposed, int count,

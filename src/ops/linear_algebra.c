@@ -1,12 +1,15 @@
 /* Square matrices: solves, determinants and Cholesky's factor, in double whatever the graph's type.
  *
  * A matrix's LU factors are a node of their own, so all solves with it and their derivatives share
- * them. LAPACK goes by columns, and so sees each matrix transposed. */
+ * them. They are those of the equilibrated matrix, so that units change neither the accuracy nor
+ * what counts as singular. LAPACK goes by columns, and so sees each matrix transposed. */
 #include "core/memory.h"
+#include "core/reals.h"
 #include "kernels/blas.h"
 #include "kernels/dense.h"
 #include "ops/ops.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -30,26 +33,46 @@ static void plan_cubic(op_site *site)
     site->scratch_elements = 2 * shape_size(&site->out);
 }
 
+/* What follows the n * n factors, in n doubles each. Rows and columns are as LAPACK sees them. */
+enum {
+    PIVOTS,
+    ROW_SCALES,
+    COLUMN_SCALES,
+    APPENDICES
+};
+
+static int64_t appendix(int64_t n, int which)
+{
+    return n * (n + which);
+}
+
+/* The largest term that elimination took from a pivot, whose rounding error the pivot inherits. */
+static double largest_update(const double *factors, int64_t n, int64_t i)
+{
+    double largest = 0;
+    for (int64_t k = 0; k < i; k++)
+        largest = fmax(largest, fabs(factors[k * n + i] * factors[i * n + k]));
+    return largest;
+}
+
 static void run_factors(const op_call *call)
 {
     const bl_dtype real = call->kernels->real;
     const int64_t n = call->site->in[0].dim[0];
     double *factors = call->out;
     convert_elements(BL_F64, factors, real, call->in[0], n * n);
-    if (!has_room(call)) {
+    if (first_outside(BL_F64, factors, n * n, -DBL_MAX, DBL_MAX) >= 0 || !has_room(call)) {
         factors[0] = NAN;
         return;
     }
-    dense_lu((int)n, factors, (int *)(factors + n * n));
-    for (int64_t i = 0; i < n && !isnan(factors[0]); i++) {
-        double largest = 0;
-        for (int64_t j = 0; j < n; j++)
-            largest = fmax(largest, fabs(element_at(real, call->in[0], i * n + j)));
-        if (fabs(factors[i * n + i]) <= 2 * dtype_epsilon(real) * largest)
+    dense_equilibrate((int)n, factors, factors + appendix(n, ROW_SCALES),
+                      factors + appendix(n, COLUMN_SCALES));
+    dense_lu((int)n, factors, (int *)(factors + appendix(n, PIVOTS)));
+    for (int64_t i = 0; i < n && !isnan(factors[0]); i++)
+        if (fabs(factors[i * n + i]) <= 4 * dtype_epsilon(real) * largest_update(factors, n, i)) {
             complain(call, "solve or logdet is singular", i);
-        if (!(fabs(factors[i * n + i]) > 2 * dtype_epsilon(real) * largest))
             factors[0] = NAN;
-    }
+        }
 }
 
 static const node *require_square(bl_graph *graph, bl_value a, const char *caller)
@@ -61,12 +84,13 @@ static const node *require_square(bl_graph *graph, bl_value a, const char *calle
     return graph_usable(graph) ? matrix : NULL;
 }
 
-/* It holds doubles and then the pivots, and is large enough to be aligned for them. */
+/* It holds doubles whatever the graph's type, and is large enough to be aligned for them. */
 static bl_value factors_of(bl_graph *graph, bl_value a)
 {
     static const op_def op = {.name = "lu", .run = run_factors};
     const int64_t n = bl_dim(graph, a, 0);
-    const int64_t width = larger(n + 1, 8) * (int64_t)(sizeof(double) / dtype_bytes(graph->real));
+    const int64_t width =
+        larger(n + APPENDICES, 8) * (int64_t)(sizeof(double) / dtype_bytes(graph->real));
     return graph_add(
         graph, &(node){.op = &op, .arity = 1, .operand = {id_of(a)}, .shape = {2, {n, width}}});
 }
@@ -77,15 +101,21 @@ static void run_solve(const op_call *call)
     const int64_t n = call->site->out.dim[0];
     const int64_t count = call->site->out.dim[1];
     const double *factors = call->in[1];
+    if (isnan(factors[0])) {
+        for (int64_t i = 0; i < n * count; i++)
+            store_element(real, call->out, i, NAN);
+        return;
+    }
+    const bool transposed = !call->site->attribute[0];
+    const double *before = factors + appendix(n, transposed ? COLUMN_SCALES : ROW_SCALES);
+    const double *after = factors + appendix(n, transposed ? ROW_SCALES : COLUMN_SCALES);
     double *right = call->scratch;
     for (int64_t i = 0; i < n * count; i++)
-        right[i % count * n + i / count] =
-            isnan(factors[0]) ? NAN : element_at(real, call->in[2], i);
-    if (!isnan(factors[0]))
-        dense_lu_solve((int)n, factors, (const int *)(factors + n * n), !call->site->attribute[0],
-                       (int)count, right);
+        right[i % count * n + i / count] = before[i / count] * element_at(real, call->in[2], i);
+    dense_lu_solve((int)n, factors, (const int *)(factors + appendix(n, PIVOTS)), transposed,
+                   (int)count, right);
     for (int64_t i = 0; i < n * count; i++)
-        store_element(real, call->out, i, right[i % count * n + i / count]);
+        store_element(real, call->out, i, after[i / count] * right[i % count * n + i / count]);
 }
 
 static bl_value solve_vjp(bl_graph *graph, const vjp_args *args);
@@ -136,11 +166,12 @@ static void run_logdet(const op_call *call)
 {
     const int64_t n = call->site->in[0].dim[0];
     const double *factors = call->in[1];
-    const int *pivots = (const int *)(factors + n * n);
+    const int *pivots = (const int *)(factors + appendix(n, PIVOTS));
     double sum = factors[0] * 0;
     bool is_negative = false;
     for (int64_t i = 0; i < n && !isnan(sum); i++) {
-        sum += log(fabs(factors[i * n + i]));
+        sum += log(fabs(factors[i * n + i])) - log(factors[appendix(n, ROW_SCALES) + i]) -
+               log(factors[appendix(n, COLUMN_SCALES) + i]);
         is_negative ^= (factors[i * n + i] < 0) != (pivots[i] != i + 1);
     }
     if (is_negative && call->failure->status == BL_OK)

@@ -178,6 +178,46 @@ TEST(nan_passes_through_every_kernel_that_compares)
     bl_graph_destroy(g);
 }
 
+TEST(the_units_of_rows_and_columns_do_not_make_a_matrix_singular)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value shear = bound(g, DIMS(2, 2), NUMBERS(1, 1e17, 0, 1));
+    assert_is(bl_solve(g, shear, bound(g, DIMS(2), NUMBERS(1e17, 2))), -1e17, 2);
+    assert_is(bl_solve(g, bl_transpose(g, shear), bound(g, DIMS(2), NUMBERS(0, 2))), 0, 2);
+    assert_is(bl_logdet(g, shear), 0);
+    /* Without scaling, the pivot would be the first element, and lose the rest. */
+    bl_value a = bound(g, DIMS(3, 3), NUMBERS(1e-20, 1, 2, 1, 1, 0, 3, 0, 1));
+    bl_value rows = bound(g, DIMS(3, 1), NUMBERS(1e30, 1, 1e-40));
+    bl_value columns = bound(g, DIMS(3), NUMBERS(1e25, 1e-25, 1));
+    bl_value scaled = bl_mul(g, bl_mul(g, a, rows), columns);
+    bl_value right = bound(g, DIMS(3), NUMBERS(8e30, 3, 6e-40));
+    bl_value x = bl_mul(g, bl_solve(g, scaled, right), columns);
+    assert_is(x, 1, 2, 3);
+    assert_is(bl_mul(g, bl_gradient(g, bl_sum(g, x), right), bl_reshape(g, rows, DIMS(3))), 3.0 / 7,
+              4.0 / 7, 1.0 / 7);
+    assert_is(bl_logdet(g, bl_neg(g, scaled)), log(7e-10));
+    bl_graph_destroy(g);
+}
+
+TEST(a_singular_matrix_is_refused_in_any_units)
+{
+    for (bl_dtype real = BL_F32; real <= BL_F64; real++) {
+        bl_graph *g = bl_graph_create(real);
+        bl_value a = bound(g, DIMS(3, 3), NUMBERS(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9));
+        bl_value units = bound(g, DIMS(3), NUMBERS(1e9, 1, 1e-9));
+        const bl_value singular[] = {a, bl_mul(g, a, units), bl_transpose(g, bl_mul(g, a, units)),
+                                     bl_mul(g, a, bound(g, DIMS(3), NUMBERS(1, 0, 1)))};
+        for (int i = 0; i < COUNT(singular); i++) {
+            bl_function *run =
+                bl_function_create(g, 1, &(bl_value){bl_solve(g, singular[i], units)});
+            assert_int_equal(bl_function_run(run), BL_LINEAR_SOLVE_FAILED);
+            assert_contains(bl_function_error(run), "singular");
+            bl_function_destroy(run);
+        }
+        bl_graph_destroy(g);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +230,8 @@ int main(void)
         cmocka_unit_test(large_arguments_do_not_overflow),
         cmocka_unit_test(unused_repeated_and_stopped_inputs_get_their_due),
         cmocka_unit_test(nan_passes_through_every_kernel_that_compares),
+        cmocka_unit_test(the_units_of_rows_and_columns_do_not_make_a_matrix_singular),
+        cmocka_unit_test(a_singular_matrix_is_refused_in_any_units),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
