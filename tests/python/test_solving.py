@@ -1,11 +1,14 @@
 """Problems with known answers, and a solver among Python's habits."""
 
+import gc
 import os
 import re
 import runpy
 import signal
 import threading
 import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -187,3 +190,172 @@ def test_a_layer_passes_pytorchs_check():
     x = torch.tensor(-1.0, dtype=torch.float64, requires_grad=True)
     np.testing.assert_allclose(layer(x).detach(), ridge(-1), atol=1e-8)
     assert torch.autograd.gradcheck(layer, x, eps=1e-4, nondet_tol=1e-7)
+
+
+def test_a_layer_refuses_second_derivatives_and_keeps_fractions():
+    torch = pytest.importorskip("torch")
+    cube = bilevel.torch_layer(lambda x, y: (y - x**3) ** 2, 2.0, 0.0)
+    x = torch.tensor(2.0, dtype=torch.float64, requires_grad=True)
+    (slope,) = torch.autograd.grad(cube(x), x, create_graph=True)
+    assert slope.item() == pytest.approx(12)
+    for second in (
+        lambda: (slope + x).backward(),
+        lambda: torch.autograd.functional.hessian(cube, x),
+    ):
+        with pytest.raises(bilevel.Error, match="second derivatives"):
+            second()
+    product = bilevel.torch_layer(lambda x, y: (y - x[0] * x[1] / 4) ** 2, (3.0, 0.5), 0.0)
+    assert product((torch.tensor(3), torch.tensor(1))).item() == pytest.approx(0.75)
+    y = product((torch.tensor(3), x))
+    y.backward()
+    assert y.dtype == torch.float64 and (y.item(), x.grad.item()) == pytest.approx((1.5, 0.75))
+
+
+def highest(x0, **keywords):
+    """The x within the bounds that is nearest to (9, 9, ...)."""
+
+    def distance(x, y):
+        return sum(np.sum((part - 9) ** 2) for part in (x.values() if isinstance(x, dict) else x))
+
+    return bilevel.solve(distance, lambda x, y: y**2, x0, 0.0, **keywords).x
+
+
+@pytest.mark.parametrize(
+    ("x0", "bounds", "expected"),
+    [
+        ([0, 0], ([0, 1], [2, 3]), [2, 3]),
+        ([0, 0], [np.array([0, 1]), np.array([2, 3])], [2, 3]),
+        ([0, 0], (np.array([0, 1]), np.array([0, 1])), [0, 1]),
+        ([0, 0], ((0, 0), (1, 1)), [1, 1]),
+        ([0, 0], ((1, 0), (2, 3)), [2, 3]),
+        ([0, 0], ((0, 1), (1, 2)), [1, 2]),
+        ([0, 0], (0, (1, 2)), [1, 2]),
+        ([0, 0], [(0, 1), (2, 3)], [1, 3]),
+        ([0, 0], [(0, 1)] * 2, [1, 1]),
+        ([0, 0], ((0, 5), (1, 2)), [5, 2]),
+        ([0, 0], ((0, None), (0, 1)), [9, 1]),
+        ([0], [(0, 1)], [1]),
+        ([0, 0, 0], ((0, 1), (None, 2), (0, None)), [1, 2, 9]),
+        ([0, 0, 0], np.array([[0, 1]] * 3), [1, 1, 1]),
+        ((0, 0), [(0, 1), (2, 3)], (1, 3)),
+        ((0, 0), (None, (1, 2)), (1, 2)),
+        ({"a": 0, "b": 0}, {"a": (0, 1)}, {"a": 1, "b": 9}),
+        ({"a": 0, "b": 0}, (0, {"b": 2}), {"a": 9, "b": 2}),
+    ],
+)
+def test_bounds_with_one_reading_are_taken(x0, bounds, expected):
+    assert highest(x0, x_bounds=bounds) == pytest.approx(expected, abs=1e-5)
+
+
+def test_scipys_bounds_are_taken():
+    bounds = pytest.importorskip("scipy.optimize").Bounds([0, 2], [1, 3])
+    assert highest([0, 0], x_bounds=bounds) == pytest.approx([1, 3])
+    assert highest((0, 0), x_bounds=bounds) == pytest.approx((1, 3))
+
+
+@pytest.mark.parametrize("x0", [[0, 0], (0, 0)])
+@pytest.mark.parametrize(
+    "bounds",
+    [((0, 1), (0, 1)), ([0, 1], [0, 1]), ((0, 1), (2, 3)), [[0, 1], [2, 3]], [(0, 0), (1, 1)]],
+)
+def test_bounds_with_two_readings_are_refused(x0, bounds):
+    with pytest.raises(bilevel.InputError, match="x_bounds has two readings"):
+        highest(x0, x_bounds=bounds)
+
+
+def test_bounds_on_y_are_read_as_those_on_x():
+    def y(bounds):
+        problem = bilevel.Problem(
+            lambda x, y: x, lambda x, y: near(y, 9), 2, [0, 0], y_bounds=bounds
+        )
+        return bilevel.Solver(problem).y
+
+    assert y(lambda x: [(0, x), (0, 2 * x)]) == pytest.approx([2, 4])
+    assert y(lambda x: ((0, 0), (x, 2 * x))) == pytest.approx([2, 4])
+    with pytest.raises(bilevel.InputError, match="y_bounds has two readings"):
+        y(lambda x: ((0, x), (0, x)))
+
+
+def test_one_set_for_several_parts_is_refused():
+    with pytest.raises(bilevel.InputError, match="all together or each alone"):
+        highest((0, 0), x_set=bilevel.Ball(1))
+    assert highest((0, 0), x_set=(bilevel.Ball(1), bilevel.Ball(2))) == pytest.approx((1, 2))
+
+
+def test_threads_may_share_a_problem_with_a_prox():
+    def prox(point, step):
+        time.sleep(0.001)  # so that the threads build at once
+        return np.maximum(point, [0, -1])
+
+    problem = bilevel.Problem(
+        lambda x, y: y[0], near, [3, -4], [0, 0], g=lambda x, y: bilevel.proximal(y, prox)
+    )
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda _: bilevel.Solver(problem).y, range(12)))
+    np.testing.assert_allclose(answers, [[3, -1]] * 12, atol=1e-5)
+
+
+def with_all_callbacks():
+    problem = bilevel.Problem(
+        lambda x, y, d: near(y, d),
+        lambda x, y, d: near(y[::-1], x),
+        [0, 0],
+        [0, 0],
+        data=np.ones(2),
+        g=lambda x, y, d: bilevel.proximal(y, lambda p, _: np.maximum(p, x - 9)),
+        x_set=lambda point: np.minimum(point, 5),
+    )
+    solver = bilevel.Solver(problem, loader=lambda *_: np.ones(2), tasks=2, method="rhg", K=3)
+    return solver.solve(lambda _: False, diagnose=False)
+
+
+def failing():
+    for function in (
+        lambda: bilevel.solve(F, f, 0.0, np.zeros(8), callback=lambda _: 1 / 0),
+        lambda: bilevel.solve(F, f, 0.0, np.zeros(7)),
+    ):
+        try:
+            function()
+        except (ZeroDivisionError, bilevel.InputError):
+            pass
+
+
+def through_a_layer():
+    x = pytest.importorskip("torch").zeros((), requires_grad=True)
+    bilevel.torch_layer(f, 0.0, np.zeros(8))(x).sum().backward()
+
+
+def with_a_frame():
+    frame = pytest.importorskip("pandas").DataFrame(A)
+    bilevel.evaluate(lambda w: (frame @ w).iloc[1:].var(), np.ones(8))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: bilevel.solve(F, f, 0.0, np.zeros(8)),
+        lambda: bilevel.hypergradient(
+            F, f, 0.0, np.zeros(8), lower_constraints=lambda x, y: y <= 9
+        ),
+        lambda: bilevel.sigmoid(A),
+        with_all_callbacks,
+        failing,
+        through_a_layer,
+        with_a_frame,
+    ],
+)
+def test_a_call_frees_its_data_without_the_collector(call, monkeypatch):
+    graphs, create = [], bilevel._graph.Graph.__init__
+
+    def watch(graph, *arguments):
+        create(graph, *arguments)
+        graphs.append(weakref.ref(graph.pointer))
+
+    call()  # imports leave cycles of their own
+    monkeypatch.setattr(bilevel._graph.Graph, "__init__", watch)
+    gc.disable()
+    try:
+        call()
+        assert graphs and all(graph() is None for graph in graphs)
+    finally:
+        gc.enable()

@@ -1,7 +1,6 @@
 """Traced NumPy code gives NumPy's values, or an error that says what to write."""
 
 import math
-import random
 
 import numpy as np
 import pytest
@@ -48,37 +47,90 @@ def test_an_expression_has_numpys_value(text):
     np.testing.assert_allclose(traced, expected, rtol=1e-12, atol=1e-13)
 
 
-STEPS = [
-    np.sin,
-    np.tanh,
-    np.abs,
-    np.transpose,
-    np.ravel,
-    np.flip,
-    lambda a: a * a - 1,
-    lambda a: np.where(a > 0.1, a, -2 * a),
-    lambda a: a[..., None] + V,
-    lambda a: a - a.mean(0),
-    lambda a: a.max(-1, keepdims=True),
-    lambda a: a[::2],
-    lambda a: a[-1:],
-    lambda a: np.concatenate([a, a / 2], -1),
-    lambda a: a.cumsum(0),
-    lambda a: a @ np.ones((a.shape[-1], 2)),
-    lambda a: np.dot(a.reshape(len(a), -1).T, a.reshape(len(a), -1)),
-]
+MASKS = """
+np.cumsum(a > 0); np.cumsum(a > 0, 1); np.diff(a > 0, axis=0); np.diff(a > 0, 2); (a > 0) @ (v < 0)
+(a > 0).T @ (a > -1); np.dot(a > 0, V > 0); np.inner(v > -9, v < 9); np.vdot(a > 0, a > -1)
+np.outer(v > 0, v > -1) + (v > -1); (a > 0) * (a < 1) + (a > 0); (a > 0) * True + (a > 0)
+np.einsum("ij,ik", a > 0, a > -1); np.tensordot(a > 0, B > 0); np.trace(a > -9); (a > 0).sum(())
+np.concatenate([v > 0, V > 0]) + np.tile(v > -1, 2); np.concatenate([v > 0, v]) + True; (a > 0) + 1
+np.where(a > 1, a > 0, a < 0) + (a < 1); np.where(a > 0, True, False) + (a > 0); abs(a > 0) + (a > 0)
+np.maximum(a > 0, a > 1) + (a > 0); (a > 0).max(0) + (v > -9); np.tril(a > 0) + (a > 0); 1 - (a > 0)
+np.diag(v > -9) + np.eye(3, dtype=bool); np.stack([v > 0, v < 1]).prod(0) + True; (a > 0) ^ (a > -1)
+np.any(a > 1, 0); (a > -1).all(); np.count_nonzero(a > 0); a.astype(bool) + (a > 0); (a > 0).mean(0)
+np.zeros_like(a > 0) + (a > 0) + (a > 0); np.average(a > 0, 0, a[:, 0] > -9); np.sum(a > 0, dtype=bool)
+np.take(v, [True, False, True]); np.take(v, v > 0); (a > 0) + [True, False, True]; np.var(a > 0)
+"""
+CORNERS = """
+np.linalg.cholesky(np.tril(a.T @ a + S) + np.triu(S, 1)); np.hypot(a * 1e200, 1e200) / 1e200
+np.fmax(np.log(a), 0); np.fmin(0, np.sqrt(a)); np.fmax(np.log(a), np.log(-v)); np.sign(np.log(a))
+np.hypot(a * 1e-200, 0) * 1e200; np.hypot(0 * v, 0); np.hypot(v, np.inf); np.take(a, (0, 1))
+np.take(a, a.argmax(1), 1); np.take(a, -1 - v.argmax(), 0); a[a.argmin(0) - 4]; np.take(a, [[1]], 1)
+np.column_stack([v[0], v[1]]); np.column_stack([a[..., None], a[..., None]]); np.column_stack([a, a[:, 0]])
+np.average(a, 0, B * B); np.average(a[:3], 0, v * v); np.average(a, (1, 0), B.T**2 + 0 * a.T) if NEW else v
+np.average(B, 1, v * v, keepdims=True); np.einsum("ij,ij->i", a, B[:, :1]); np.einsum("ij,ij", a[:1], B)
+np.einsum("ii", a[:3]); np.einsum("ii->i", a[:3]); np.einsum("...j,j", a, v); np.einsum("i...,...", a, v)
+np.einsum("Ba,a", a, v); np.einsum("ba", a); np.einsum(",i", v[0], v); np.einsum("...ii->...", a[None, 1:])
+np.diagonal(np.stack([a, B])); np.linalg.diagonal(np.stack([a, B])) if NEW else v; np.diag(v, 1)
+np.trace(np.stack([a, B])); np.linalg.trace(np.stack([a, B])) if NEW else v; np.trace(a, -1); np.tril(v)
+np.linalg.solve(np.array([[1, 1e17], [0, 1]]), v[:2]); np.linalg.inv(a[:3] * [1e20, 1, 1e-20])
+np.linalg.matrix_power(a[:3], 3); a.reshape(3, 4, order="F"); a.ravel("F"); np.diff(v, prepend=0)
+a.prod(); np.prod(a, (0, 1), keepdims=True); np.logaddexp(a, -np.inf); np.triu(np.log(a))
+"""
+NEW = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
 
 
-@pytest.mark.parametrize("seed", range(200))
-def test_a_random_expression_has_numpys_value(seed):
-    steps = random.Random(seed).choices(STEPS, k=4)
+@pytest.mark.parametrize("text", (MASKS + CORNERS[1:]).strip().replace("\n", "; ").split("; "))
+def test_masks_and_corners_are_numpys(text):
+    with np.errstate(invalid="ignore"):
+        test_an_expression_has_numpys_value(text)
 
-    def function(a):
-        for step in steps:
-            a = step(a)
-        return a
 
-    np.testing.assert_allclose(bilevel.evaluate(function, A), function(A), rtol=1e-10, atol=1e-12)
+def test_the_corners_have_the_right_slopes():
+    def slope(function, x):
+        return bilevel.hypergradient(lambda x, y: function(x) + y, lambda x, y: y**2, x, 0.0)[1]
+
+    assert slope(lambda x: np.hypot(x[0], x[1]), [3e200, 4e200]) == pytest.approx([0.6, 0.8])
+    assert slope(lambda x: np.fmax(np.log(x), -9).sum(), [-1, 2]) == pytest.approx([0, 0.5])
+    np.testing.assert_allclose(
+        slope(lambda x: np.linalg.cholesky(x)[1, 0], [[4, 7], [2, 5]]), [[-1 / 8, 0], [1 / 2, 0]]
+    )
+
+
+IN_PLACE = """
+kept = [h]; h += 1; r = kept[0]
+r = h; h = h + 1; h *= 2
+r = h[1:]; h *= 2
+r = h; g = h.T[1]; g -= 5
+r = h.reshape(-1)[::2]; g = h[:, 1:]; g **= 2
+r = h.T.reshape(-1); h += 1
+r = h[[0, 1]]; h /= 2
+r = h.copy(); h += 1
+r = +h; h += 1
+r = h.flatten(); h += 1
+r = h.astype(float); h += 1
+r = h[0, 0]; h += 1
+r = s = h.sum(); s += 1
+r = h; h[1] += v; h[:, 0] = 7; h[[0, 2], 1] *= 2
+r = h; h[h < 0] = 0
+r = h; h[B > 0] = h[B > 0] * 2
+r = h; h[1:] += h[:-1]
+r = m = h > 0; m &= h < 1; m += h < -1
+r = h; top, _ = np.split(h, 2); top += 1
+r = a[0]; a += 1
+r = h; exec("for row in h: row -= row.mean()")
+"""
+
+
+@pytest.mark.parametrize("text", IN_PLACE.strip().splitlines())
+def test_a_change_in_place_reaches_what_it_does_in_numpy(text):
+    def function(a, v):
+        names = {"np": np, "B": B, "a": a, "v": v, "h": a * 1}
+        exec(text, names)  # noqa: S102
+        return names["r"]
+
+    given = A.copy()
+    np.testing.assert_allclose(bilevel.evaluate(function, given, V), function(A.copy(), V))
+    assert (given == A).all()
 
 
 def test_the_extra_functions_agree_with_scipy():
@@ -118,6 +170,11 @@ def add_in_place(v):
         (lambda v: np.sort(v), "sort cannot be traced"),
         (lambda v: np.sum(v, where=V > 0), "with where="),
         (lambda v: v[v > 0], "np.where"),
+        (lambda v: v[(v > 0) * (v < 1)], "np.where"),
+        (lambda v: v[np.concatenate([v[:1] > 0, v[1:] < 0])], "np.where"),
+        (lambda v: v[np.where(V > 0, v > 0, v < 0)], "np.where"),
+        (lambda v: np.emath.sqrt(v), "sqrt cannot be traced"),
+        (lambda v: v.round(), "round cannot be traced"),
         (lambda v: V[v.argmax()], "bilevel.take"),
         (lambda v: np.zeros(2).__setitem__(0, v[0]), "np.stack"),
         (add_in_place, "a = a . b"),

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ._library import Array, TraceError, lib
-from ._tracer import Tracer
 
 
 @dataclass(frozen=True)
 class _Term:
-    variable: Tracer
+    variable: Array
     kind: int
     weight: Any
     prox: Callable[[Array, Array], Array] | None = None
@@ -23,10 +23,9 @@ class Penalty:
     """A sum of terms of g. Multiply it by a weight, or add it to another."""
 
     __array_ufunc__ = None
+    __pandas_priority__ = 5000
 
     def __init__(self, *terms: _Term) -> None:
-        if not all(isinstance(term.variable, Tracer) for term in terms):
-            raise TraceError("a penalty is for a whole lower variable, within the function g")
         self.terms = terms
 
     def __add__(self, other: Penalty | int) -> Penalty:
@@ -47,19 +46,23 @@ class Penalty:
     __radd__, __rmul__ = __add__, __mul__
 
 
+def _penalty(y: Array, kind: int, weight: Array) -> Penalty:
+    return Penalty(_Term(y, kind, copy.copy(weight)))  # which the caller may go on to change
+
+
 def l1(y: Array, weight: Array = 1.0) -> Penalty:
     """For g: the sum of weight * |y| over a whole lower variable. The weight may depend on x."""
-    return Penalty(_Term(y, lib.BL_L1, weight))
+    return _penalty(y, lib.BL_L1, weight)
 
 
 def sumsq(y: Array, weight: Array = 1.0) -> Penalty:
     """For g: the sum of weight * y**2."""
-    return Penalty(_Term(y, lib.BL_SUMSQ, weight))
+    return _penalty(y, lib.BL_SUMSQ, weight)
 
 
 def group_l2(y: Array, weight: Array = 1.0) -> Penalty:
     """For g: the sum of weight * the 2-norm along the last axis."""
-    return Penalty(_Term(y, lib.BL_GROUP_L2, weight))
+    return _penalty(y, lib.BL_GROUP_L2, weight)
 
 
 def proximal(y: Array, prox: Callable[[Array, Array], Array], value: Array = None) -> Penalty:
@@ -67,7 +70,7 @@ def proximal(y: Array, prox: Callable[[Array, Array], Array], value: Array = Non
 
     prox(point, step) gives the y that minimises step * term + |y - point|^2 / 2.
     """
-    return Penalty(_Term(y, -1, 1.0, prox, value))
+    return Penalty(_Term(y, -1, 1.0, prox, copy.copy(value)))
 
 
 @dataclass(frozen=True)

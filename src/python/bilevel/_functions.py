@@ -5,35 +5,33 @@ from typing import Any
 
 import numpy as np
 
-from . import _rules  # noqa: F401
-from ._library import Array, doubles, error_of, lib
-from ._tracer import Graph, Tracer, graph_of, lift
+from . import _data
+from ._graph import Graph
+from ._library import Array
+from ._tracer import Tracer, array_of, graph_of, lift, lift_into
+from ._tracing import Trace
 
 
 def evaluate(function: Callable[..., Any], *arrays: Any) -> Array:
     """Traces `function` on the arrays, and returns its value as the library computes it."""
     graph = Graph()
-    with graph.tracing():
-        result = graph.lift(function(*(graph.data("an argument", array) for array in arrays)))
-    compiled = lib.bl_function_create(graph.pointer, 1, [result.handle])
-    numbers = np.empty(result.shape)
-    try:
-        status = lib.bl_function_run(compiled) or lib.bl_function_read(
-            compiled, result.handle, doubles(numbers), numbers.size
-        )
-        if status:
-            raise error_of(status, lib.bl_function_error(compiled))
-    finally:
-        lib.bl_function_destroy(compiled)
+    values = tuple(_data.traced(graph, "an argument", array) for array in arrays)
+    trace = Trace(graph, "the function", function, values)
+    numbers = graph.run([lift_into(graph, trace.result).handle])[0]
+    trace.check({value.handle: array for value, array in zip(values, arrays)}, {}, is_strict=True)
     return numbers[()]
 
 
 def _on(build: Callable[..., Any], *operands: Any) -> Array:
-    return build(*lift(*operands)) if graph_of(operands) else evaluate(build, *operands)
+    """Frames and matrices count as plain arrays here, whether traced or not."""
+    if graph_of(operands):
+        return build(*lift(*operands))
+    graph = Graph()
+    return graph.run([build(*(lift_into(graph, one) for one in operands)).handle])[0][()]
 
 
 def _op(name: str, operands: list[Any], *numbers: int) -> Array:
-    return _on(lambda *values: values[0].graph.build(name, *values, *numbers), *operands)
+    return _on(lambda first, *others: first.build(name, *others, *numbers), *operands)
 
 
 def sigmoid(a: Array) -> Array:
@@ -58,7 +56,9 @@ def stop_gradient(a: Array) -> Array:
 
 def take(a: Array, rows: Array) -> Array:
     """a[rows], also where only the rows are traced."""
-    return _on(lambda table, index: table[index], a, rows)
+    if graph_of(rows) or array_of(rows).dtype != bool:
+        return _on(lambda table, index: table[index], a, rows)
+    return _on(lambda table: table[array_of(rows)], a)
 
 
 def logdet(a: Array) -> Array:
@@ -66,32 +66,36 @@ def logdet(a: Array) -> Array:
     return _op("logdet", [a])
 
 
+def _along(name: str, a: Array, axis: int) -> Array:
+    return _on(lambda one: np.moveaxis(np.moveaxis(one, axis, -1).build(name), -1, axis), a)
+
+
 def softmax(a: Array, axis: int = -1) -> Array:
     """exp(a) over its sum along an axis."""
-    return np.moveaxis(_op("softmax", [np.moveaxis(a, axis, -1)]), -1, axis)
+    return _along("softmax", a, axis)
 
 
 def log_softmax(a: Array, axis: int = -1) -> Array:
     """The logarithm of softmax, without overflow."""
-    return np.moveaxis(_op("log_softmax", [np.moveaxis(a, axis, -1)]), -1, axis)
+    return _along("log_softmax", a, axis)
 
 
 def logsumexp(a: Array, axis: int | None = None, keepdims: bool = False) -> Array:
     """log(sum(exp(a))) without overflow, along an axis or over all elements."""
-    result = _op("logsumexp", [np.ravel(a) if axis is None else np.moveaxis(a, axis, -1)])
-    return (
-        np.expand_dims(result, tuple(range(np.ndim(a))) if axis is None else axis)
-        if keepdims
-        else result
-    )
+
+    def build(one: Any) -> Any:
+        result = (one.ravel() if axis is None else np.moveaxis(one, axis, -1)).build("logsumexp")
+        axes = tuple(range(one.ndim)) if axis is None else axis
+        return np.expand_dims(result, axes) if keepdims else result
+
+    return _on(build, a)
 
 
 def cross_entropy(logits: Array, labels: Array) -> Array:
     """The loss of each row of logits, for labels that are whole numbers from 0."""
 
     def build(scores: Tracer, classes: Tracer) -> Tracer:
-        checked = scores.graph.build("as_labels", classes, scores.shape[-1])
-        return scores.graph.build("cross_entropy", scores, checked)
+        return scores.build("cross_entropy", classes.build("as_labels", scores.shape[-1]))
 
     return _on(build, logits, labels)
 

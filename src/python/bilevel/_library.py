@@ -1,6 +1,7 @@
 """Loads the C library, with the declarations of its own headers."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,24 @@ class InputError(Error, ValueError):
 
 class TraceError(TypeError):
     """A function does something that cannot be traced. The message says what to write."""
+
+
+class Callbacks:
+    """Makes functions for the library to call. An exception in one waits until the library returns."""
+
+    def __init__(self) -> None:
+        self.raised: list[BaseException] = []
+
+    def make(self, signature: str, function: Callable[..., Any], failed: Any = None) -> Any:
+        def keep(kind: Any, error: BaseException, traceback: Any) -> None:
+            self.raised.append(error)
+
+        return ffi.callback(signature, function, error=failed, onerror=keep)
+
+    def reraise(self) -> None:
+        if self.raised:
+            del self.raised[1:]
+            raise self.raised.pop()
 
 
 def _declarations(folder: Path) -> str:
@@ -55,6 +74,8 @@ def doubles(array: Array) -> Any:
 
 def numbers_of(data: Any) -> Array:
     """Anything like an array, such as a pandas frame or a CPU tensor, as contiguous floats."""
+    if np.ma.is_masked(data):
+        raise InputError("an array has masked elements; give its .filled(0) instead", "bad_data")
     array = np.asarray(data.detach() if hasattr(data, "detach") else data)
     if array.dtype.kind not in "biufO":
         raise InputError(f"expected real numbers, not {array.dtype}", "bad_data")

@@ -8,25 +8,32 @@ from typing import Any
 
 import numpy as np
 
-from . import _trees
+from . import _data, _trees
+from ._bounds import ends_of
 from ._declarations import Ball, Penalty, Simplex
-from ._library import InputError, TraceError, ffi
-from ._tracer import Graph, Tracer
+from ._graph import Graph, Handle
+from ._library import Callbacks, InputError, TraceError, ffi
+from ._probes import Probes, Variable
+from ._tracer import Tracer, lift_into
+from ._tracing import Trace
 from ._trees import Tree
 
 Function = Callable[..., Any]
+SCHEDULES = ["lower_step", "upper_step", "alpha", "lower_weight"]
 
 
 class Problem:
-    """Minimise F(x, y) over x, where y minimises f(x, y). The functions are traced once, here.
+    """Minimise F(x, y) over x, where y minimises f(x, y).
+
+    The functions are traced here, and then run on plain numbers near the start to check the trace.
 
     x0 and y0 are arrays, or dicts and lists of them; y0 may also be a function of x. With `data`,
     F, f, g and the constraints take it as a third argument, and `bind` can replace it.
 
     g: gives the nonsmooth part of the lower level, such as `np.exp(x) * bilevel.l1(y)`.
-    x_bounds, y_bounds: a pair (low, high), each None, a number or like the variable. y_bounds may
-        be a function of x that gives one.
-    x_set: a Ball, a Simplex, or a function that projects an array; or one for each part of x.
+    x_bounds, y_bounds: a pair (low, high), each None, a number or like the variable; or as in SciPy,
+        a pair for each element or part. y_bounds may be a function of x that gives them.
+    x_set: a Ball, a Simplex, or a function that projects an array. For x in parts, one for each.
     upper_constraints, lower_constraints: give a comparison, or a list or dict of them.
     maximize: "F", "f" or both, as in "F f".
     batch: sums and means over rows of data are taken over mini-batches of this size.
@@ -55,33 +62,44 @@ class Problem:
         dtype: Any = np.float64,
     ) -> None:
         graph = self._graph = Graph(dtype)
-        self._callbacks: list[Any] = []
-        self._raised: BaseException | None = None
+        self._callbacks = Callbacks()
+        self._kept: list[Any] = []  # for the library to call
         self._constraints: list[tuple[str, tuple[int, ...]]] = []
-        self._data_leaves = (
-            []
-            if data is None
-            else [(name, graph.data(name, leaf)) for name, leaf in _trees.leaves(data, "data")]
-        )
+        self._variables: dict[Handle, Variable] = {}
+        given = [] if data is None else _trees.leaves(data, "data")
+        self._data_leaves = [(name, _data.traced(graph, name, leaf)) for name, leaf in given]
         self._data = (
             None if data is None else _trees.rebuild(data, (v for _, v in self._data_leaves))
         )
-        with graph.tracing():
-            x = self._x = self._declare("upper", "x", x0)
-            y = self._y = self._declare("lower", "y", y0(x) if callable(y0) else y0)
-            at = (x, y) if data is None else (x, y, self._data)
-            graph.call("set_objectives", self._scalar("F", F(*at)), self._scalar("f", f(*at)))
-            self._bound("x", x, x_bounds)
-            self._bound("y", y, y_bounds(x) if callable(y_bounds) else y_bounds)
-            self._confine(x_set)
-            if g:
-                self._penalise(g(*at))
-            for level, name, rule in (
-                (0, "upper", upper_constraints),
-                (1, "lower", lower_constraints),
-            ):
-                self._constrain(level, name, rule(*at) if rule else {})
-            self._steer(step, schedules or {})
+        traces: list[Trace] = []
+
+        def trace(name: str, function: Function, *arguments: Tree) -> Any:
+            traces.append(Trace(graph, name, function, arguments))
+            return traces[-1].result
+
+        x = self._x = self._declare("upper", "x", x0)
+        y = self._y = self._declare("lower", "y", trace("y0", y0, x) if callable(y0) else y0)
+        at = (x, y) if data is None else (x, y, self._data)
+        upper = self._scalar("F", trace("F", F, *at))
+        graph.call("set_objectives", upper, self._scalar("f", trace("f", f, *at)))
+        self._bound("x", x, x_bounds)
+        self._bound("y", y, trace("y_bounds", y_bounds, x) if callable(y_bounds) else y_bounds)
+        self._confine(x_set)
+        if g:
+            self._penalise(trace("g", g, *at))
+        for level, name, rule in ((0, "upper", upper_constraints), (1, "lower", lower_constraints)):
+            self._constrain(level, name, trace(f"{name}_constraints", rule, *at) if rule else {})
+        k = Tracer(graph, graph.build("step_number"))
+        if step:
+            self._set_step(trace("step", step, x, y, k))
+        for name, schedule in (schedules or {}).items():
+            if name not in SCHEDULES:
+                raise InputError(
+                    f"there is no schedule {name!r}; they are {SCHEDULES}", "bad_option"
+                )
+            value = self._lift(trace(f"the schedule {name}", schedule, x, k))
+            graph.call("set_schedule", SCHEDULES.index(name), value)
+        self._check(traces, k.handle, [leaf for _, leaf in given])
         for name in maximize.replace(",", " ").split():
             if name not in ("F", "f"):
                 raise InputError('maximize takes "F", "f" or "F f"', "bad_option")
@@ -93,57 +111,70 @@ class Problem:
         """Replaces the data by more of the same shapes. No solver has to compile again."""
         if self._data is None:
             raise InputError("this problem was made without data=", "bad_argument")
-        for (name, value), leaf in zip(
-            self._data_leaves, _trees.leaves_like(self._data, data, "data")
-        ):
-            self._graph.bind(name, value, leaf)
+        leaves = self._replacements(data, "data")
+        for (name, value), leaf in zip(self._data_leaves, leaves):
+            self._graph.bind(name, value.handle, leaf)
 
-    def _callback(self, signature: str, function: Function, failed: Any = None) -> Any:
-        """For the library to call. An exception waits in `_raised` until the library returns."""
+    def _replacements(self, data: Tree, name: str) -> list[Any]:
+        leaves = _trees.leaves_like(self._data, data, name)
+        _data.check_replacement(self._graph, self._data_leaves, leaves)
+        return leaves
 
-        def keep(kind: Any, error: BaseException, traceback: Any) -> None:
-            self._raised = self._raised or error
+    def _check(self, traces: list[Trace], k: Handle, data: list[Any]) -> None:
+        inputs = {value.handle: leaf for (_, value), leaf in zip(self._data_leaves, data)}
+        probes = Probes(self._graph, list(self._variables.values()), k)
+        unsettled = set(traces)
+        for point in probes:
+            # All run at each point and in order, as one may use what another has kept.
+            unsettled -= {trace for trace in traces if trace.check(inputs | point, probes.twins)}
+            if not unsettled:
+                break
+        self._graph.recipes.clear()
 
-        return ffi.callback(signature, function, error=failed, onerror=keep)
+    def _lift(self, value: Any) -> Handle:
+        return lift_into(self._graph, value).handle
 
     def _declare(self, level: str, name: str, start: Tree) -> Tree:
-        graph = self._graph
-        parts = (
-            graph.build(level, path.encode(), graph.lift(leaf))
-            for path, leaf in _trees.leaves(start, name)
-        )
-        return _trees.rebuild(start, parts)
+        parts = []
+        for path, leaf in _trees.leaves(start, name):
+            first = self._lift(leaf)
+            parts.append(Tracer(self._graph, self._graph.build(level, path.encode(), first)))
+            self._variables[parts[-1].handle] = Variable(parts[-1].handle, first)
+        return _trees.rebuild(start, iter(parts))
 
-    def _scalar(self, name: str, value: Any) -> Tracer:
+    def _scalar(self, name: str, value: Any) -> Handle:
         if value is None:
             raise TraceError(f"{name} returned None; it must return one number")
-        traced = self._graph.lift(value)
+        if isinstance(value, Penalty):
+            raise TraceError(f"a penalty belongs in g, not in {name}")
+        traced = lift_into(self._graph, value)
         if traced.size != 1:
             raise TraceError(f"{name} must be one number, but has the shape {traced.shape}; sum it")
-        return traced
+        return traced.handle
 
     def _bound(self, name: str, variables: Tree, bounds: Any) -> None:
         if bounds is None:
             return
-        if (
-            not isinstance(bounds, (tuple, list))
-            or len(bounds) != 2
-            or (isinstance(bounds, list) and isinstance(bounds[0], tuple))
+        for (_, part), ends in zip(
+            _trees.leaves(variables), ends_of(variables, bounds, f"{name}_bounds")
         ):
-            raise InputError(f"{name}_bounds must be one pair, (low, high)", "bad_argument")
-        sides = [_trees.leaves_like(variables, side, f"{name}_bounds", True) for side in bounds]
-        for (_, variable), *ends in zip(_trees.leaves(variables), *sides):
-            values = [0 if end is None else self._graph.lift(end) for end in ends]
-            self._graph.call("set_bounds", variable, *values)
+            variable = self._variables[part.handle]
+            variable.low, variable.high = (None if e is None else self._lift(e) for e in ends)
+            self._graph.call("set_bounds", part.handle, variable.low or 0, variable.high or 0)
 
     def _confine(self, sets: Any) -> None:
-        for (_, x), one in zip(
-            _trees.leaves(self._x), _trees.leaves_like(self._x, sets, "x_set", True)
-        ):
+        parts = _trees.leaves(self._x)
+        if len(parts) > 1 and isinstance(sets, (Ball, Simplex)):
+            raise InputError(
+                f"x has {len(parts)} parts, so x_set may mean all together or each alone. For all, "
+                "make x one array. For each, give x_set in the form of x, with a set for each part",
+                "bad_argument",
+            )
+        for (_, x), one in zip(parts, _trees.leaves_like(self._x, sets, "x_set", True)):
             if isinstance(one, Ball):
-                self._graph.call("set_ball", x, one.radius)
+                self._graph.call("set_ball", x.handle, one.radius)
             elif isinstance(one, Simplex):
-                self._graph.call("set_simplex", x, one.total)
+                self._graph.call("set_simplex", x.handle, one.total)
             elif one is not None:
                 self._project(x, one)
 
@@ -152,28 +183,22 @@ class Problem:
             array = np.frombuffer(ffi.buffer(point, 8 * count)).reshape(x.shape)
             array[...] = projection(array.copy())
 
-        self._callbacks.append(self._callback("bl_projection", project))
-        self._graph.call("set_projection", x, self._callbacks[-1], ffi.NULL)
+        self._kept.append(self._callbacks.make("bl_projection", project))
+        self._graph.call("set_projection", x.handle, self._kept[-1], ffi.NULL)
 
     def _penalise(self, g: Any) -> None:
         if not isinstance(g, Penalty):
             raise TraceError("g must add up penalties, as in np.exp(x) * bilevel.l1(y)")
         for term in g.terms:
+            if not isinstance(term.variable, Tracer):
+                raise TraceError("a penalty is for a whole lower variable")
+            y = term.variable.handle
             if term.prox:
-                value = 0 if term.value is None else self._graph.lift(term.value)
-                self._callbacks.append(self._callback("bl_prox", self._traced_prox(term.prox), 0))
-                self._graph.call("set_prox", term.variable, value, self._callbacks[-1], ffi.NULL)
+                value = 0 if term.value is None else self._lift(term.value)
+                self._kept.append(self._callbacks.make("bl_prox", _prox(self._graph, term.prox), 0))
+                self._graph.call("set_prox", y, value, self._kept[-1], ffi.NULL)
             else:
-                self._graph.call(
-                    "add_penalty", term.variable, term.kind, self._graph.lift(term.weight)
-                )
-
-    def _traced_prox(self, prox: Function) -> Function:
-        def build(copy: Any, point: int, step: int, user: Any) -> int:
-            with self._graph.building_in(copy) as graph:
-                return graph.lift(prox(Tracer(graph, point), Tracer(graph, step))).handle
-
-        return build
+                self._graph.call("add_penalty", y, term.kind, self._lift(term.weight))
 
     def _constrain(self, level: int, name: str, comparisons: Any) -> None:
         if not isinstance(comparisons, dict):
@@ -185,17 +210,19 @@ class Problem:
             self._graph.call("add_constraint", level, str(key).encode(), *one.relation)
             self._constraints.append((key, one.shape))
 
-    def _steer(self, step: Function | None, schedules: dict[str, Function]) -> None:
-        graph, names = self._graph, ["lower_step", "upper_step", "alpha", "lower_weight"]
-        k = graph.build("step_number")
-        if step:
-            after = _trees.leaves_like(self._y, step(self._x, self._y, k), "the step's result")
-            for (_, y), value in zip(_trees.leaves(self._y), after):
-                graph.call("set_step", y, graph.lift(value))
-        for name, schedule in schedules.items():
-            if name not in names:
-                raise InputError(f"there is no schedule {name!r}; they are {names}", "bad_option")
-            graph.call("set_schedule", names.index(name), graph.lift(schedule(self._x, k)))
+    def _set_step(self, after: Tree) -> None:
+        values = _trees.leaves_like(self._y, after, "the step's result")
+        for (_, y), value in zip(_trees.leaves(self._y), values):
+            self._graph.call("set_step", y.handle, self._lift(value))
+
+
+def _prox(graph: Graph, prox: Function) -> Function:
+    def build(copy: Any, point: int, step: int, user: Any) -> int:
+        with graph.building_in(copy):
+            result = prox(Tracer(graph, Handle(point)), Tracer(graph, Handle(step)))
+            return lift_into(graph, result).handle
+
+    return build
 
 
 def split_keywords(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -2,22 +2,14 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
+from ._dispatch import RULES, rule
+from ._elementwise import numbers
 from ._library import Array, InputError, TraceError
-from ._tracer import RULES, Tracer, graph_of, lift, op
-
-Rule = TypeVar("Rule", bound=Callable[..., Any])
-
-
-def rule(*names: str) -> Callable[[Rule], Rule]:
-    def register(function: Rule) -> Rule:
-        RULES.update(dict.fromkeys(names, function))
-        return function
-
-    return register
+from ._tracer import Tracer, array_of, graph_of, lift, like, op
 
 
 def axes_of(a: Any, axis: Any) -> list[int]:
@@ -32,24 +24,23 @@ def _outline(a: Any) -> Array:
     return np.broadcast_to(False, a.shape)
 
 
-def _like(a: Tracer, moved: Tracer) -> Tracer:
-    moved.is_truth = a.is_truth
-    return moved
-
-
 @rule("reshape")
-def _reshape(a: Tracer, shape: Any = None, *, newshape: Any = None) -> Tracer:
+def _reshape(a: Tracer, shape: Any = None, order: str = "C", *, newshape: Any = None) -> Tracer:
     shape = newshape if shape is None else shape
     lengths = [int(shape)] if np.isscalar(shape) else [int(length) for length in shape]
+    if order == "F":
+        return _transpose(_reshape(_transpose(a), lengths[::-1]))
+    if order != "C":
+        raise TraceError(f'a traced value has no layout in memory; write "C" or "F", not {order!r}')
     if tuple(lengths) == a.shape:
         return a
-    return _like(a, a.graph.build("reshape", a, len(lengths), lengths))
+    return like(a.build("reshape", len(lengths), lengths), a)
 
 
 @rule("transpose", "permute_dims")
 def _transpose(a: Tracer, axes: Any = None) -> Tracer:
     order = list(range(a.ndim))[::-1] if axes is None else axes_of(a, axes)
-    return _like(a, a.graph.build("permute", a, len(order), order))
+    return like(a.build("permute", len(order), order), a)
 
 
 @rule("moveaxis")
@@ -68,7 +59,9 @@ def _swapaxes(a: Tracer, axis1: int, axis2: int) -> Tracer:
 @rule("broadcast_to")
 def _broadcast_to(array: Tracer, shape: Any) -> Tracer:
     lengths = np.broadcast_shapes(shape)
-    return _like(array, array.graph.build("broadcast", array, len(lengths), lengths))
+    if lengths == array.shape:
+        return array
+    return like(array.build("broadcast", len(lengths), lengths), array)
 
 
 @rule("broadcast_arrays")
@@ -79,12 +72,14 @@ def _broadcast_arrays(*arrays: Any) -> list[Tracer]:
 
 @rule("concatenate", "concat")
 def _concatenate(arrays: Any, axis: int | None = 0) -> Tracer:
-    parts = lift(*(a for a in arrays if isinstance(a, Tracer) or np.size(a)))
+    parts = lift(*(a for a in arrays if graph_of(a) or np.size(a)))
     if axis is None:
         parts, axis = [_reshape(part, -1) for part in parts], 0
     while len(parts) > 1:  # in pairs, so that no element is copied often
         pairs = zip(parts[::2], parts[1::2])
-        parts = [a.graph.build("concat", a, b, axis) for a, b in pairs] + parts[len(parts) & ~1 :]
+        parts = [like(a.build("concat", b, axis), a, b) for a, b in pairs] + parts[
+            len(parts) & ~1 :
+        ]
     return parts[0]
 
 
@@ -99,15 +94,24 @@ def _hstack(tup: Any) -> Tracer:
     return _concatenate(parts, min(parts[0].ndim - 1, 1))
 
 
+@rule("column_stack")
+def _column_stack(tup: Any) -> Tracer:
+    return _concatenate([a if a.ndim > 1 else _reshape(a, (-1, 1)) for a in lift(*tup)], 1)
+
+
 def _rows(a: Tracer, rows: Any) -> Tracer:
-    if isinstance(rows, Tracer) and rows.is_truth:
+    index = lift(a, rows)[1]
+    if index.is_truth:
         raise TraceError("a traced condition would make the shape vary; write np.where(it, a, 0)")
-    labels = a.graph.build("as_labels", a.graph.lift(rows), a.shape[0])
-    return _like(a, a.graph.build("gather", a, labels))
+    if graph_of(rows):
+        index = op("where", (index < 0) & (index >= -len(a)), index + len(a), index)
+    return like(a.build("gather", index.build("as_labels", len(a))), a)
 
 
 def _rearrange(function: Callable[..., Any], a: Tracer, *arguments: Any, **keywords: Any) -> Any:
     """Any function that only moves elements, learned from what it does to their positions."""
+    if graph_of((*arguments, *keywords.values())):
+        raise TraceError("only the array may be traced here, not where its elements go")
     positions = function(np.arange(a.size).reshape(a.shape), *arguments, **keywords)
     if isinstance(positions, list):
         return [_rows(_reshape(a, -1), part) for part in positions]
@@ -118,7 +122,9 @@ def _reshaping(function: Callable[..., Any], a: Tracer, *arguments: Any, **keywo
     return _reshape(a, function(_outline(a), *arguments, **keywords).shape)
 
 
-for _name in "flip fliplr flipud roll tile repeat diagonal delete split array_split".split():
+for _name in (
+    "flip fliplr flipud roll tile repeat diagonal delete split array_split hsplit vsplit"
+).split():
     RULES[_name] = functools.partial(_rearrange, getattr(np, _name))
 for _name in "squeeze expand_dims atleast_1d atleast_2d".split():
     RULES[_name] = functools.partial(_reshaping, getattr(np, _name))
@@ -126,33 +132,52 @@ RULES.update(
     shape=lambda a: a.shape,
     ndim=lambda a: a.ndim,
     size=lambda a, axis=None: np.size(_outline(a), axis),
-    zeros_like=lambda a: np.zeros(a.shape),
-    ones_like=lambda a: np.ones(a.shape),
-    ravel=lambda a: _reshape(a, -1),
-    flatten=lambda a: _reshape(a, -1),
+    zeros_like=lambda a, dtype=None: np.zeros(a.shape, dtype or a.dtype),
+    ones_like=lambda a, dtype=None: np.ones(a.shape, dtype or a.dtype),
+    ravel=lambda a, order="C": _reshape(a, -1, order),
+    flatten=lambda a, order="C": _reshape(a, -1, order),
     item=lambda a: _reshape(a, ()),
+    matrix_transpose=lambda a: _swapaxes(a, -1, -2),
     vstack=lambda tup: _concatenate([np.atleast_2d(a) for a in lift(*tup)]),
-    column_stack=lambda tup: _concatenate([_reshape(a, (len(a), -1)) for a in lift(*tup)], 1),
     append=lambda arr, values, axis=None: _concatenate([arr, values], axis),
-    diag=lambda v: op("diag", v),
-    tril=lambda m, k=0: op("where", np.tril(np.ones(m.shape), k), m, 0),
-    triu=lambda m, k=0: op("where", np.triu(np.ones(m.shape), k), m, 0),
+    tril=lambda m, k=0: np.where(np.tri(*m.shape[-2:], k=k, dtype=bool), m, False),
+    triu=lambda m, k=0: np.where(np.tri(*m.shape[-2:], k=k - 1, dtype=bool), False, m),
 )
+RULES["linalg.diagonal"] = lambda a, *, offset=0: np.diagonal(a, offset, -2, -1)
+
+
+@rule("diag")
+def _diag(v: Any, k: int = 0) -> Any:
+    if k == 0:
+        return like(op("diag", v), v)
+    if v.ndim == 2:
+        return np.diagonal(v, k)
+    positions = np.diag(np.arange(1, len(v) + 1), k)
+    return _rows(_concatenate([[False], v]), positions)
 
 
 @rule("take")
 def _take(a: Any, indices: Any, axis: int | None = None) -> Any:
     table = lift(a, indices)[0]
+    # Unlike brackets, take reads a mask as the indices 0 and 1.
+    rows = numbers(lift(indices)[0]) if graph_of(indices) else array_of(indices).astype(int)
     if axis is None:
-        return table.reshape(-1)[indices]
-    return table[(slice(None),) * axes_of(table, axis)[0] + (indices,)]
+        return table.reshape(-1)[rows]
+    axis = axes_of(table, axis)[0]
+    if not isinstance(rows, Tracer):
+        return table[(slice(None),) * axis + (rows,)]
+    taken = _rows(_moveaxis(table, axis, 0), rows)
+    return _moveaxis(taken, range(rows.ndim), range(axis, axis + rows.ndim))
 
 
 @rule("take_along_axis")
-def _take_along_axis(arr: Any, indices: Any, axis: int) -> Any:
-    key = list(np.ix_(*map(np.arange, arr.shape)))
+def _take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
+    table = lift(arr, indices)[0]
+    if axis is None:
+        table, axis = _reshape(table, -1), 0
+    key = list(np.ix_(*map(np.arange, table.shape)))
     key[axis] = indices
-    return lift(arr, indices)[0][tuple(key)]
+    return table[tuple(key)]
 
 
 def _by_slices(a: Tracer, key: tuple[Any, ...]) -> Tracer:
@@ -164,7 +189,7 @@ def _by_slices(a: Tracer, key: tuple[Any, ...]) -> Tracer:
     for axis, part in enumerate(parts):
         picked = range(a.shape[axis])[part]
         ends = (picked, picked + 1) if isinstance(picked, int) else (picked.start, picked.stop)
-        a = _like(a, a.graph.build("slice", a, axis, *ends))
+        a = like(a.build("slice", axis, *ends), a)
     return _reshape(a, shape)
 
 
@@ -174,13 +199,17 @@ def _by_traced(a: Tracer, key: tuple[Any, ...]) -> Tracer:
     position: Any = 0
     for length, part in zip(a.shape, key):
         # This checks that each index is within its own axis.
-        position = position * length + _rows(a.graph.lift(np.arange(length)), part)
+        places = np.arange(length)
+        picked = _rows(lift(a, places)[1], part) if graph_of(part) else places[part]
+        position = position * length + picked
     return _rows(_reshape(a, (-1, *a.shape[len(key) :])), position)
 
 
 @rule("index")
 def _index(a: Tracer, key: Any) -> Any:
     key = key if isinstance(key, tuple) else (key,)
+    if any(graph_of((p.start, p.stop, p.step)) for p in key if isinstance(p, slice)):
+        raise TraceError("a traced end of a slice would make the shape vary; use np.where")
     is_plain = [
         part is None
         or part is ...

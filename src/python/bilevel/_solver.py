@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from . import _trees
-from ._library import Array, InputError, doubles, elements_of, error_of, ffi, lib, text
+from ._graph import shaped
+from ._library import Array, Callbacks, InputError, doubles, elements_of, error_of, ffi, lib, text
 from ._problem import Problem
 from ._results import Result
-from ._tracer import shaped
 from ._trees import Tree
 
 HISTORY = ("iteration", "F", "f", "hypergradient_norm", "seconds")
@@ -48,7 +48,7 @@ class _Watcher:
             self.last_shown = seconds
             line = f"{self.solver.method}: iteration {iteration}, F = {self.rows[-1][1]:.6g}"
             print(f"\r{line}, {seconds:.0f} s   ", end="", file=sys.stderr, flush=True)
-        return bool(self.solver._problem._raised or (self.callback and self.callback(self.solver)))
+        return bool(self.solver._has_raised() or (self.callback and self.callback(self.solver)))
 
     def record(self) -> None:
         if self.rows and self.rows[-1][0] == self.solver.iterations:
@@ -81,10 +81,13 @@ class Solver:
         self._ends = list(itertools.accumulate(x.size for _, x in self._x))
         self._has_budget = False
         self.method = "auto"
-        self._poll = problem._callback("int(void *)", lambda _: problem._raised is not None, 1)
+        callbacks = self._callbacks = Callbacks()
+        # A callback that the solver keeps must not refer to it, or neither would be freed.
+        self._has_raised = lambda *_: bool(callbacks.raised or problem._callbacks.raised)
+        self._poll = callbacks.make("int(void *)", self._has_raised, 1)
         lib.bl_solver_set_poll(self._pointer, self._poll, ffi.NULL)
         if loader:
-            self._loader = problem._callback("bl_task_loader", self._binder(problem, loader), 1)
+            self._loader = callbacks.make("bl_task_loader", self._binder(problem, loader), 1)
             lib.bl_solver_set_loader(self._pointer, self._loader, ffi.NULL)
         self.set(**{"method": "auto", "K": "auto", **options})
 
@@ -166,7 +169,7 @@ class Solver:
         """
         watcher = _Watcher(self, callback, progress)
         try:
-            hook = self._problem._callback("bl_callback", watcher, 1)
+            hook = self._callbacks.make("bl_callback", watcher, 1)
             status = self._check(lib.bl_solver_solve(self._pointer, hook, ffi.NULL))
             result = self._result(status, watcher)
             if diagnose:
@@ -184,9 +187,8 @@ class Solver:
         return result
 
     def _check(self, status: int) -> int:
-        if self._problem._raised is not None:
-            raised, self._problem._raised = self._problem._raised, None
-            raise raised
+        self._callbacks.reraise()
+        self._problem._callbacks.reraise()
         if status < 0:
             raise error_of(status, lib.bl_solver_error(self._pointer))
         return status
@@ -207,7 +209,7 @@ class Solver:
             )
 
         def bind(task: Any, iteration: int, index: int, user: Any) -> int:
-            given = _trees.leaves_like(problem._data, loader(iteration, index), "a task")
+            given = problem._replacements(loader(iteration, index), "a task")
             for (name, value), leaf in zip(problem._data_leaves, given):
                 lib.bl_task_bind(task, value.handle, *elements_of(shaped(name, leaf, value.shape)))
             return 0

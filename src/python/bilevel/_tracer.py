@@ -2,238 +2,121 @@
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
+import copy
 import math
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ._library import Array, InputError, TraceError, elements_of, error_of, ffi, lib, numbers_of
+from . import _callers, _views
+from ._dispatch import RULES, apply
+from ._graph import Graph, Handle
+from ._library import Array, TraceError
 
-RULES: dict[str, Callable[..., Any]] = {}  # by the name of NumPy's function; see _rules.py
 MOST_UNPACKED = 1000  # elements of a value that np.array() takes apart
 
 
-@contextlib.contextmanager
-def _frames_defer() -> Iterator[None]:
-    """pandas does not leave `frame @ value` to the value, as it does the other operators."""
-    pandas = sys.modules.get("pandas")
-    products = {kind: kind.dot for kind in (pandas.DataFrame, pandas.Series)} if pandas else {}
-    for kind, own in products.items():
-        kind.dot = lambda a, b, own=own: b.__rmatmul__(a) if isinstance(b, Tracer) else own(a, b)
-    try:
-        yield
-    finally:
-        for kind, own in products.items():
-            kind.dot = own
+class Untraceable(TraceError, AttributeError):
+    """A method that traced values lack."""
 
 
-class Graph:
-    """A graph of the library. A failure is raised at once, and leaves it usable."""
-
-    def __init__(self, dtype: Any = np.float64) -> None:
-        if np.dtype(dtype) not in (np.float32, np.float64):
-            raise InputError("dtype must be float32 or float64", "bad_option")
-        kind = lib.BL_F32 if np.dtype(dtype) == np.float32 else lib.BL_F64
-        self.pointer = ffi.gc(lib.bl_graph_create(kind), lib.bl_graph_destroy)
-        self._is_copy = False
-        self.refusal = ""  # to convert a value, which NumPy may replace by an error of its own
-        self._captured: dict[tuple[Any, ...], tuple[Any, Tracer]] = {}
-
-    def call(self, name: str, *arguments: Any) -> Any:
-        handles = [self.lift(a).handle if isinstance(a, Tracer) else a for a in arguments]
-        result = getattr(lib, f"bl_{name}")(self.pointer, *handles)
-        if status := lib.bl_graph_status(self.pointer):
-            error = error_of(status, lib.bl_graph_error(self.pointer))
-            lib.bl_graph_clear_error(self.pointer)
-            raise error
-        return result
-
-    @contextlib.contextmanager
-    def tracing(self) -> Iterator[None]:
-        """Around calls to the user's functions."""
-        try:
-            with _frames_defer():
-                yield
-        except (IndexError, ValueError) as error:
-            if not self.refusal or isinstance(error, InputError):
-                raise
-            raise TraceError(self.refusal).with_traceback(error.__traceback__) from None
-
-    @contextlib.contextmanager
-    def building_in(self, copy: Any) -> Iterator[Graph]:
-        """Redirects all values to a solver's copy, in which no data can be bound."""
-        own, self.pointer, self._is_copy = self.pointer, copy, True
-        try:
-            yield self
-        finally:
-            self.pointer, self._is_copy = own, False
-
-    def build(self, name: str, *arguments: Any) -> Tracer:
-        return Tracer(self, self.call(name, *arguments))
-
-    def lift(self, value: Any) -> Tracer:
-        """A number, an array or a nested list as a value of this graph."""
-        if isinstance(value, Tracer):
-            if value.graph is not self:
-                raise TraceError("this value was traced in an earlier call; compute it again")
-            return value
-        if hasattr(value, "tocsr"):
-            return self._capture((id(value),), value)
-        is_nested = isinstance(value, (list, tuple)) or getattr(value, "dtype", None) == "O"
-        if is_nested and graph_of(value):
-            if isinstance(value, np.ndarray) and value.ndim == 0:
-                return self.lift(value.item())
-            return self.lift(RULES["stack"]([self.lift(item) for item in value]))
-        array = numbers_of(value)
-        if array.ndim == 0:
-            return self.build("scalar", float(array))
-        if self._is_copy or np.isinf(array).any():
-            wide = array.astype(np.float64)
-            return self.build(
-                "constant", array.ndim, array.shape, ffi.from_buffer("double[]", wide)
-            )
-        if (
-            isinstance(value, np.ndarray)
-            and value.ndim == 2
-            and not value.flags.c_contiguous
-            and value.flags.f_contiguous
-        ):
-            return self.build("transpose", self.lift(value.T))
-        # Equal arrays become one, so that what they give is computed once.
-        return self._capture((array.shape, array.dtype, hashlib.sha1(array).digest()), array)
-
-    def _capture(self, key: tuple[Any, ...], data: Any) -> Tracer:
-        if key not in self._captured:
-            self._captured[key] = (
-                data if hasattr(data, "tocsr") else None,
-                self.data("an array", data),
-            )
-        return self._captured[key][1]
-
-    def data(self, name: str, data: Any) -> Tracer:
-        """A value that can be bound again."""
-        if hasattr(data, "tocsr"):
-            value = self.build("sparse_data", name.encode(), *data.shape, data.nnz)
-        else:
-            data = numbers_of(data)
-            value = self.build("data", name.encode(), data.ndim, data.shape)
-        self.bind(name, value, data)
-        return value
-
-    def bind(self, name: str, value: Tracer, data: Any) -> None:
-        if not hasattr(data, "tocsr"):
-            self.call("bind", value, *elements_of(shaped(name, data, value.shape)))
-            return
-        if data.shape != value.shape:
-            raise InputError(f"{name} has the shape {data.shape}, not {value.shape}", "bad_shape")
-        rows = data.tocsr()
-        starts = ffi.from_buffer("int64_t[]", rows.indptr.astype(np.int64))
-        columns = ffi.from_buffer("int32_t[]", rows.indices.astype(np.int32))
-        self.call("bind_csr", value, starts, columns, *elements_of(numbers_of(rows.data))[:2])
-
-
-def shaped(name: str, data: Any, shape: tuple[int, ...]) -> Array:
-    array = numbers_of(data)
-    if array.shape != shape and (array.size, math.prod(shape)) != (1, 1):
-        raise InputError(f"{name} has the shape {array.shape}, not {shape}", "bad_shape")
-    return array
-
-
-def graph_of(value: Any) -> Graph | None:
-    """That of the first traced value in some nested arguments."""
-    if isinstance(value, Tracer):
-        return value.graph
-    if isinstance(value, np.ndarray) and value.dtype == object:
-        value = list(value.flat)
-    if not isinstance(value, (list, tuple)):
-        return None
-    return next(filter(None, map(graph_of, value)), None)
-
-
-def lift(*values: Any) -> list[Tracer]:
-    graph = graph_of(values)
-    assert graph
-    return [graph.lift(value) for value in values]
-
-
-def op(name: str, *operands: Any) -> Tracer:
-    """An op of the library whose arguments are all values."""
-    values = lift(*operands)
-    return values[0].graph.build(name, *values)
-
-
-def _apply(name: str, *arguments: Any, **keywords: Any) -> Any:
-    if name not in RULES:
-        raise TraceError(
-            f"{name} cannot be traced. Write it with NumPy's arithmetic, reductions, linear algebra "
-            "and np.where, or with bilevel's own functions, such as bilevel.logsumexp"
-        )
-    if keywords.pop("out", None) is not None:
-        raise TraceError("a traced value cannot be stored in an array; write a = a + b, not a += b")
-    try:
-        return RULES[name](*arguments, **keywords)
-    except TypeError as error:
-        if "unexpected keyword" not in str(error):
-            raise
-        raise TraceError(f"{name} cannot be traced with {', '.join(keywords)}=") from None
-
-
-def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
-    def apply(self: Tracer, *other: Any) -> Any:
-        if other and getattr(other[0], "__array_ufunc__", 0) is None:
+def _operator(name: str) -> Callable[..., Any]:
+    def forward(*operands: Any) -> Any:
+        if getattr(operands[-1], "__array_ufunc__", 0) is None:
             return NotImplemented  # a penalty
-        return RULES[name](*other, self) if reflected else RULES[name](self, *other)
+        return apply(name, *operands)
 
-    return apply
+    return forward
+
+
+def _operators(name: str) -> tuple[Callable[..., Any], ...]:
+    """An operator, its reflection, and its form in place."""
+    forward = _operator(name)
+    return forward, lambda a, b: forward(b, a), lambda a, b: a.updated(forward(a, b))
 
 
 class Tracer:
     """Stands for an array while a function is traced. It has a shape, but no numbers yet."""
 
     __array_priority__ = __pandas_priority__ = 5000
-    dtype = np.dtype(np.float64)
+    holes: Array = None  # a mask of the elements that are missing, if any are
+    how_to_fill: ClassVar[str] = ""
 
-    def __init__(self, graph: Graph, handle: int) -> None:
-        self.graph, self.handle = graph, handle
-        self.ndim: int = lib.bl_rank(graph.pointer, handle)
-        self.shape = tuple(lib.bl_dim(graph.pointer, handle, axis) for axis in range(self.ndim))
-        self.size: int = math.prod(self.shape)
-        self.is_truth = False
-        self.relation: tuple[Tracer, int, Tracer] | None = None  # for a constraint
+    def __init__(self, graph: Graph, handle: Handle, is_truth: bool = False) -> None:
+        self.graph, self.handle, self.is_truth = graph, handle, is_truth
+        self.shape = graph.shape(handle)
+        self.ndim, self.size = len(self.shape), math.prod(self.shape)
+        self.relation: tuple[Handle, int, Handle] | None = None  # for a constraint
+        self.source: tuple[Tracer, Callable[[Any], Any]] | None = None  # of a view; see _views.py
+        self.views: list[Any] = []
+
+    def __copy__(self) -> Tracer:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, source=None, views=[])
+        return twin
+
+    def __deepcopy__(self, memo: Any) -> Tracer:
+        return copy.copy(self)
+
+    def bare(self) -> Tracer:
+        """The same elements as a plain array, with anything in its holes."""
+        array = Tracer(self.graph, self.handle, self.is_truth)
+        array.relation = self.relation
+        return array
+
+    def whole(self) -> Tracer:
+        """The same elements as a plain array."""
+        if self.holes is not None:
+            raise TraceError(f"this cannot be traced with missing elements; {self.how_to_fill}")
+        return self if type(self) is Tracer else self.bare()
+
+    def build(self, name: str, *arguments: Any) -> Tracer:
+        """An op of the library on this value, and on more values or numbers."""
+        handles = (lift(self, a)[1].handle if isinstance(a, Tracer) else a for a in arguments)
+        return Tracer(self.graph, self.graph.build(name, self.handle, *handles))
+
+    def updated(self, result: Any) -> Any:
+        """What `self += ...` leaves. A scalar is replaced, and so is what cannot hold the result."""
+        if not self.ndim or type(result) is not Tracer or result.shape != self.shape:
+            return result
+        if self.is_truth and not result.is_truth:
+            return result
+        _views.store(self, ..., result)
+        return self
 
     def __repr__(self) -> str:
         return f"<traced value of shape {self.shape}>"
 
+    def __format__(self, specification: str) -> str:
+        return repr(self)
+
+    @_callers.UfuncHook
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
-        return _apply(name, *inputs, **keywords)
+        return apply(name, *inputs, **keywords)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return _apply(function.__name__, *args, **kwargs)
+        name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+        return apply(name, *args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
         """NumPy's methods, such as a.sum(0)."""
-        if name not in RULES:
-            raise AttributeError(f"{name} cannot be traced; use NumPy's functions on the value")
-        return lambda *arguments, **keywords: _apply(name, self, *arguments, **keywords)
+        if name not in RULES or name == "index":
+            raise Untraceable(f".{name} cannot be traced; use NumPy's functions on the value")
+        return lambda *arguments, **keywords: apply(name, self, *arguments, **keywords)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         """An array of traced elements, so that np.array([y[0], y[1]]) works."""
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        # SciPy's sparse matrices leave an operator to us when they see one object.
-        is_whole = self.ndim == 0 or caller.startswith("scipy.sparse")
-        if not is_whole and (caller.startswith("scipy") or self.size > MOST_UNPACKED):
-            raise TraceError(
-                "a traced value cannot become an array. Leave out np.asarray, join values with "
-                "np.stack, and take bilevel.logsumexp and its like in place of SciPy's"
-            )
-        elements = np.empty(() if is_whole else self.shape, object)
-        for index in np.ndindex(elements.shape):
-            elements[index] = self if is_whole else self[index]
+        caller = sys._getframe(1)
+        if (stand_in := _callers.stand_in(self, caller)) is not None:
+            return stand_in
+        if self.size > MOST_UNPACKED:
+            raise TraceError(_callers.NO_ARRAY)
+        array, elements = self.whole(), np.empty(self.shape, object)
+        for index in np.ndindex(self.shape):
+            elements[index] = array[index]
         return elements
 
     def __bool__(self) -> bool:
@@ -254,10 +137,18 @@ class Tracer:
         raise TraceError(self.graph.refusal)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        raise TraceError("a traced value cannot be changed; use np.where or np.concatenate")
+        if type(self) is not Tracer:
+            raise TraceError("this traced value cannot be changed; use np.where or np.concatenate")
+        new = lift(self, value)[1]
+        if isinstance(key, Tracer) and key.is_truth and new.size == 1:
+            chosen = key.whole().reshape(key.shape + (1,) * (self.ndim - key.ndim))
+            key, new = ..., np.where(chosen, new.reshape(()), self)
+        elif graph_of(key):
+            raise TraceError("traced indices cannot be assigned to; write np.where(it, new, old)")
+        _views.store(self, key, new != 0 if self.is_truth else new)
 
     def __getitem__(self, key: Any) -> Any:
-        return RULES["index"](self, key)
+        return apply("index", self, key)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -268,26 +159,105 @@ class Tracer:
         return (self[i] for i in range(len(self)))
 
     @property
-    def T(self) -> Any:
-        return RULES["transpose"](self)
+    def _typ(self) -> str:
+        return "dataframe" if _callers.asks_whether_to_defer(sys._getframe(1)) else ""
 
-    def reshape(self, *shape: Any) -> Any:
-        return RULES["reshape"](self, shape[0] if len(shape) == 1 else shape)
+    @property
+    def dtype(self) -> Any:
+        return np.dtype(bool if self.is_truth else float)
+
+    @property
+    def T(self) -> Any:
+        return apply("transpose", self)
+
+    def reshape(self, *shape: Any, **keywords: Any) -> Any:
+        return apply("reshape", self, shape[0] if len(shape) == 1 else shape, **keywords)
 
     def transpose(self, *axes: Any) -> Any:
-        return RULES["transpose"](self, axes[0] if len(axes) == 1 else axes or None)
+        return apply("transpose", self, *(axes if len(axes) < 2 else [axes]))
 
-    __add__, __radd__ = _operator("add"), _operator("add", True)
-    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", True)
-    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", True)
-    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", True)
-    __pow__, __rpow__ = _operator("power"), _operator("power", True)
-    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", True)
-    __and__ = __rand__ = _operator("logical_and")
-    __or__ = __ror__ = _operator("logical_or")
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("subtract")
+    __mul__, __rmul__, __imul__ = _operators("*")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
+    __pow__, __rpow__, __ipow__ = _operators("**")
+    __matmul__, __rmatmul__, __imatmul__ = _operators("matmul")
+    __and__, __rand__, __iand__ = _operators("logical_and")
+    __or__, __ror__, __ior__ = _operators("logical_or")
+    __xor__, __rxor__, __ixor__ = _operators("logical_xor")
     __neg__, __pos__ = _operator("negative"), _operator("positive")
     __abs__, __invert__ = _operator("absolute"), _operator("logical_not")
     __lt__, __le__ = _operator("less"), _operator("less_equal")
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
     __eq__, __ne__ = _operator("equal"), _operator("not_equal")
     __hash__ = object.__hash__
+
+
+def graph_of(value: Any) -> Graph | None:
+    """That of the first traced value in some nested arguments."""
+    if isinstance(value, Tracer):
+        return value.graph
+    if hasattr(value, "iloc") and hasattr(value, "axes") and np.any(value.dtypes == object):
+        value = value.to_numpy()  # such as pd.Series(traced)
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = list(value.flat)
+    if not isinstance(value, (list, tuple)):
+        return None
+    return next(filter(None, map(graph_of, value)), None)
+
+
+def lift_into(graph: Graph, value: Any) -> Tracer:
+    """A number, an array, a nested list or a traced value, as a plain array of this graph."""
+    if isinstance(value, Tracer):
+        if value.graph is not graph:
+            raise TraceError("this value was traced in an earlier call; compute it again")
+        return value.whole()
+    if np.ma.is_masked(value):
+        raise TraceError("this cannot be traced with a masked array; write its .filled(0)")
+    if hasattr(value, "tocsr") and value.ndim == 2:
+        return Tracer(graph, graph.capture(value), value.dtype == bool)
+    graph.has_tensors |= hasattr(value, "detach")
+    if not isinstance(value, (list, tuple)) or not graph_of(value):
+        value = array_of(value)
+    if not graph_of(value):
+        return Tracer(graph, graph.capture(value), value.dtype == bool)
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        return lift_into(graph, value.item())
+    return lift_into(graph, RULES["stack"]([lift_into(graph, item) for item in value]))
+
+
+def array_of(value: Any) -> Array:
+    """Anything like an array as one of NumPy's, which keeps its booleans."""
+    if hasattr(value, "toarray"):
+        return value.toarray()
+    if not hasattr(value, "iloc"):
+        return np.asarray(value.detach() if hasattr(value, "detach") else value)
+    kinds = {dtype.kind for dtype in (value.dtypes if value.ndim == 2 else [value.dtype])}
+    wanted = bool if kinds == {"b"} else float if len(kinds) > 1 and kinds <= set("biuf") else None
+    return np.ascontiguousarray(value.to_numpy(wanted))  # by rows, as mini-batches take them
+
+
+def graph_in(values: Any) -> Graph:
+    """As graph_of, where one of the values is traced."""
+    graph = graph_of(values)
+    assert graph
+    return graph
+
+
+def lift(*values: Any) -> list[Tracer]:
+    graph = graph_in(values)
+    return [lift_into(graph, value) for value in values]
+
+
+def op(name: str, *operands: Any) -> Tracer:
+    """An op of the library whose arguments are all values."""
+    first, *others = lift(*operands)
+    return first.build(name, *others)
+
+
+def like(result: Tracer, *operands: Tracer) -> Tracer:
+    """A result that is made of its operands' elements, and so is a mask if they all are."""
+    result.is_truth = all(a.is_truth for a in operands)
+    return result
