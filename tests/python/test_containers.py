@@ -40,7 +40,7 @@ bilevel.sigmoid(X @ v) - shuffled; bilevel.softmax(X @ w); bilevel.logsumexp(X @
 X.assign(d=y > 0, e=np.arange(5)) @ np.append(v, [1, 2]); X @ pd.Series(v, list("abc")); v[pd.Series([2, 0])]
 np.average(X @ v, weights=shuffled**2); np.concatenate([X @ v, shuffled]); (X @ w).T @ (X @ w); y < X @ v
 np.flip(X @ v) - shuffled; np.squeeze(X @ v) - shuffled; np.copy(X @ v) - shuffled; (X @ w > 0).any()
-(X @ v).copy() - shuffled; np.take(X @ v, [1, 0, 2, 3, 4]) - shuffled; (X @ w > -1).all(axis=1)
+(X @ v).copy() - shuffled; np.take(X @ v, [1, 0, 2, 3, 4], 0) - shuffled; (X @ w > -1).all(axis=1)
 """
 MASKED = """
 np.sum(v * hidden); (hidden * v).mean(); (v - hidden).mean(0); np.var(hidden + v); (v / hidden).max()

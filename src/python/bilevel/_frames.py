@@ -28,7 +28,7 @@ from ._library import TraceError
 from ._masked import NEUTRAL, skipping
 from ._tracer import Tracer, Untraceable, array_of, graph_in, graph_of, lift
 
-AXES = {0: 0, "index": 0, "rows": 0, 1: 1, "columns": 1, -1: -1, None: None}
+AXES: dict[Any, Any] = {0: 0, "index": 0, "rows": 0, 1: 1, "columns": 1, -1: -1, None: None}
 BY_POSITION = "head tail shift dropna reset_index to_frame squeeze take repeat".split()
 BY_LABELS = "sort_index reindex drop rename".split()
 ARITHMETIC = {"add": "add", "sub": "subtract", "mul": "multiply", "div": "divide", "pow": "power"}
@@ -218,7 +218,7 @@ def _reduced(name: str, a: Labelled, axis: Any = 0, *, ddof: int = 1) -> Any:
     axis = AXES[axis]
     if axis is None and a.ndim == 2:  # which pandas' versions read differently
         axis = 0 if np.ndim(getattr(_sample(), name)(axis=None)) else None
-    options = {"ddof": ddof} if name in ("var", "std") else {}
+    options: dict[str, Any] = {"ddof": ddof} if name in ("var", "std") else {}
     holes = None
     if a.holes is None:
         result = apply(name, a.bare(), axis, **options)

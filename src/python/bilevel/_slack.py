@@ -20,7 +20,7 @@ def _comparison(name: str, slack: Callable[[Array], Array]) -> Callable[..., Any
     return compare
 
 
-class Watched(np.ndarray[Any, Any]):
+class Watched(np.ndarray[Any, Any]):  # type: ignore[misc, unused-ignore]
     """Results stay watched, unless pandas or SciPy makes them."""
 
     slack: Array = None

@@ -83,7 +83,9 @@ class Solver:
         self.method = "auto"
         callbacks = self._callbacks = Callbacks()
         # A callback that the solver keeps must not refer to it, or neither would be freed.
-        self._has_raised = lambda *_: bool(callbacks.raised or problem._callbacks.raised)
+        self._has_raised: Callable[..., bool] = lambda *_: bool(
+            callbacks.raised or problem._callbacks.raised
+        )
         self._poll = callbacks.make("int(void *)", self._has_raised, 1)
         lib.bl_solver_set_poll(self._pointer, self._poll, ffi.NULL)
         if loader:
