@@ -80,13 +80,16 @@ HILBERT = 1 / (np.arange(3)[:, None] + np.arange(3) + 1e3)
         "np.sum(np.log(y) + np.sqrt(-1 - x))",
         "np.linalg.cholesky(np.diag(-1 - y * y)).sum()",
         "np.sum(np.exp(1000 * abs(y)))",
+        "np.exp(-110 - y @ y)",
+        "np.linalg.norm(1e-25 * y)",
+        "np.prod(1 / (9 + np.exp(A @ y)))",
         "np.sum(A.astype(np.float32) * y[0]) + y.astype(np.float32).sum()",
         "np.sum(A.astype(np.float16) * y[0])",
         "y.exp().sum()",
         "bilevel.cross_entropy(A * y, np.arange(50) % 3).mean() + bilevel.stop_gradient(y)[0]",
     ],
 )
-def test_rounding_ties_and_domains_are_no_differences(text, dtype):
+def test_rounding_underflow_ties_and_domains_are_no_differences(text, dtype):
     for seed in range(5):
         problem(eval(f"lambda x, y: {text}"), y0=np.full(3, seed / 7), dtype=dtype)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 import inspect
+import math
 import pickle
 import random
 import threading
@@ -171,11 +173,11 @@ class Trace:
         handles = substituted(self._graph, handles, twins)
         results = self._graph.run(handles) if handles else []
         pairs = [*zip(results, expected), *constants]
-        digits = self._graph.epsilon**AGREEMENT
-        found = [_difference(got, wanted, digits, 0, is_strict) for got, wanted in pairs]
+        differ = functools.partial(_difference, self._graph, is_strict)
+        found = [differ(got, wanted, 0) for got, wanted in pairs]
         if any(found[: len(handles)]):
             for i, errors in enumerate(rounding_errors(self._graph, handles, results)):
-                found[i] = found[i] and _difference(*pairs[i], digits, SAFETY * errors, is_strict)
+                found[i] = found[i] and differ(*pairs[i], SAFETY * errors)
         is_finite = all(np.isfinite(array).all() for array in [*results, *expected])
         return next(filter(None, found), ""), is_finite
 
@@ -189,13 +191,14 @@ class Trace:
         )
 
 
-def _difference(got: Array, wanted: Array, digits: float, errors: Array, is_strict: bool) -> str:
+def _difference(graph: Graph, is_strict: bool, got: Array, wanted: Array, errors: Array) -> str:
     if got.shape != wanted.shape and (got.size, wanted.size) != (1, 1):
         return f"the shape {wanted.shape} on plain numbers, but {got.shape} when traced"
     got, wanted, errors = np.ravel(got), np.ravel(wanted), np.ravel(errors)
     are_finite = np.isfinite(got) & np.isfinite(wanted)
     # One tolerance serves a whole array, as a few trials may miss an element's error.
-    tolerance = digits * np.max(abs(wanted), where=are_finite, initial=0)
+    tolerance = graph.epsilon**AGREEMENT * np.max(abs(wanted), where=are_finite, initial=0)
+    tolerance += math.sqrt(np.finfo(graph.dtype).tiny)  # below this, a square underflows
     tolerance += np.max(errors, where=np.isfinite(errors), initial=0)
     differs = are_finite & np.isfinite(errors) & (abs(got - wanted) > tolerance)
     if is_strict:
