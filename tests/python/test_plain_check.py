@@ -116,6 +116,21 @@ def test_it_runs_once_on_plain_numbers_and_leaves_all_as_it_was():
     problem(y0=lambda x: x + np.random.default_rng().normal(size=3))
 
 
+def test_a_run_on_plain_numbers_holds_no_value_far_larger_than_the_inputs():
+    def plain_runs(column, width):
+        calls = []
+
+        def f(x, y):
+            calls.append(isinstance(y, np.ndarray))
+            return np.tanh(column * y).mean()
+
+        problem(lambda x, y: y[0], f, y0=np.zeros(width), batch=8, dtype=np.float32)
+        return sum(calls)
+
+    assert plain_runs(np.ones((5000, 1)), 100) == 1
+    assert plain_runs(np.ones((5000, 1)), 5000) == 0
+
+
 def test_narrow_data_counts_as_its_numbers():
     pixels = np.array([3, 200], np.uint8)
     assert bilevel.evaluate(lambda p: np.log1p(p * p), pixels) == pytest.approx(np.log([10, 40001]))

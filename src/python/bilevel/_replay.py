@@ -17,7 +17,7 @@ EXACT = frozenset(
 JITTER = 64  # in units of rounding, to stand for the errors that add up within one op
 
 
-def _ancestry(graph: Graph, values: list[Handle]) -> list[Handle]:
+def ancestry(graph: Graph, values: list[Handle]) -> list[Handle]:
     """The values and all that they are made from, in the order of building."""
     needed = set(values)
     for handle in reversed(graph.recipes):
@@ -28,7 +28,7 @@ def _ancestry(graph: Graph, values: list[Handle]) -> list[Handle]:
 
 def substituted(graph: Graph, values: list[Handle], twins: dict[Handle, Handle]) -> list[Handle]:
     """The values with twins in place of some inputs. `twins` gains all that is built."""
-    for handle in _ancestry(graph, values):
+    for handle in ancestry(graph, values):
         name, arguments = graph.recipes[handle]
         if handle not in twins and any(isinstance(a, Handle) and a in twins for a in arguments):
             twins[handle] = graph.build(name, *_mapped(arguments, twins))
@@ -52,7 +52,7 @@ def _jittered(graph: Graph, values: list[Handle], seed: int, size: float) -> lis
             value = graph.build("mul", value, constant)
         return value
 
-    order, twins = _ancestry(graph, values), dict[Handle, Handle]()
+    order, twins = ancestry(graph, values), dict[Handle, Handle]()
     indices: set[Handle] = set()  # and the arithmetic on them, which must stay whole
     for handle in reversed(order):
         name, arguments = graph.recipes[handle]

@@ -21,7 +21,7 @@ from ._bounds import is_scipy_bounds
 from ._declarations import Penalty
 from ._graph import Graph, Handle
 from ._library import Array, Error, InputError, TraceError, lib
-from ._replay import rounding_errors, substituted
+from ._replay import ancestry, rounding_errors, substituted
 from ._slack import Watched, watched
 from ._tracer import Tracer, array_of, graph_of, lift_into
 from ._trees import Tree
@@ -30,6 +30,7 @@ Function = Callable[..., Any]
 AGREEMENT = 0.6  # of the digits, above which no estimate of the rounding errors is needed
 SAFETY = 8  # times that estimate
 PROX_STEP = 0.37  # any number that hides no factor
+MOST_ELEMENTS = 2**24  # of a value that outgrows the inputs, in a run on plain numbers
 _filters_lock = threading.RLock()
 
 
@@ -72,6 +73,14 @@ def _random_states(function: Function) -> bytes:
     return pickle.dumps([np.random.get_state(), random.getstate(), own])
 
 
+def _outgrows_memory(graph: Graph, parts: list[Any]) -> bool:
+    """A solver takes a large value a few rows at a time, where NumPy would hold all of it."""
+    values = ancestry(graph, [part.handle for part in parts if isinstance(part, Tracer)])
+    sizes = {value: math.prod(graph.shape(value)) for value in values}
+    inputs = sum(size for value, size in sizes.items() if not graph.recipes[value][1])
+    return max(sizes.values(), default=0) > max(inputs, MOST_ELEMENTS)
+
+
 @contextlib.contextmanager
 def _quiet_tensors() -> Iterator[None]:
     """NumPy 2 complains about PyTorch wherever a tensor meets an array."""
@@ -108,9 +117,8 @@ class Trace:
             raise TraceError(advice).with_traceback(error.__traceback__) from None
         self._changed = {old.handle for old, new in zip(values, given) if old.handle != new.handle}
         self._parts = [copy.copy(lift_into(graph, p)) if graph_of(p) else p for p in parts]
-        self._is_settled = self._is_start and (
-            not graph_of(parts) or states != _random_states(function)
-        )
+        is_drawn = self._is_start and (not graph_of(parts) or states != _random_states(function))
+        self._is_exempt = is_drawn or _outgrows_memory(graph, self._parts)
 
     def check(
         self, inputs: dict[Handle, Any], twins: dict[Handle, Handle], is_strict: bool = False
@@ -119,7 +127,7 @@ class Trace:
 
         It does not where either side fails or, unless `is_strict`, is not finite.
         """
-        if self._is_settled:
+        if self._is_exempt:
             return True
         with np.errstate(all="ignore"):
             expected = self._run_plain(inputs)
