@@ -106,7 +106,8 @@ def stand_in(value: Any, call: FrameType) -> Array:
         if pandas[-1] != "__init__":
             raise TraceError(_cannot_take("pandas"))
     sparse = _calls_within("scipy.sparse", call)
-    if sparse and sparse[-1] != "dot" and not sparse[-1].endswith("__") or "__init__" in sparse:
+    is_operator = bool(sparse) and (sparse[-1] == "dot" or sparse[-1].endswith("__"))
+    if sparse and (not is_operator or "__init__" in sparse):
         raise TraceError(_cannot_take("scipy.sparse"))
     if sparse or value.ndim == 0:  # a sparse matrix leaves an operator to one object
         whole = np.empty((), object)

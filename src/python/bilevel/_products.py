@@ -151,8 +151,7 @@ RULES.update(
         "linalg.trace": lambda a, *, offset=0: _trace(a, offset, -2, -1),
         "linalg.solve": lambda a, b: op("solve", a, b),
         "linalg.inv": lambda a: op("solve", a, np.eye(len(a))),
-        "linalg.slogdet": lambda a: Slogdet(
-            1.0, op("logdet", a)
-        ),  # which fails unless the sign is 1
+        # logdet fails unless the sign is 1.
+        "linalg.slogdet": lambda a: Slogdet(1.0, op("logdet", a)),
     }
 )

@@ -36,9 +36,8 @@ def _total(name: str) -> Callable[..., Any]:
     def reduce(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
         if dtype is None:
             return _reduce(name, a, axis, keepdims)
-        return _reduce(name, a.astype(dtype), axis, keepdims).astype(
-            bool if np.dtype(dtype) == bool else float
-        )
+        total = _reduce(name, a.astype(dtype), axis, keepdims)
+        return is_true(total) if np.dtype(dtype) == bool else total
 
     return reduce
 

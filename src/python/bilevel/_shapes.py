@@ -76,10 +76,8 @@ def _concatenate(arrays: Any, axis: int | None = 0) -> Tracer:
     if axis is None:
         parts, axis = [_reshape(part, -1) for part in parts], 0
     while len(parts) > 1:  # in pairs, so that no element is copied often
-        pairs = zip(parts[::2], parts[1::2])
-        parts = [like(a.build("concat", b, axis), a, b) for a, b in pairs] + parts[
-            len(parts) & ~1 :
-        ]
+        joined = [like(a.build("concat", b, axis), a, b) for a, b in zip(parts[::2], parts[1::2])]
+        parts = joined + parts[2 * len(joined) :]
     return parts[0]
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _callers, _data, _elementwise, _products, _reductions, _shapes, _trees  # noqa: F401
+from . import _callers, _data, _products, _reductions, _trees  # noqa: F401 (two register rules)
 from ._bounds import is_scipy_bounds
 from ._declarations import Penalty
 from ._graph import Graph, Handle
@@ -102,7 +102,7 @@ class Trace:
         self._graph, self._name, self._function = graph, name, function
         self._arguments = arguments
         self._is_start, self._is_constraint = name == "y0", name.endswith("constraints")
-        states = self._is_start and _random_states(function)
+        states = _random_states(function) if self._is_start else b""
         values = [value for _, value in _trees.leaves(arguments)]
         given = [copy.copy(value) for value in values]
         graph.refusal = ""
@@ -117,8 +117,9 @@ class Trace:
             raise TraceError(advice).with_traceback(error.__traceback__) from None
         self._changed = {old.handle for old, new in zip(values, given) if old.handle != new.handle}
         self._parts = [copy.copy(lift_into(graph, p)) if graph_of(p) else p for p in parts]
-        is_drawn = self._is_start and (not graph_of(parts) or states != _random_states(function))
-        self._is_exempt = is_drawn or _outgrows_memory(graph, self._parts)
+        # A second call of a start would draw from the user's generators again.
+        is_final = self._is_start and (not graph_of(parts) or states != _random_states(function))
+        self._is_exempt = is_final or _outgrows_memory(graph, self._parts)
 
     def check(
         self, inputs: dict[Handle, Any], twins: dict[Handle, Handle], is_strict: bool = False
