@@ -26,7 +26,7 @@ def _on(build: Callable[..., Any], *operands: Any) -> Array:
     """Frames and matrices count as plain arrays here, whether traced or not."""
     if graph_of(operands):
         return build(*lift(*operands))
-    graph = Graph()
+    graph = Graph(merges_arrays=False)  # hashing would take longer than one op
     return graph.run([build(*(lift_into(graph, one) for one in operands)).handle])[0][()]
 
 

@@ -24,12 +24,13 @@ class Graph:
     Traced values refer to their graph, so it refers to none: a cycle would keep its data alive.
     """
 
-    def __init__(self, dtype: Any = np.float64) -> None:
+    def __init__(self, dtype: Any = np.float64, merges_arrays: bool = True) -> None:
         if np.dtype(dtype) not in (np.float32, np.float64):
             raise InputError("dtype must be float32 or float64", "bad_option")
         kind = lib.BL_F32 if np.dtype(dtype) == np.float32 else lib.BL_F64
         self._own = ffi.gc(lib.bl_graph_create(kind), lib.bl_graph_destroy)
         self._copies: dict[int, Any] = {}  # by the thread that builds in one
+        self._merges_arrays = merges_arrays
         self._captured: dict[tuple[Any, ...], Handle] = {}
         self.dtype = np.dtype(dtype)
         self.epsilon = float(np.finfo(dtype).eps)  # of the coarsest numbers that were met
@@ -95,6 +96,8 @@ class Graph:
                 return self.build("scalar", float(data))
             if self.pointer is not self._own or np.isinf(data).any():
                 return self.build("constant", data.ndim, data.shape, doubles(data.astype(float)))
+        if not self._merges_arrays:
+            return self.data("an array", data)
         # Equal arrays become one, so that what they give is computed once.
         key = (data.shape, data.dtype, *(hashlib.sha1(part).digest() for part in parts))
         if key not in self._captured:
