@@ -24,13 +24,25 @@ static bl_value bind_sparse(loader *self, bl_graph *graph, const char *name, spa
     sparse_align(found, self->layout);
     self->is_outdated |= self->has_libsvm && (before.width != self->layout.width ||
                                               before.names_column_0 != self->layout.names_column_0);
-    self->has_libsvm |= found->labels != NULL;
+    self->has_libsvm |= found->lines != NULL;
     const int64_t count = found->starts[found->rows];
     const bl_value data = bl_sparse_data(graph, name, found->rows, found->width, count);
     bl_bind_csr(graph, data, found->starts, found->columns, BL_F64, found->values);
     self->data = fingerprint_add(self->data, found->starts, (size_t)found->rows * sizeof(int64_t));
     self->data = fingerprint_add(self->data, found->columns, (size_t)count * sizeof(int32_t));
     self->data = fingerprint_add(self->data, found->values, (size_t)count * sizeof(double));
+    return data;
+}
+
+static bl_value bind_labels(loader *self, bl_graph *graph, const char *name,
+                            const sparse_file *found)
+{
+    double *labels = allocate((size_t)found->rows, sizeof *labels);
+    for (int64_t row = 0; row < found->rows; row++)
+        labels[row] = strtod(found->labels.items[row], NULL);
+    const bl_value data =
+        bind_numbers(self, graph, name, &(number_file){1, {found->rows}, found->rows, labels});
+    free(labels);
     return data;
 }
 
@@ -77,8 +89,7 @@ const char *load_data(bl_graph *graph, const char *name, const char *path, bl_va
     const bool is_read = is_sparse ? sparse_read(&sparse, whole, encoding)
                                    : numbers_read(&dense, whole, name, encoding, header);
     if (is_read && wants_labels)
-        *data = bind_numbers(self, graph, name,
-                             &(number_file){1, {sparse.rows}, sparse.rows, sparse.labels});
+        *data = bind_labels(self, graph, name, &sparse);
     else if (is_read)
         *data = is_sparse ? bind_sparse(self, graph, name, &sparse)
                           : bind_numbers(self, graph, name, &dense);
