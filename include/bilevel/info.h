@@ -8,7 +8,7 @@ extern "C" {
 
 /* The version of these headers. BL_VERSION is one number to compare: 200 for 0.2.0. */
 #define BL_VERSION_MAJOR 0
-#define BL_VERSION_MINOR 2
+#define BL_VERSION_MINOR 3
 #define BL_VERSION_PATCH 0
 #define BL_VERSION (BL_VERSION_MAJOR * 10000 + BL_VERSION_MINOR * 100 + BL_VERSION_PATCH)
 

@@ -185,6 +185,14 @@ TEST(one_set_may_hold_its_labels_in_its_last_column)
     }
 }
 
+TEST(labels_of_64_bits_stay_apart)
+{
+    const int64_t first = INT64_C(1) << 60;
+    save("x.npy", features);
+    save("y.npy", (npy_array){NPY_INT64, false, 1, {3}, (int64_t[]){first, first + 1, first}, 24});
+    assert_reads_as_plain("x.npy", "y.npy");
+}
+
 TEST(byte_strings_have_one_encoding)
 {
     save("x.npy", features);
@@ -204,6 +212,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_member_may_have_a_colon_in_its_name),
         scratch_test(one_set_may_hold_its_labels_in_its_last_column),
+        scratch_test(labels_of_64_bits_stay_apart),
         scratch_test(byte_strings_have_one_encoding),
         scratch_test(types_and_orders_read_alike),
         scratch_test(labels_come_in_every_usual_form),

@@ -75,6 +75,28 @@ static void samples_with_the_default_K_resume_as_they_began(void **state)
     }
 }
 
+#define COLOURS                                                                                \
+    "clean --train samples/labels/colours-train.csv --valid samples/labels/colours-valid.csv " \
+    "--method bda --iters 5"
+
+/* Both are after two steps. Version 2 numbered the categories as they came, and 3 sorts them. */
+TEST(samples_of_a_table_with_categories_resume)
+{
+    json_t *whole = run_for_json(COLOURS);
+    assert_int_equal(mkdir("old", 0700), 0);
+    for (int version = 2; version <= 3; version++) {
+        copy_file(version == 2 ? "samples/colours-2.npz" : "samples/colours-3.npz",
+                  "old/bda-K50.npz");
+        const outcome *run = run_bilevel(COLOURS " --out old --resume --json");
+        assert_contains(run->err, "resumes from iteration 2");
+        assert_int_equal(strstr(run->err, "by other rules") != NULL, version == 2);
+        json_t *resumed = parse_lines(run->out);
+        assert_near(figure(resumed, 0, "F"), figure(whole, 0, "F"), 1e-4);
+        json_decref(resumed);
+    }
+    json_decref(whole);
+}
+
 #define FEWSHOT                                                            \
     "fewshot --data drawings --ways 3 --iters 2 --episodes 3 --dtype f64 " \
     "--method bda,maml,reptile --out run"
@@ -242,6 +264,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(the_stored_sample_of_version_1_resumes),
         scratch_test(samples_with_the_default_K_resume_as_they_began),
+        scratch_test(samples_of_a_table_with_categories_resume),
         scratch_test(few_shot_checkpoints_of_version_1_keep_their_recipe),
         scratch_test(other_settings_are_refused_by_name),
         scratch_test(data_is_known_by_its_content),

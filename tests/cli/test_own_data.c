@@ -111,8 +111,9 @@ static void flagged_images_are_shown(void **state)
     (void)state;
     const char *header = "label,pixel1,pixel2,pixel3,pixel4\n";
     const char *rows = "0,9,9,0,0\n1,0,0,9,9\n0,8,9,1,0\n1,0,1,9,8\n0,9,7,0,2\n1,2,0,7,9\n";
-    char *valid = format_text("%s%s", header, rows);
-    char *train = format_text("%s1,9,8,0,0\n%s", valid, rows);
+    char *valid = format_text("%s0,8,8,0,1\n1,1,0,8,8\n0,7,9,1,1\n1,0,2,9,7\n", header);
+    char *train =
+        format_text("%s%s1,9,8,0,0\n0,8,7,2,0\n1,1,1,9,9\n0,9,9,1,2\n1,2,1,8,7\n", header, rows);
     write_text("train.csv", train);
     write_text("valid.csv", valid);
     assert_int_equal(run_bilevel(CLEAN " --out run")->status, 0);
@@ -194,6 +195,81 @@ TEST(the_table_comes_back_with_verdicts_and_can_be_read_again)
     }
 }
 
+/* Sixty rows of two plain classes, of which the first has the wrong label. */
+static void write_two_classes(const char *header, const char *more, const char *const labels[2])
+{
+    FILE *file = or_exit(fopen("train.csv", "w"));
+    fputs(header, file);
+    for (int i = 0; i < 60; i++)
+        fprintf(file, "%d.%02d,%s%s\n", i % 2 ? -2 : 2, i, more, labels[i % 2 || i == 0]);
+    fclose(file);
+}
+
+TEST(a_column_of_the_users_own_is_never_replaced)
+{
+    write_two_classes("size,label_weight,kind\n", "70,", (const char *[]){"cat", "dog"});
+    assert_contains(run_bilevel("clean --train train.csv --out run")->out, "flags 1 of 60");
+    assert_contains(run_bilevel("clean --train run/verdicts.csv --out again")->out, "flags 1 of");
+    for (int i = 0; i < 2; i++) {
+        char *text = read_file(i ? "again/verdicts.csv" : "run/verdicts.csv");
+        assert_contains(text, "\"size\",\"label_weight\",\"kind\",label_weight_2,label_flagged_2,"
+                              "label_suggested_2\n2.00,70,");
+        free(text);
+    }
+}
+
+TEST(codes_and_long_identifiers_stay_two_classes)
+{
+    const char *const labels[][2] = {{"250.1", "250.10"}, {"9007199254740992", "9007199254740993"}};
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        write_two_classes("size,label\n", "", labels[i]);
+        assert_contains(run_bilevel("clean --train train.csv --out run")->out, "flags 1 of 60");
+        char *text = read_file("run/weights.csv");
+        char *first_row = format_text("\n1,\"%s\",0.", labels[i][1]);
+        assert_contains(text, first_row);
+        free(first_row);
+        free(text);
+
+        FILE *file = or_exit(fopen("train.svm", "w"));
+        for (int row = 0; row < 60; row++)
+            fprintf(file, "%s %d:1.%02d\n", labels[i][row % 2 || row == 0], 1 + row % 2, row);
+        fclose(file);
+        assert_contains(run_bilevel("clean --train train.svm")->out, "flags 1 of 60");
+    }
+}
+
+TEST(copies_that_disagree_are_listed)
+{
+    write_two_classes("size,kind\n", "", (const char *[]){"cat", "dog"});
+    write_text("valid.csv", "size,kind\n2.00,cat\n-2.5,dog\n");
+    const outcome *run = run_bilevel(CLEAN);
+    assert_contains(run->out, "Copies whose labels disagree");
+    assert_contains(run->out, "1 of --valid");
+}
+
+static void write_filed_rows(const char *path, int rows, int wrong)
+{
+    generator source = generator_from((uint64_t)rows);
+    FILE *file = or_exit(fopen(path, "w"));
+    fputs("size,folder,kind\n", file);
+    for (int i = 0; i < rows; i++) {
+        const int label = (i + (i < wrong)) % 2;
+        fprintf(file, "%.4f,in/%d,%d\n", 3 * (i % 2) + draw_signed(&source), label, label);
+    }
+    fclose(file);
+}
+
+TEST(a_leaking_column_is_named_and_left_out_by_every_method)
+{
+    write_filed_rows("train.csv", ROWS, WRONG);
+    write_filed_rows("valid.csv", 40, 0);
+    for (int i = 0; i < 2; i++) {
+        const outcome *run = run_bilevel(i ? CLEAN " --out run --method rhg" : CLEAN " --out run");
+        assert_contains(run->err, "doubt them: folder");
+        assert_true(flags_f1("run/weights.csv") > 98);
+    }
+}
+
 TEST(a_numeric_target_is_refused)
 {
     FILE *file = or_exit(fopen("train.csv", "w"));
@@ -217,6 +293,10 @@ int main(void)
         scratch_test(no_trusted_set_is_needed),
         scratch_test(a_checkpoint_of_bda_resumes_without_naming_the_method),
         scratch_test(the_table_comes_back_with_verdicts_and_can_be_read_again),
+        scratch_test(a_column_of_the_users_own_is_never_replaced),
+        scratch_test(codes_and_long_identifiers_stay_two_classes),
+        scratch_test(copies_that_disagree_are_listed),
+        scratch_test(a_leaking_column_is_named_and_left_out_by_every_method),
         scratch_test(a_numeric_target_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

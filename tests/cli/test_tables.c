@@ -108,7 +108,7 @@ static void each_kind_of_column_is_handled_and_noted(void **state)
     assert_near(feature(&data, 1, 0), 4, 1e-5);
     assert_near(feature(&data, 2, 0), 4, 1e-5);
     for (int row = 0; row < 6; row++)
-        assert_near(feature(&data, row, 1), row % 2 == 0, 1e-5);
+        assert_near(feature(&data, row, 2), row % 2 == 0, 1e-5);
     assert_noted(&data, "empty cells filled with the mean: size");
     assert_noted(&data, "read as categories: colour");
     assert_noted(&data, "left out as identifiers: customer_id");

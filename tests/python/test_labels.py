@@ -36,8 +36,8 @@ def test_a_frame_with_categories_gaps_and_names():
     frame.loc[3, "up"], frame.loc[4, "up"] = -9999, None
     found = bilevel.find_wrong_labels(frame, "kind")
     assert (found.flagged == wrong).all()
-    assert "free text: name" in found.notes[0]
-    assert "-9999 in column up" in found.notes[1]
+    assert "left out as identifiers or free text: name" in found.notes
+    assert "-9999 in up" in found.notes[-1]
     assert bilevel.find_wrong_labels(frame[["side"]], X[:, 0] > 0).accuracy == pytest.approx(1)
 
 
@@ -60,3 +60,41 @@ def test_noise_warns_and_faults_are_named():
     ]:
         with pytest.raises(bilevel.InputError, match=cause):
             bilevel.find_wrong_labels(X, labels)
+
+
+@pytest.mark.parametrize("kind", [bool, int, float])
+def test_a_mask_of_any_type_trusts_its_rows(kind):
+    X, _, y, wrong = squares(200)
+    mask = (np.arange(200) >= 100).astype(kind)
+    found = bilevel.find_wrong_labels(X, y, trusted=mask)
+    assert (found.flagged == (wrong & (mask == 0))).all()
+    with pytest.raises(bilevel.InputError, match="mask of 199 rows"):
+        bilevel.find_wrong_labels(X, y, trusted=mask[1:])
+
+
+def test_an_index_that_may_be_positions_is_refused():
+    pd = pytest.importorskip("pandas")
+    X, _, y, _ = squares(200)
+    frame = pd.DataFrame(X).iloc[::-1]
+    with pytest.raises(bilevel.InputError, match="positions, or labels"):
+        bilevel.find_wrong_labels(frame, y, trusted=frame.index[:20])
+
+
+def test_text_identifiers_and_old_verdicts_change_nothing():
+    pd = pytest.importorskip("pandas")
+    X, _, y, _ = squares(200)
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    first = bilevel.find_wrong_labels(frame, y)
+    messy = frame.assign(a=frame.a.map(repr), id=range(200), label_weight=first.weight)
+    assert (bilevel.find_wrong_labels(messy, y).weight == first.weight).all()
+
+
+def test_long_identifiers_stay_apart_and_copies_are_named():
+    X, _, y, wrong = squares(200)
+    labels = 2**60 + (y == "odd")
+    rows = np.r_[:200, 5, 6]
+    found = bilevel.find_wrong_labels(X[rows], np.r_[labels, labels[5], labels[7]])
+    assert list(found.classes) == [2**60, 2**60 + 1]
+    assert (found.flagged == np.r_[wrong, False, True]).all()
+    assert (found.original == rows).all()
+    assert list(np.flatnonzero(found.disputed)) == [6, 201]

@@ -347,8 +347,8 @@ def with_a_frame():
 def test_a_call_frees_its_data_without_the_collector(call, monkeypatch):
     graphs, create = [], bilevel._graph.Graph.__init__
 
-    def watch(graph, *arguments):
-        create(graph, *arguments)
+    def watch(graph, *arguments, **keywords):
+        create(graph, *arguments, **keywords)
         graphs.append(weakref.ref(graph.pointer))
 
     call()  # imports leave cycles of their own
