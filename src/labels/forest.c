@@ -42,8 +42,12 @@ static void find_cuts(const forest_model *self, binned_sample *sample)
         for (int64_t i = 0; i < count; i++)
             sorted[i] = self->numbers[i * sample->width + j];
         sort_numbers(sorted, count);
-        for (int bin = 0; bin < TREE_BINS; bin++)
-            sample->cuts[j * TREE_BINS + bin] = sorted[bin * count / TREE_BINS];
+        for (int64_t bin = 0, next = 0; bin < TREE_BINS; bin++) {
+            const double last = sorted[bin * count / TREE_BINS];
+            while (next < count - 1 && sorted[next] <= last)
+                next++;
+            sample->cuts[j * TREE_BINS + bin] = (last + sorted[next]) / 2;
+        }
     }
 }
 

@@ -41,6 +41,8 @@ typedef struct noise_model {
     int64_t rows;   /* in the sample, and in each chunk after it */
     double *scores; /* by model, row and class */
     double *numbers, *shares, *sizes;
+    double *overlaps, *doubts; /* of each two classes, if they are more than two */
+    double most_doubt;
     int32_t *given;
     const hypothesis *assumed;
 
@@ -104,6 +106,21 @@ static bl_value squares_of(bl_graph *g, double weight, bl_value a)
     return bl_scale(g, weight, bl_dot(g, a, a));
 }
 
+/* One blend cannot be sharp between some classes and soft between others. So two that seem to
+ * overlap may pull their logits together, for free. */
+static bl_value pull_together(noise_model *self, bl_value logits)
+{
+    bl_graph *g = self->graph;
+    const int64_t square[] = {self->from->classes, self->from->classes};
+    const bl_value most = bl_scale(g, 2.5, bl_constant(g, 2, square, self->doubts));
+    const bl_value pulls =
+        bl_upper(g, "pulls", bl_mul(g, most, bl_constant(g, 2, square, self->overlaps)));
+    bl_set_bounds(g, pulls, bl_scalar(g, 0), most);
+    const bl_value both = bl_scale(g, 0.1, bl_add(g, pulls, bl_transpose(g, pulls)));
+    const bl_value shifts = bl_sub(g, both, bl_diag(g, bl_sum_along(g, both, 1)));
+    return bl_add(g, logits, bl_matmul(g, logits, shifts));
+}
+
 /* Declares p, and returns the cost of its parameters under their priors. */
 static bl_value declare_beliefs(noise_model *self, int32_t *barred)
 {
@@ -129,6 +146,8 @@ static bl_value declare_beliefs(noise_model *self, int32_t *barred)
         logits = bl_add(g, logits, bl_matmul(g, logits, bl_scale(g, 0.2, mixing)));
         cost = bl_add(g, cost, squares_of(g, 0.5, mixing));
     }
+    if (self->most_doubt > 0)
+        logits = pull_together(self, logits);
     /* Held tightly, or a border would drift through a gap between classes, up to a wrong label. */
     if (classes <= MOST_CONFUSED_CLASSES) {
         const bl_value bias = bl_upper(g, "bias", bl_full(g, 1, &classes, 0));
@@ -187,7 +206,7 @@ static void declare(noise_model *self, int32_t *barred)
                       bl_square(g, bl_lower(g, "y", bl_scalar(g, 0))));
 }
 
-/* T starts from how often the likeliest class meets each label. */
+/* T starts from how often the likeliest class meets each label, but for what overlaps explain. */
 static bl_status start_confusion(noise_model *self, double *counts)
 {
     const int32_t classes = self->from->classes;
@@ -207,6 +226,8 @@ static bl_status start_confusion(noise_model *self, double *counts)
         for (int32_t c = 0; c < classes; c++) {
             const double odds = fmin((row[c] + 0.5) / (right + 0.5 / usual), 0.8);
             row[c] = c == truth ? 0 : log(odds / (1 - odds) / usual);
+            if (self->overlaps && row[c] > 0)
+                row[c] *= 1 - self->overlaps[truth * classes + c];
         }
     }
     TRY(evidence_check(self->from, self->solver,
@@ -271,8 +292,15 @@ static void release_fit(noise_model *self)
 /* Leaves the fit of the likelier hypothesis. */
 static bl_status fit_both(noise_model *self, verdicts *found)
 {
-    const double plateau = plateau_of(self->scores, self->count, self->rows, self->from->classes,
-                                      self->numbers, self->sizes);
+    const even_chances even = {self->rows, self->from->classes, self->numbers};
+    chances_even_out(&even, self->scores, self->count, self->sizes);
+    if (self->overlaps && !overlaps_of(&even, self->given, self->overlaps))
+        return fail_memory(&self->from->failure);
+    for (int64_t at = 0; self->overlaps && at < (int64_t)even.classes * even.classes; at++) {
+        self->doubts[at] = fmin(fmax(5 * (self->overlaps[at] - 0.1), 0), 1);
+        self->most_doubt = fmax(self->most_doubt, self->doubts[at]);
+    }
+    const double plateau = fmin(plateau_of(&even, self->numbers), 1 - self->most_doubt);
     noise_model rival = *self;
     bl_status status = fit(self, &overlapping, found);
     if (status >= 0)
@@ -323,15 +351,20 @@ bl_status noise_judge(evidence *from, predictor *const *models, int count, verdi
                         allocate_zeroed(rows, sizeof(double)),
                         allocate_zeroed(classes, sizeof(double)),
                         .given = allocate_zeroed(rows, sizeof(int32_t))};
+    const bool has_pairs = has_matrix && classes > 2;
+    self.overlaps = has_pairs ? allocate_zeroed(2 * classes * classes, sizeof(double)) : NULL;
+    self.doubts = self.overlaps ? self.overlaps + classes * classes : NULL;
     found->weights = allocate_zeroed(from->rows.count, sizeof *found->weights);
     found->suggestions = allocate_zeroed(from->rows.count, sizeof *found->suggestions);
     found->confusion = has_matrix ? allocate_zeroed(classes * classes, sizeof(double)) : NULL;
     const bool has_room = self.numbers && self.shares && self.sizes && self.given && self.scores &&
-                          found->weights && found->suggestions && (found->confusion || !has_matrix);
+                          found->weights && found->suggestions &&
+                          (found->confusion || !has_matrix) && (self.overlaps || !has_pairs);
     const bl_status status = has_room ? fit_and_judge(&self, found) : fail_memory(&from->failure);
     release_fit(&self);
     free(self.scores);
     free(self.given);
+    free(self.overlaps);
     free(self.sizes);
     free(self.shares);
     free(self.numbers);

@@ -1,9 +1,10 @@
-/* Compares the quartiles of the margin by which each row's likeliest class leads the next. */
+/* Compares the quartiles of the margin by which each row's likeliest class leads another. */
 #include "labels/plateau.h"
 
 #include "labels/verdicts.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The ratios at which a plateau begins and is whole. Overlapping normal classes give 0.3. */
@@ -18,15 +19,15 @@ static void normalise(double *row, int32_t classes)
         row[c] /= total;
 }
 
-double plateau_of(const double *logits, int models, int64_t rows, int32_t classes, double *room,
-                  double *usual)
+void chances_even_out(const even_chances *self, const double *logits, int models, double *room)
 {
-    const int64_t size = rows * classes;
-    memset(room, 0, (size_t)size * sizeof *room);
-    memset(usual, 0, (size_t)classes * sizeof *usual);
+    const int32_t classes = self->classes;
+    const int64_t size = self->rows * classes;
+    double *chances = memset(self->chances, 0, (size_t)size * sizeof *chances);
+    double *usual = memset(room, 0, (size_t)classes * sizeof *usual);
     for (int64_t at = 0; at < models * size; at++)
-        room[at % size] += logits[at] / models;
-    for (double *row = room; row < room + size; row += classes) {
+        chances[at % size] += logits[at] / models;
+    for (double *row = chances; row < chances + size; row += classes) {
         const double most = row[likeliest(row, classes, -1)];
         for (int32_t c = 0; c < classes; c++)
             row[c] = exp(row[c] - most);
@@ -34,16 +35,70 @@ double plateau_of(const double *logits, int models, int64_t rows, int32_t classe
         for (int32_t c = 0; c < classes; c++)
             usual[c] += row[c];
     }
-    for (int64_t i = 0; i < rows; i++) {
-        /* A class's size alone gives no margin. */
-        double *row = room + i * classes;
+    for (double *row = chances; row < chances + size; row += classes) {
         for (int32_t c = 0; c < classes; c++)
             row[c] /= usual[c] + 1e-300;
         normalise(row, classes);
-        const int32_t best = likeliest(row, classes, -1);
-        room[i] = row[best] - row[likeliest(row, classes, best)];
     }
-    sort_numbers(room, rows);
-    const double ratio = room[rows / 4] / (room[3 * rows / 4] + 1e-300);
+}
+
+static double plateau_among(double *margins, int64_t count)
+{
+    sort_numbers(margins, count);
+    const double ratio = margins[count / 4] / (margins[3 * count / 4] + 1e-300);
     return fmin(fmax((ratio - ratios[0]) / (ratios[1] - ratios[0]), 0), 1);
+}
+
+double plateau_of(const even_chances *self, double *room)
+{
+    for (int64_t i = 0; i < self->rows; i++) {
+        const double *row = self->chances + i * self->classes;
+        const int32_t best = likeliest(row, self->classes, -1);
+        room[i] = row[best] - row[likeliest(row, self->classes, best)];
+    }
+    return plateau_among(room, self->rows);
+}
+
+/* Among the rows that are likeliest in one of the two. */
+static double plateau_between(const even_chances *self, const int32_t *best, int32_t a, int32_t b,
+                              double *room)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < self->rows; i++)
+        if (best[i] == a || best[i] == b)
+            room[count++] =
+                fabs(self->chances[i * self->classes + a] - self->chances[i * self->classes + b]);
+    return plateau_among(room, count);
+}
+
+/* The share of a's rows taken for b, among those taken for either. */
+static double share_taken(const double *taken, int32_t classes, int32_t a, int32_t b)
+{
+    const double *row = taken + (int64_t)a * classes;
+    return row[b] / (row[a] + row[b] + 1e-300);
+}
+
+bool overlaps_of(const even_chances *self, const int32_t *labels, double *overlaps)
+{
+    const int32_t classes = self->classes;
+    int32_t *best = allocate_zeroed(self->rows, sizeof *best);
+    double *taken = allocate_zeroed((int64_t)classes * classes, sizeof *taken);
+    double *room = allocate_zeroed(self->rows, sizeof *room);
+    const bool has_room = best && taken && room;
+    for (int64_t i = 0; has_room && i < self->rows; i++) {
+        best[i] = likeliest(self->chances + i * classes, classes, -1);
+        taken[labels[i] * classes + best[i]]++;
+    }
+    for (int32_t a = 0; has_room && a < classes; a++)
+        for (int32_t b = 0; b < a; b++) {
+            const double both_ways =
+                fmin(share_taken(taken, classes, a, b), share_taken(taken, classes, b, a));
+            if (both_ways > 0)
+                overlaps[a * classes + b] = overlaps[b * classes + a] =
+                    fmin(2 * both_ways, 1) * (1 - plateau_between(self, best, a, b, room));
+        }
+    free(best);
+    free(taken);
+    free(room);
+    return has_room;
 }

@@ -104,6 +104,18 @@ static int32_t partition(const uint8_t *bins, int bin, int32_t *rows, int32_t co
     return left;
 }
 
+/* A cut at the edge of the rows on one side would send their held-out neighbours to the other. */
+static double middle_of_gap(const binned_sample *sample, int64_t column, int bin,
+                            const int32_t *rows, int32_t count)
+{
+    const uint8_t *bins = sample->bins + column * sample->count;
+    int next = TREE_BINS;
+    for (int32_t i = 0; i < count; i++)
+        next = bins[rows[i]] > bin && bins[rows[i]] < next ? bins[rows[i]] : next;
+    const double *cuts = sample->cuts + column * TREE_BINS;
+    return (cuts[bin] + cuts[next - 1]) / 2;
+}
+
 static void branch_out(tree *self, grower *with, int32_t *all_rows)
 {
     const binned_sample *sample = with->sample;
@@ -129,7 +141,7 @@ static void branch_out(tree *self, grower *with, int32_t *all_rows)
                                                        best.bin, rows, count);
         self->nodes[node_count] = (tree_node){.first = node->first, .end = middle};
         self->nodes[node_count + 1] = (tree_node){.first = middle, .end = node->end};
-        *node = (tree_node){sample->cuts[(int64_t)best.column * TREE_BINS + best.bin], best.column,
+        *node = (tree_node){middle_of_gap(sample, best.column, best.bin, rows, count), best.column,
                             node_count, 0};
         node_count += 2;
     }

@@ -14,7 +14,7 @@ typedef struct binned_sample {
     int32_t classes;
     int32_t *labels;
     uint8_t *bins; /* by column */
-    double *cuts;  /* by column, TREE_BINS each: the largest value in a bin */
+    double *cuts;  /* by column, TREE_BINS each: where a bin ends */
     double *odds;  /* of each column to be tried, summed up to it */
 } binned_sample;
 

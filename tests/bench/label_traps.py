@@ -4,6 +4,7 @@ Usage: label_traps.py [SEED...], with the package on PYTHONPATH.
 It needs scikit-learn, pandas and Debian's dataset-fashion-mnist.
 """
 
+import itertools
 import sys
 import warnings
 from collections.abc import Callable
@@ -57,11 +58,13 @@ def f1_of(kind: Table, trap: Trap, seed: int) -> float:
     return float(200 * (flags & is_wrong).sum() / (flags.sum() + is_wrong.sum()))
 
 
-def false_alarms(shift: float, seed: int) -> float:
-    """The percentage flagged of 1,000 right labels, of two normal classes whose means differ so."""
+def false_alarms(classes: int, shift: float, seed: int) -> float:
+    """The percentage flagged of 1,000 right labels of normal classes. The means of the first two
+    differ by the shift, and the others lie far off."""
     random = np.random.default_rng(seed)
-    labels = random.random(1000) < 0.5
-    features = random.normal(size=(1000, 4)) + np.outer(labels, [shift, 0, 0, 0])
+    labels = random.integers(classes, size=1000)
+    means = np.diag([0, shift, 6, 6])
+    features = random.normal(size=(1000, 4)) + means[labels]
     return float(100 * bilevel.find_wrong_labels(features, labels).flagged.mean())
 
 
@@ -71,11 +74,10 @@ def main(seeds: list[int]) -> None:
     for name, kind in TABLES.items():
         scores = (np.mean([f1_of(kind, trap, seed) for seed in seeds]) for trap in TRAPS)
         print(f"{name:18}", *(f"{score:12.1f}" for score in scores), flush=True)
-    for shift in 0.5, 1, 2:
-        most = max(false_alarms(shift, seed) for seed in range(50))
-        print(
-            f"Of clean classes {shift} deviations apart, at most {most:.1f}% is flagged in 50 seeds."
-        )
+    print("Most flagged of clean rows, in 50 seeds:")
+    for classes, shift in itertools.product([2, 4], [0.5, 1, 2]):
+        most = max(false_alarms(classes, shift, seed) for seed in range(50))
+        print(f"{classes} classes, two of them {shift} deviations apart: {most:.1f}%", flush=True)
 
 
 if __name__ == "__main__":

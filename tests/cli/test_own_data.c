@@ -225,7 +225,7 @@ TEST(codes_and_long_identifiers_stay_two_classes)
         write_two_classes("size,label\n", "", labels[i]);
         assert_contains(run_bilevel("clean --train train.csv --out run")->out, "flags 1 of 60");
         char *text = read_file("run/weights.csv");
-        char *first_row = format_text("\n1,\"%s\",0.", labels[i][1]);
+        char *first_row = format_text("\n1,%s,0.", labels[i][1]);
         assert_contains(text, first_row);
         free(first_row);
         free(text);
@@ -240,8 +240,15 @@ TEST(codes_and_long_identifiers_stay_two_classes)
 
 TEST(copies_that_disagree_are_listed)
 {
-    write_two_classes("size,kind\n", "", (const char *[]){"cat", "dog"});
-    write_text("valid.csv", "size,kind\n2.00,cat\n-2.5,dog\n");
+    generator source = generator_from(1);
+    FILE *file = or_exit(fopen("train.csv", "w"));
+    fputs("size,age,kind\n3.0123,0.0456,cat\n", file);
+    for (int i = 1; i < 60; i++) {
+        const double size = 3 * (i % 2) + draw_signed(&source);
+        fprintf(file, "%.4f,%.4f,%s\n", size, draw_signed(&source), i % 2 ? "dog" : "cat");
+    }
+    fclose(file);
+    write_text("valid.csv", "size,age,kind\n3.0123,0.0456,dog\n0.1,0.2,cat\n");
     const outcome *run = run_bilevel(CLEAN);
     assert_contains(run->out, "Copies whose labels disagree");
     assert_contains(run->out, "1 of --valid");

@@ -134,6 +134,19 @@ TEST(clean_classes_that_overlap_get_few_flags)
     }
 }
 
+TEST(two_clean_classes_that_overlap_beside_a_plain_one_get_few_flags)
+{
+    for (int seed = 0; seed < 6; seed++) {
+        drawn rows = draw(0.5F * (float)(seed % 3), 0, (uint64_t)seed);
+        for (int i = 2; i < ROWS; i += 3)
+            rows.features[i][LAST] += 8;
+        bl_audit *audit = audit_of(&rows);
+        assert_in_range(count_misses(audit, &rows), 0, 3 * ROWS / 100 - 1);
+        assert_false(bl_audit_is_leak(audit, LAST));
+        bl_audit_destroy(audit);
+    }
+}
+
 TEST(the_order_of_the_rows_changes_no_bit)
 {
     drawn rows = draw(3, PERIOD, 2);
@@ -178,6 +191,7 @@ int main(void)
         cmocka_unit_test(
             a_column_is_left_out_if_it_follows_the_labels_and_kept_if_it_follows_the_truth),
         cmocka_unit_test(clean_classes_that_overlap_get_few_flags),
+        cmocka_unit_test(two_clean_classes_that_overlap_beside_a_plain_one_get_few_flags),
         cmocka_unit_test(the_order_of_the_rows_changes_no_bit),
         cmocka_unit_test(hundreds_of_small_classes_are_judged),
     };

@@ -64,11 +64,13 @@ def test_noise_warns_and_faults_are_named():
 
 @pytest.mark.parametrize("kind", [bool, int, float])
 def test_a_mask_of_any_type_trusts_its_rows(kind):
-    X, _, y, wrong = squares(200)
-    mask = (np.arange(200) >= 100).astype(kind)
+    X, truth, y, wrong = squares()
+    mask = (np.arange(500) >= 400).astype(kind)
+    y[400:] = truth[400:]
     found = bilevel.find_wrong_labels(X, y, trusted=mask)
     assert (found.flagged == (wrong & (mask == 0))).all()
-    with pytest.raises(bilevel.InputError, match="mask of 199 rows"):
+    assert (found.weight[400:] == 1).all()
+    with pytest.raises(bilevel.InputError, match="mask of 499 rows"):
         bilevel.find_wrong_labels(X, y, trusted=mask[1:])
 
 
