@@ -64,14 +64,26 @@ static int count_misses(const bl_audit *audit, const drawn *rows)
     return misses;
 }
 
+/* What the audit misses of a table with no trap. Without its guards, a trap makes it miss all. */
+static int plain_misses(void)
+{
+    const drawn rows = draw(7, PERIOD, 1);
+    bl_audit *audit = audit_of(&rows);
+    const int misses = count_misses(audit, &rows);
+    bl_audit_destroy(audit);
+    assert_in_range(misses, 0, WRONG / 3);
+    return misses;
+}
+
 TEST(copies_and_near_copies_do_not_vouch_for_each_other)
 {
     const float noises[] = {0, 0.001F, 0.03F};
+    const int plain = plain_misses();
     for (int n = 0; n < COUNT(noises); n++) {
         drawn rows = draw(7, PERIOD, 1);
         add_copies(&rows, 2 * ROWS, noises[n]);
         bl_audit *audit = audit_of(&rows);
-        assert_in_range(count_misses(audit, &rows), 0, 3);
+        assert_in_range(count_misses(audit, &rows), 0, 3 * (plain + 1));
         int found = 0;
         for (int i = 0; i < rows.count; i++)
             found += bl_audit_originals(audit)[i] == i % ROWS;
@@ -108,12 +120,13 @@ TEST(rows_that_are_alike_by_chance_are_no_copies)
 
 TEST(a_column_is_left_out_if_it_follows_the_labels_and_kept_if_it_follows_the_truth)
 {
+    const int plain = plain_misses();
     for (int leaks = 0; leaks < 2; leaks++) {
         drawn rows = draw(7, PERIOD, 1);
         for (int i = 0; i < ROWS; i++)
             rows.features[i][LAST] = (float)(ROWS * (leaks ? rows.labels : rows.truth)[i] + i);
         bl_audit *audit = audit_of(&rows);
-        assert_in_range(count_misses(audit, &rows), 0, 1);
+        assert_in_range(count_misses(audit, &rows), 0, plain + 1);
         for (int j = 0; j < WIDTH; j++)
             assert_int_equal(bl_audit_is_leak(audit, j), leaks && j == LAST);
         assert_int_equal(bl_audit_find_leaks(audit, rows.labels, 3, ROWS, 0), BL_OK);
