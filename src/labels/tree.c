@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    LEAF_ROWS = 4,
     MOST_TRIES = 16
 };
 
@@ -25,6 +24,12 @@ typedef struct tree_fork {
     int32_t column;
     int bin;
 } tree_fork;
+
+/* Trees over few columns are alike, so they cannot average away a chance run of wrong labels. */
+static int leaf_rows(const binned_sample *sample)
+{
+    return sample->width < 8 ? 6 : 4;
+}
 
 static int32_t draw_column(grower *self)
 {
@@ -60,14 +65,15 @@ static void try_column(grower *self, const int32_t *rows, int32_t count, int64_t
     const int32_t *labels = self->sample->labels;
     const uint8_t *bins = self->sample->bins + column * self->sample->count;
     sort_by_bin(bins, rows, count, self->sorted);
+    const int least = leaf_rows(self->sample);
     int64_t left_squares = 0;
-    for (int32_t taken = 1; taken <= count - LEAF_ROWS; taken++) {
+    for (int32_t taken = 1; taken <= count - least; taken++) {
         const int32_t row = self->sorted[taken - 1];
         const int64_t before = self->left[labels[row]]++;
         left_squares += 2 * before + 1;
         squares -= 2 * (self->whole[labels[row]] - before) - 1;
         const int next = bins[self->sorted[taken]];
-        if (taken < LEAF_ROWS || next == bins[row])
+        if (taken < least || next == bins[row])
             continue;
         const double purity = (double)left_squares / taken + (double)squares / (count - taken);
         if (purity > best->purity)
@@ -86,7 +92,7 @@ static tree_fork choose_fork(grower *self, const int32_t *rows, int32_t count)
         squares += 2 * self->whole[self->sample->labels[rows[i]]]++ + 1;
     tree_fork best = {.column = -1};
     const int tries = (int)fmin(1.5 * sqrt((double)self->sample->width) + 1, MOST_TRIES);
-    if (count >= 2 * LEAF_ROWS && squares < (int64_t)count * count)
+    if (count >= 2 * leaf_rows(self->sample) && squares < (int64_t)count * count)
         for (int i = 0; i < (best.column < 0 ? 2 * tries : tries); i++)
             try_column(self, rows, count, squares, &best);
     return best;
@@ -149,7 +155,7 @@ static void branch_out(tree *self, grower *with, int32_t *all_rows)
 
 bool tree_grow(tree *self, const binned_sample *sample, int32_t *rows, int32_t count, uint64_t seed)
 {
-    *self = (tree){allocate_zeroed(2 * (count / LEAF_ROWS) + 1, sizeof *self->nodes),
+    *self = (tree){allocate_zeroed(2 * (count / leaf_rows(sample)) + 1, sizeof *self->nodes),
                    allocate_zeroed(count + 1, sizeof *self->votes)};
     grower with = {sample, seed, allocate_zeroed(count + 1, sizeof(int32_t)),
                    allocate_zeroed(sample->classes, sizeof(int64_t)),
