@@ -106,13 +106,29 @@ static bl_value squares_of(bl_graph *g, double weight, bl_value a)
     return bl_scale(g, weight, bl_dot(g, a, a));
 }
 
+/* The models learned the confusions too, which mixing their classes can undo. No class may count
+ * more for another than for itself: holding a row out lowers its own label's logit a little, and a
+ * mixture that turned the logits over would read the label from that. */
+static bl_value mix_classes(bl_graph *g, bl_value logits, int64_t classes, bl_value *cost)
+{
+    const bl_value mixing = bl_upper(g, "mixing", bl_full(g, 2, (int64_t[]){classes, classes}, 0));
+    const bl_value is_own = bl_diag(g, bl_full(g, 1, &classes, 1));
+    bl_set_bounds(g, mixing, bl_where(g, is_own, bl_scalar(g, -2.5), bl_scalar(g, -INFINITY)),
+                  bl_where(g, is_own, bl_scalar(g, INFINITY), bl_scalar(g, 2.5)));
+    *cost = bl_add(g, *cost, squares_of(g, 0.5, mixing));
+    return bl_add(g, logits, bl_matmul(g, logits, bl_scale(g, 0.2, mixing)));
+}
+
 /* One blend cannot be sharp between some classes and soft between others. So two that seem to
- * overlap may pull their logits together, for free. */
+ * overlap may pull their logits together, for free, but never past each other. */
 static bl_value pull_together(noise_model *self, bl_value logits)
 {
     bl_graph *g = self->graph;
     const int64_t square[] = {self->from->classes, self->from->classes};
-    const bl_value most = bl_scale(g, 2.5, bl_constant(g, 2, square, self->doubts));
+    const bl_value doubts = bl_constant(g, 2, square, self->doubts);
+    const bl_value partners = bl_maximum(g, bl_sum_along(g, doubts, 1), bl_scalar(g, 1));
+    const bl_value crowd = plus(g, 1, bl_maximum(g, partners, upright(g, partners)));
+    const bl_value most = bl_scale(g, 5, bl_div(g, doubts, crowd));
     const bl_value pulls =
         bl_upper(g, "pulls", bl_mul(g, most, bl_constant(g, 2, square, self->overlaps)));
     bl_set_bounds(g, pulls, bl_scalar(g, 0), most);
@@ -139,13 +155,8 @@ static bl_value declare_beliefs(noise_model *self, int32_t *barred)
             bl_sub(g, self->logits[i], upright(g, bl_mean_along(g, self->logits[i], 1)));
         logits = bl_add(g, logits, bl_mul(g, bl_at(g, self->blend, i), centred));
     }
-    /* The models learned the confusions too, which mixing their classes can undo. */
-    if (classes <= MOST_MIXED_CLASSES) {
-        const bl_value mixing =
-            bl_upper(g, "mixing", bl_full(g, 2, (int64_t[]){classes, classes}, 0));
-        logits = bl_add(g, logits, bl_matmul(g, logits, bl_scale(g, 0.2, mixing)));
-        cost = bl_add(g, cost, squares_of(g, 0.5, mixing));
-    }
+    if (classes <= MOST_MIXED_CLASSES)
+        logits = mix_classes(g, logits, classes, &cost);
     if (self->most_doubt > 0)
         logits = pull_together(self, logits);
     /* Held tightly, or a border would drift through a gap between classes, up to a wrong label. */

@@ -78,6 +78,24 @@ static double share_taken(const double *taken, int32_t classes, int32_t a, int32
     return row[b] / (row[a] + row[b] + 1e-300);
 }
 
+/* Overlapping classes are taken for each other about as often, and slips from one to the next are
+ * not. One pair is too small to tell, so all count together, less what chance explains. */
+static double symmetry_of(const double *taken, int32_t classes)
+{
+    double uneven = 0;
+    double whole = 1e-300;
+    for (int32_t a = 0; a < classes; a++)
+        for (int32_t b = 0; b < a; b++) {
+            const double there = share_taken(taken, classes, a, b);
+            const double back = share_taken(taken, classes, b, a);
+            uneven += (there - back) * (there - back) -
+                      there * there / fmax(taken[a * classes + b], 1) -
+                      back * back / fmax(taken[b * classes + a], 1);
+            whole += (there + back) * (there + back);
+        }
+    return fmin(fmax((0.1 - uneven / whole) / 0.05, 0), 1);
+}
+
 bool overlaps_of(const even_chances *self, const int32_t *labels, double *overlaps)
 {
     const int32_t classes = self->classes;
@@ -89,13 +107,14 @@ bool overlaps_of(const even_chances *self, const int32_t *labels, double *overla
         best[i] = likeliest(self->chances + i * classes, classes, -1);
         taken[labels[i] * classes + best[i]]++;
     }
-    for (int32_t a = 0; has_room && a < classes; a++)
+    const double symmetry = has_room ? symmetry_of(taken, classes) : 0;
+    for (int32_t a = 0; symmetry > 0 && a < classes; a++)
         for (int32_t b = 0; b < a; b++) {
             const double both_ways =
                 fmin(share_taken(taken, classes, a, b), share_taken(taken, classes, b, a));
             if (both_ways > 0)
                 overlaps[a * classes + b] = overlaps[b * classes + a] =
-                    fmin(2 * both_ways, 1) * (1 - plateau_between(self, best, a, b, room));
+                    symmetry * fmin(2 * both_ways, 1) * (1 - plateau_between(self, best, a, b, room));
         }
     free(best);
     free(taken);

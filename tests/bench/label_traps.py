@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from label_tables import TABLES, Array, Random, Table, draw
+from label_tables import TABLES, Array, Table, draw
+from numpy.random import Generator as Random
 
 import bilevel
 

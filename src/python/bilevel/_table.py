@@ -74,7 +74,7 @@ def _parts_of(X: Any) -> list[Any]:
     if hasattr(X, "tocsr"):
         return []
     if hasattr(X, "columns") and hasattr(X, "items"):
-        columns = [array_of(column) for _, column in X.items()]  # noqa: PERF102
+        columns = [array_of(column) for _, column in X.items()]
     elif X.dtype.kind in "biuf":
         return [X]
     else:
