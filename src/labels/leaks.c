@@ -19,6 +19,7 @@ enum {
 /* A weaker attribute cannot outweigh what the others say of a wrong label. */
 static const double least_strength = 0.4;
 static const double least_class_strength = 0.9;
+static const double sure_weight = 0.02;
 
 typedef struct ranked_row {
     float value;
@@ -29,6 +30,7 @@ typedef struct testimony {
     double strength;
     int64_t contradicted;              /* rows whose label is rare among their neighbours */
     int64_t for_label, for_suggestion; /* among the flagged rows */
+    int64_t for_surely_wrong_label;
 } testimony;
 
 static int by_value(const void *a, const void *b)
@@ -91,7 +93,9 @@ static testimony hear(const leak_screen *self, int32_t part, int64_t count, cons
             found.contradicted += lift < 0.5 && sizes[label] > 1;
             const int32_t other = without ? without->suggestions[row] : label;
             const double other_lift = votes[other] * (double)count / fmax(sizes[other], 1);
-            found.for_label += other != label && lift > 2 * other_lift + 1e-9;
+            const bool backs_label = other != label && lift > 2 * other_lift + 1e-9;
+            found.for_label += backs_label;
+            found.for_surely_wrong_label += backs_label && without->weights[row] < sure_weight;
             found.for_suggestion += other != label && other_lift > 2 * lift + 1e-9;
         }
         for (int64_t rank = low; rank < high; rank++)
@@ -170,10 +174,13 @@ bool leaks_suspect(leak_screen *self)
 }
 
 /* The others also flag a few right labels, for which an honest attribute speaks up. So a leak must
- * do that far more often than it errs, or for more rows than are ever flagged wrongly. */
+ * do that far more often than it errs, or for more rows than are ever flagged wrongly, or for
+ * several that the others are sure of and never against one. */
 static bool is_leak(const leak_screen *self, testimony heard)
 {
     const int64_t many = larger(self->count / 33, FEWEST_CLASS_ROWS);
+    if (heard.for_suggestion == 0 && heard.for_surely_wrong_label >= 3)
+        return true;
     return heard.for_label > 3 * heard.for_suggestion &&
            heard.for_label > smaller(2 * heard.contradicted, many);
 }
