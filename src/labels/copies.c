@@ -111,7 +111,7 @@ static void link_rows(census *self)
 typedef struct family_survey {
     int32_t size;
     bool is_mixed;
-    bool is_a_class; /* it holds most rows of its commonest label */
+    double class_share; /* of the rows of its commonest label, if it holds several */
 } family_survey;
 
 static family_survey survey_family(const census *self, int32_t head)
@@ -123,14 +123,16 @@ static family_survey survey_family(const census *self, int32_t head)
         if (++self->tally[from->labels[row]] > self->tally[commonest])
             commonest = from->labels[row];
     found.is_mixed = self->tally[commonest] < found.size;
-    found.is_a_class =
-        self->tally[commonest] > 1 && 2 * self->tally[commonest] > self->class_sizes[commonest];
+    if (self->tally[commonest] > 1)
+        found.class_share = (double)self->tally[commonest] / self->class_sizes[commonest];
     for (int32_t row = head; row >= 0; row = from->next_copy[row])
         self->tally[from->labels[row]] = 0;
     return found;
 }
 
-/* Where many families disagree within, their labels were not copied, and each is evidence. */
+/* Where many families disagree within, their labels were not copied, and each is evidence. The
+ * core of a rare class far from the others looks like one large family, and its fringe like more.
+ */
 static void dissolve_false_families(census *self)
 {
     const evidence *from = self->from;
@@ -138,19 +140,26 @@ static void dissolve_false_families(census *self)
     int64_t mixed = 0;
     int64_t rows = 0;
     int64_t classes = 0;
+    int64_t core_rows = 0;
+    int64_t clusters = 0;
+    for (int32_t point = 0; point < self->count; point++)
+        clusters += self->heads[point] >= 0;
     for (int32_t point = 0; point < self->count; point++) {
         self->is_repeated[point] &= self->heads[point] >= 0 && !from->rows.logits;
         if (!self->is_repeated[point])
             continue;
         const family_survey found = survey_family(self, self->heads[point]);
-        self->is_repeated[point] = found.size <= self->count;
+        const bool is_core =
+            found.class_share > 0.125 && found.size * clusters > 12 * from->labelled;
+        self->is_repeated[point] = found.size <= self->count && !is_core;
+        core_rows += is_core ? found.size : 0;
         families++;
         mixed += found.is_mixed;
         rows += found.size;
-        classes += found.is_a_class;
+        classes += found.class_share > 0.5;
     }
-    const bool are_false =
-        (4 * mixed > families && 10 * rows > from->labelled) || 2 * classes > families;
+    const bool are_false = (4 * mixed > families && 10 * rows > from->labelled) ||
+                           2 * classes > families || 2 * core_rows > rows;
     for (int32_t point = 0; point < self->count && are_false; point++)
         self->is_repeated[point] = false;
 }

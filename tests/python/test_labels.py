@@ -100,3 +100,36 @@ def test_long_identifiers_stay_apart_and_copies_are_named():
     assert (found.flagged == np.r_[wrong, False, True]).all()
     assert (found.original == rows).all()
     assert list(np.flatnonzero(found.disputed)) == [6, 201]
+
+
+def test_features_that_say_nothing_get_the_accuracy_of_a_guess():
+    random = np.random.default_rng(1)
+    for X in np.zeros((400, 2)), random.integers(4, size=(400, 2)):
+        with pytest.warns(bilevel.ResultWarning, match="better than guessing"):
+            assert bilevel.find_wrong_labels(X, random.integers(5, size=400)).accuracy < 0.35
+
+
+def test_many_slips_to_the_next_class_are_no_overlap():
+    random = np.random.default_rng(0)
+    truth = np.arange(1500) % 10
+    wrong = random.random(1500) < 0.4
+    X = random.normal(size=(1500, 30)) + 6 * np.eye(30)[truth]
+    found = bilevel.find_wrong_labels(X, (truth + wrong) % 10)
+    assert (found.flagged != wrong).mean() < 0.02
+
+
+def test_a_noisy_leak_does_not_hide_a_few_wrong_labels():
+    random = np.random.default_rng(0)
+    truth = np.arange(180) % 3
+    wrong = np.arange(180) < 5
+    y = (truth + wrong) % 3
+    X = random.normal(size=(180, 12)) + 2 * np.tile(np.eye(3), 4)[truth]
+    found = bilevel.find_wrong_labels(np.c_[X, y + random.normal(0, 0.25, 180)], y)
+    assert (found.flagged == wrong).all()
+
+
+def test_a_rare_class_far_off_is_no_family_of_copies():
+    random = np.random.default_rng(0)
+    y = np.arange(8000) < 70
+    X = random.normal(size=(8000, 10)) + 3 * y[:, None] * (np.arange(10) < 7)
+    assert (bilevel.find_wrong_labels(X, y).original == np.arange(8000)).all()

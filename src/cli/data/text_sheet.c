@@ -41,19 +41,36 @@ static cell read_cell(text_sheet *self, int column, const char *text)
     return made;
 }
 
-/* Such as the footer of NumPy's savetxt. */
+/* Such as the footer of NumPy's savetxt, or the Ctrl-Z that DOS's copy appends. */
 static bool is_comment(const text_sheet *self, const record *row)
 {
+    if (row->count == 1 && strcmp(row->fields[0], "\x1a") == 0)
+        return true;
     if (self->file.separator == ' ')
         return strcmp(row->fields[0], "#") == 0;
     return row->count == 1 && self->base.width > 1 && strncmp(row->fields[0], "# ", 2) == 0;
+}
+
+/* As in files that were joined. A row of numbers is data, even where the names are the same. */
+static bool repeats_header(const text_sheet *self, const record *row)
+{
+    char *const *names = self->base.names;
+    if (!names || self->base.width < 2 || row->count != self->base.width)
+        return false;
+    bool has_text = false;
+    for (int column = 0; column < row->count; column++) {
+        if (strcmp(row->fields[column], names[column]) != 0)
+            return false;
+        has_text |= bl_read_cell(names[column], &(char){0}, &(double){0}) == BL_CELL_TEXT;
+    }
+    return has_text;
 }
 
 static bool take_row(void *user, const record *row)
 {
     text_sheet *self = user;
     const int width = self->base.width;
-    if (row->line < self->first_line || is_comment(self, row))
+    if (row->line < self->first_line || is_comment(self, row) || repeats_header(self, row))
         return true;
     self->base.line = row->line;
     self->is_sound = row->count >= width && row->used <= width;
