@@ -59,6 +59,8 @@ static void every_way_of_saving_gives_the_same_examples(void **state)
         "\n" HEADER "\n,,\n" ROWS "\n\n",
         "Animals, spring\n\n" HEADER ROWS,
         "Animals,,\n" HEADER ROWS,
+        HEADER "1.5,1200.25,cat\n" HEADER "2.5,-3,dog\n0.125,4,cat\n",
+        HEADER ROWS "\x1a",
         "length,width,label\r\n1.5,1200.25,cat\r\n2.5,-3,dog\r\n0.125,4,cat",
         "length,width,label\r1.5,1200.25,cat\r2.5,-3,dog\r0.125,4,cat\r",
         "length\twidth\tlabel\n1.5\t1200.25\tcat\n2.5\t-3\tdog\n0.125\t4\tcat\n",

@@ -54,8 +54,8 @@ static bool is_comment(const text_sheet *self, const record *row)
 /* As in files that were joined. A row of numbers is data, even where the names are the same. */
 static bool repeats_header(const text_sheet *self, const record *row)
 {
-    char *const *names = self->base.names;
-    if (!names || self->base.width < 2 || row->count != self->base.width)
+    char *const *names = self->base.names.items;
+    if (row->count < 2 || row->count != self->base.names.count)
         return false;
     bool has_text = false;
     for (int column = 0; column < row->count; column++) {
