@@ -7,9 +7,11 @@
 #include "labels/gaps.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    FEWEST_DENSE_AXES = 4
+    FEWEST_DENSE_AXES = 4,
+    FEWEST_CORE_POINTS = 12
 };
 
 typedef struct keyed_row {
@@ -23,7 +25,7 @@ typedef struct census {
     int32_t *firsts;   /* where each point's rows start among the sorted, and the last one's end */
     int32_t *examples; /* a row of each point */
     bool *is_repeated;
-    int32_t *clusters;
+    int32_t *clusters, *earlier_clusters;
     bool is_linked; /* distance alone has found many near copies */
     int32_t *heads; /* a row of each cluster, whose `next_copy` leads to the others */
     int32_t *class_sizes, *tally;
@@ -94,6 +96,35 @@ static bl_status find_clusters(census *self, point_metric metric)
     return status;
 }
 
+/* A rare class far from the others is tiny by rank, and so looks like the one large family in a
+ * table that has few. */
+static bool has_swallowed_a_class(census *self)
+{
+    const evidence *from = self->from;
+    int32_t *sizes = memset(self->heads, 0, (size_t)self->count * sizeof *sizes);
+    int64_t linked = 0;
+    for (int32_t point = 0; point < self->count; point++)
+        linked += sizes[self->clusters[point]]++ > 0;
+    for (int32_t point = 0; point < self->count && 10 * linked < self->count; point++) {
+        const int64_t size = sizes[self->clusters[point]];
+        const int64_t class_size = self->class_sizes[from->labels[self->examples[point]]];
+        if (size >= FEWEST_CORE_POINTS && 8 * size * from->labelled > class_size * self->count)
+            return true;
+    }
+    return false;
+}
+
+static bl_status find_near_copies(census *self)
+{
+    const size_t bytes = (size_t)self->count * sizeof *self->clusters;
+    TRY(find_clusters(self, BY_DISTANCE));
+    memcpy(self->earlier_clusters, self->clusters, bytes);
+    TRY(find_clusters(self, BY_RANK));
+    if (has_swallowed_a_class(self))
+        memcpy(self->clusters, self->earlier_clusters, bytes);
+    return BL_OK;
+}
+
 static void link_rows(census *self)
 {
     evidence *from = self->from;
@@ -111,7 +142,7 @@ static void link_rows(census *self)
 typedef struct family_survey {
     int32_t size;
     bool is_mixed;
-    double class_share; /* of the rows of its commonest label, if it holds several */
+    bool is_a_class; /* it holds most rows of its commonest label */
 } family_survey;
 
 static family_survey survey_family(const census *self, int32_t head)
@@ -123,16 +154,14 @@ static family_survey survey_family(const census *self, int32_t head)
         if (++self->tally[from->labels[row]] > self->tally[commonest])
             commonest = from->labels[row];
     found.is_mixed = self->tally[commonest] < found.size;
-    if (self->tally[commonest] > 1)
-        found.class_share = (double)self->tally[commonest] / self->class_sizes[commonest];
+    found.is_a_class =
+        self->tally[commonest] > 1 && 2 * self->tally[commonest] > self->class_sizes[commonest];
     for (int32_t row = head; row >= 0; row = from->next_copy[row])
         self->tally[from->labels[row]] = 0;
     return found;
 }
 
-/* Where many families disagree within, their labels were not copied, and each is evidence. The
- * core of a rare class far from the others looks like one large family, and its fringe like more.
- */
+/* Where many families disagree within, their labels were not copied, and each is evidence. */
 static void dissolve_false_families(census *self)
 {
     const evidence *from = self->from;
@@ -140,26 +169,19 @@ static void dissolve_false_families(census *self)
     int64_t mixed = 0;
     int64_t rows = 0;
     int64_t classes = 0;
-    int64_t core_rows = 0;
-    int64_t clusters = 0;
-    for (int32_t point = 0; point < self->count; point++)
-        clusters += self->heads[point] >= 0;
     for (int32_t point = 0; point < self->count; point++) {
         self->is_repeated[point] &= self->heads[point] >= 0 && !from->rows.logits;
         if (!self->is_repeated[point])
             continue;
         const family_survey found = survey_family(self, self->heads[point]);
-        const bool is_core =
-            found.class_share > 0.125 && found.size * clusters > 12 * from->labelled;
-        self->is_repeated[point] = found.size <= self->count && !is_core;
-        core_rows += is_core ? found.size : 0;
+        self->is_repeated[point] = found.size <= self->count;
         families++;
         mixed += found.is_mixed;
         rows += found.size;
-        classes += found.class_share > 0.5;
+        classes += found.is_a_class;
     }
-    const bool are_false = (4 * mixed > families && 10 * rows > from->labelled) ||
-                           2 * classes > families || 2 * core_rows > rows;
+    const bool are_false =
+        (4 * mixed > families && 10 * rows > from->labelled) || 2 * classes > families;
     for (int32_t point = 0; point < self->count && are_false; point++)
         self->is_repeated[point] = false;
 }
@@ -205,10 +227,8 @@ static bl_status take_census(census *self)
     TRY(sort_rows(self));
     for (int32_t point = 0; point < self->count; point++)
         self->clusters[point] = point;
-    if (!self->from->rows.logits) {
-        TRY(find_clusters(self, BY_DISTANCE));
-        TRY(find_clusters(self, BY_RANK));
-    }
+    if (!self->from->rows.logits)
+        TRY(find_near_copies(self));
     link_rows(self);
     dissolve_false_families(self);
     list_families(self);
@@ -218,7 +238,7 @@ static bl_status take_census(census *self)
 bl_status copies_find(evidence *from)
 {
     const int64_t rows = from->labelled;
-    census self = {from, .firsts = allocate_zeroed(4 * rows + 1, sizeof(int32_t)),
+    census self = {from, .firsts = allocate_zeroed(5 * rows + 1, sizeof(int32_t)),
                    .is_repeated = allocate_zeroed(rows, sizeof(bool)),
                    .tally = allocate_zeroed(2 * (int64_t)from->classes, sizeof(int32_t))};
     bl_status status = BL_OK;
@@ -226,6 +246,7 @@ bl_status copies_find(evidence *from)
         self.examples = self.firsts + rows + 1;
         self.clusters = self.examples + rows;
         self.heads = self.clusters + rows;
+        self.earlier_clusters = self.heads + rows;
         self.class_sizes = self.tally + from->classes;
         status = take_census(&self);
     } else {
