@@ -9,6 +9,7 @@ Usage: ./run.sh demo                   compare the methods on the counter-exampl
        ./run.sh coverage               measure the library's line coverage in its own tests
        ./run.sh bench [--data MNIST] [WORKLOAD...]
                                        time hypergradients beside PyTorch and JAX
+       ./run.sh bolib FOLDER [LEAST]   score the defaults on BOLIB's problem files; fail under LEAST
        ./run.sh growth MNIST           measure how time and memory grow with K and the rows
        ./run.sh table1 MNIST           measure the cells of Table 1 that docs/table1.jsonl lacks
        ./run.sh few-rows MNIST         compare the methods where y has more elements than f has rows
@@ -91,6 +92,7 @@ run_coverage() {
 find_data() {
     local -A contents=(
         [MNIST]="the four gzipped IDX files of LeCun, Cortes and Burges"
+        [BOLIB]="the problems of Zhou, Zemkoho and Tin, restate them as tests/bench/bolib.py says"
         [Omniglot]="images_background.zip and images_evaluation.zip from brendenlake/omniglot"
     )
     if ! (cd "$OLDPWD" && [[ -d $2 ]] && realpath "$2"); then
@@ -123,6 +125,14 @@ run_bench() {
     echo "Each ratio is over the better peer. The full figures are in $build/bench.jsonl."
 }
 
+run_bolib() {
+    local problems
+    problems=$(find_data BOLIB "${1:-}")
+    install_for_program python3-scipy
+    build_program
+    /usr/bin/python3 tests/bench/bolib.py "$build/bilevel" "$problems" "${2:-0}"
+}
+
 # Usage: run_on_data SCRIPT WHAT FOLDER
 run_on_data() {
     local data
@@ -140,6 +150,7 @@ demo) run_demo ;;
 test) run_tests "${@:2}" ;;
 coverage) run_coverage ;;
 bench) run_bench "${@:2}" ;;
+bolib) run_bolib "${@:2}" ;;
 growth | table1 | few-rows) run_on_data "$1" MNIST "${2:-}" ;;
 table2) run_on_data "$1" Omniglot "${2:-}" ;;
 -h | --help | help) usage ;;
