@@ -97,7 +97,7 @@ static bl_status find_clusters(census *self, point_metric metric)
 }
 
 /* A rare class far from the others is tiny by rank, and so looks like the one large family in a
- * table that has few. */
+ * table that has few. Columns that count the rows of a class chain them into one too. */
 static bool has_swallowed_a_class(census *self)
 {
     const evidence *from = self->from;
@@ -105,10 +105,12 @@ static bool has_swallowed_a_class(census *self)
     int64_t linked = 0;
     for (int32_t point = 0; point < self->count; point++)
         linked += sizes[self->clusters[point]]++ > 0;
-    for (int32_t point = 0; point < self->count && 10 * linked < self->count; point++) {
+    for (int32_t point = 0; point < self->count; point++) {
         const int64_t size = sizes[self->clusters[point]];
         const int64_t class_size = self->class_sizes[from->labels[self->examples[point]]];
-        if (size >= FEWEST_CORE_POINTS && 8 * size * from->labelled > class_size * self->count)
+        const bool is_core =
+            10 * linked < self->count && 8 * size * from->labelled > class_size * self->count;
+        if (size >= FEWEST_CORE_POINTS && (is_core || 8 * size > self->count))
             return true;
     }
     return false;
