@@ -21,7 +21,7 @@ function(bilevel_objects name)
     set_property(GLOBAL APPEND PROPERTY BILEVEL_OBJECT_TARGETS ${name})
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c solvers/*/*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c solvers/*/*.c solvers/drivers/*/*.c)
 list(FILTER sources EXCLUDE REGEX /cli/[^/]*$)
 bilevel_objects(bilevel_common ${sources})
 target_compile_definitions(bilevel_common PRIVATE BILEVEL_VERSION="${PROJECT_VERSION}")

@@ -8,8 +8,8 @@ shift
 
 # Each folder may use those before it.
 layers="core kernels graph ops derive declare compile formula tape solvers/linear solvers/outer
-    solvers/problem solvers/lower solvers/search solvers/diagnosis solvers/single solvers/methods
-    solvers table labels"
+    solvers/problem solvers/lower solvers/diagnosis solvers/methods solvers/hypergradient
+    solvers/drivers solvers/api table labels"
 status=0
 
 # Fails with a reason and the offending lines, if there are any: refuse REASON LINES
@@ -37,6 +37,7 @@ includes() {
 upward() {
     awk -v layers="$layers" '
         function level(file) { sub("/[^/]*$", "", file); sub("^kernels/.*", "kernels", file)
+                               sub("^solvers/drivers/.*", "solvers/drivers", file)
                                return file in rank ? rank[file] : -1 }
         BEGIN { for (i = split(layers, name); i > 0; i--) rank[name[i]] = i }
         $1 !~ /^cli\// && (level($2) > level($1) || level($2) < 0)'

@@ -1,5 +1,5 @@
 /* The option table. */
-#include "solvers/option_table.h"
+#include "solvers/api/option_table.h"
 #include "support/support.h"
 
 static bl_status set(options *all, const char *name, const char *text, fault *failure)

@@ -5,27 +5,28 @@
 #include "core/vectors.h"
 #include "solvers/diagnosis/singleton.h"
 #include "solvers/lower/curvature.h"
-#include "solvers/lower/descent.h"
+#include "solvers/lower/fista.h"
+#include "solvers/problem/starts.h"
 
 #include <inttypes.h>
 
 static void judge_curvature(const lower_level *lower, const run_facts *run,
                             const curvatures *sampled, diagnosis *found)
 {
-    const double noise = 1000 * lower->epsilon;
+    const double noise = rounding_of(lower);
     const double lowest = fmin(sampled->lower.lowest, run->least_curvature);
-    const double upper_noise = noise * steepness(sampled->upper);
+    const double upper_noise = noise * spectral_radius(sampled->upper);
     const double least = fabs(sampled->upper.lowest) > upper_noise ? sampled->upper.lowest : 0;
-    const bool is_convex = !(lowest < -noise * steepness(sampled->lower));
+    const bool is_convex = !(lowest < -noise * spectral_radius(sampled->lower));
     if (!is_convex)
-        say(run->stops_early ? &found->notes : &found->warnings,
+        say(run->stops_early || run->is_searched ? &found->notes : &found->warnings,
             "f is not convex in y: a sampled curvature is %.3g. Theorem 2 does not apply, y may "
             "sit in a local minimum, and x may not solve the problem.",
             lowest);
     /* F decides only among many solutions, and in the limit convexity is enough. */
     const bool is_in_doubt =
         (!is_convex || (found->singleton == 0 && (least < 0 || run->steps > 0))) &&
-        !run->stops_early;
+        !run->stops_early && !run->is_searched;
     if (run->reads_upper && !(least > 0) && !isnan(sampled->upper.lowest))
         say(is_in_doubt ? &found->warnings : &found->notes,
             "F is not strongly convex in y: the least sampled curvature is %.3g. Theorem 2 does "
@@ -46,18 +47,12 @@ static double effect_of(const model *of, const run_facts *run, const double *tru
     return effect;
 }
 
-static bl_status judge_gradient(lower_solver *solver, const run_facts *run, spot *nearest,
+static bl_status judge_gradient(lower_solver *solver, const run_facts *run, lower_iterate *nearest,
                                 double scale, diagnosis *found)
 {
     lower_level *lower = solver->lower;
-    struct {
-        double *v;
-    } own;
-    struct {
-        double *gradient;
-    } of_x;
-    TAKE_VECTORS(&lower->space, own);
-    TAKE_VECTORS(&lower->x_space, of_x);
+    TAKE_VECTORS(&lower->space, own, *v);
+    TAKE_VECTORS(&lower->x_space, of_x, *gradient);
     sensitivity exact = {.v = own.v, .gradient = of_x.gradient};
     derivative_kind kind;
     /* At a kink, the two may just be the slopes on either side of it. */
@@ -65,7 +60,7 @@ static bl_status judge_gradient(lower_solver *solver, const run_facts *run, spot
                            found->distance < 1e-3 * vector_norm(lower->space.size, run->y)))
         return BL_OK;
     vector_fill(lower->space.size, own.v, 0);
-    TRY(derive_at(solver, nearest, &exact, &kind));
+    TRY(differentiate_solution(solver, nearest, &exact, &kind));
     if (kind == DERIVATIVE_FOUND && effect_of(lower->model, run, of_x.gradient) > 1e-2 * scale)
         say(&found->warnings,
             "With the lower level solved, the hypergradient changes by %.3g. So x suits only K = "
@@ -76,17 +71,17 @@ static bl_status judge_gradient(lower_solver *solver, const run_facts *run, spot
 }
 
 /* Whether it matters that y_K is not quite `nearest`, the end of further descent. */
-static bl_status judge_shortfall(lower_solver *solver, const run_facts *run, spot *nearest,
+static bl_status judge_shortfall(lower_solver *solver, const run_facts *run, lower_iterate *nearest,
                                  lower_ending ending, const double *start, diagnosis *found)
 {
     lower_level *lower = solver->lower;
     const bool is_solved = ending == LOWER_SOLVED;
     const double distance = vector_distance(lower->space.size, nearest->y, run->y);
     double values[4]; /* f + g at y_K; F there, at `nearest`, and at the start */
-    TRY(slope_of(lower, lower->model->lower, run->y, &values[0], NULL));
-    TRY(slope_of(lower, lower->F, run->y, &values[1], NULL));
-    TRY(slope_of(lower, lower->F, nearest->y, &values[2], NULL));
-    TRY(slope_of(lower, lower->F, start, &values[3], NULL));
+    TRY(value_and_gradient(lower, lower->model->lower, run->y, &values[0], NULL));
+    TRY(value_and_gradient(lower, lower->F, run->y, &values[1], NULL));
+    TRY(value_and_gradient(lower, lower->F, nearest->y, &values[2], NULL));
+    TRY(value_and_gradient(lower, lower->F, start, &values[3], NULL));
     vector_scale(3, values + 1, sign_of(lower->model, BL_UPPER_LEVEL));
     found->distance = is_solved ? distance : NAN;
     found->solved_upper = is_solved ? values[2] : NAN;
@@ -137,7 +132,7 @@ static void judge_doubling(const run_facts *run, double sign, diagnosis *found)
         say(&found->warnings, "The inner steps diverge when K is doubled.");
 }
 
-static void explain_verdict(const run_facts *run, const verdict *test, diagnosis *found)
+static void explain_verdict(const run_facts *run, const singleton_verdict *test, diagnosis *found)
 {
     const char *lead = "A local, numerical test";
     found->singleton = test->kind == ONE_SOLUTION ? 1 : test->kind == MANY_SOLUTIONS ? 0 : NAN;
@@ -188,16 +183,13 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
         run->steps && run->stops_early
             ? smaller(2 * run->steps, run->allowance ? run->allowance / 3 + 1 : INT64_MAX)
             : smaller(larger(20 * run->steps, 20000), 100000);
-    struct {
-        double *start;
-    } own;
-    TAKE_VECTORS(&lower->space, own);
-    TAKE_SPOT(&lower->space, nearest);
+    TAKE_VECTORS(&lower->space, own, *start);
+    TAKE_ITERATE(&lower->space, nearest);
     curvatures sampled = run->allowance && run->sampled ? *run->sampled : NONE_SAMPLED;
-    TRY(lower_start(lower, own.start));
+    TRY(lower_start(lower->model, own.start));
     if (!run->allowance)
         TRY(sample_curvature(lower, lower->f, own.start, run->reads_upper, &sampled));
-    const double safe = steepness(sampled.lower) > 0 ? 1 / steepness(sampled.lower) : 1;
+    const double safe = spectral_radius(sampled.lower) > 0 ? 1 / spectral_radius(sampled.lower) : 1;
     /* A y_K that ran away says nothing of the problem. */
     if (!run->fails_to_descend && !run->allowance)
         TRY(sample_curvature(lower, lower->f, run->y, run->reads_upper, &sampled));
@@ -205,11 +197,11 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
 
     step_taken taken;
     lower_ending ending;
-    verdict test = {.kind = NOT_SOLVED};
+    singleton_verdict test = {.kind = NOT_SOLVED};
     TRY(take_step(lower, run->y, safe, &taken));
     found->residual = taken.residual;
     vector_copy(lower->space.size, nearest.y, run->y);
-    TRY(lower_solver_begin(solver, fine_enough(lower), budget));
+    TRY(lower_solver_begin(solver, final_tolerance(lower), budget));
     TRY(solve_lower(solver, &nearest, &ending));
     TRY(judge_shortfall(solver, run, &nearest, ending, own.start, found));
     if (ending == LOWER_SOLVED)
@@ -223,7 +215,7 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
 
 bl_status diagnose(lower_level *lower, const run_facts *run, diagnosis *found)
 {
-    lower_solver solver;
+    lower_solver solver = {0};
     bl_status status = lower_solver_init(&solver, lower);
     if (status == BL_OK && run->systems)
         vector_copy(solver.systems.memory_size, solver.systems.memory, run->systems->memory);

@@ -4,12 +4,14 @@
 
 #include "core/sentences.h"
 #include "solvers/lower/curvature.h"
-#include "solvers/lower/system.h"
+#include "solvers/lower/reduced_hessian.h"
+#include "solvers/problem/rows.h"
 
 typedef struct run_facts {
     const char *method;
     bool reads_upper, needs_one_solution;
     bool stops_early;           /* on purpose */
+    bool is_searched;           /* other starts of y have been tried */
     int64_t steps;              /* K, or 0 for the limit */
     const double *y, *schedule; /* in step K */
     const double *gradient;     /* or NULL */
@@ -30,7 +32,18 @@ typedef struct diagnosis {
     sentences notes, warnings;
 } diagnosis;
 
-/* Adds to the sentences that `found` holds. */
+static inline diagnosis empty_diagnosis(void)
+{
+    return (diagnosis){true, NAN, NAN, NAN, NAN, NAN, NAN, .notes = {0}};
+}
+
+/* Each adds to the sentences that `found` holds. */
 bl_status diagnose(lower_level *lower, const run_facts *run, diagnosis *found);
+
+/* responses.c, at the model's x: whether y meets the constraints, whether it is the best response
+ * of a small problem, and whether RHG's y would give the same F. */
+bl_status judge_constraints(lower_level *lower, const double *y, diagnosis *found);
+bl_status challenge_response(const dense_rows *rows, const double *y, diagnosis *found);
+bl_status compare_with_rhg(lower_level *lower, double upper, diagnosis *found);
 
 #endif

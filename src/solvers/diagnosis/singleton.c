@@ -4,14 +4,13 @@
 
 #include "core/random.h"
 #include "core/vectors.h"
-#include "solvers/lower/descent.h"
 
 typedef struct test {
     lower_solver *solver;
     lower_level *lower;
     int64_t size, budget;
-    const spot *solution;
-    spot other;
+    const lower_iterate *solution;
+    lower_iterate other;
     bool has_failed; /* to solve from some point */
 } test;
 
@@ -23,19 +22,19 @@ static double reach(const test *t, const double *along)
 }
 
 /* The distance to where a move and a solve end, or 0 unless that is another solution as good. */
-static bl_status kick(test *t, const double *along, double share, double *distance)
+static bl_status perturb(test *t, const double *along, double share, double *distance)
 {
     lower_ending ending;
     TRY(lower_solver_begin(t->solver, t->solver->tolerance, t->budget));
-    TRY(solve_from_aside(t->solver, t->solution, along, share * reach(t, along), &t->other,
-                         &ending));
+    TRY(solve_from_perturbed(t->solver, t->solution, along, share * reach(t, along), &t->other,
+                             &ending));
     const double apart = vector_distance(t->size, t->other.y, t->solution->y);
     const double least = fabs(share) * reach(t, along) * fmax(1e-3, 30 * sqrt(t->lower->epsilon));
     t->has_failed |= ending != LOWER_SOLVED && ending != LOWER_UNDEFINED;
-    *distance =
-        ending == LOWER_SOLVED && apart >= least && are_level(t->solver, t->solution, &t->other)
-            ? apart
-            : 0;
+    *distance = ending == LOWER_SOLVED && apart >= least &&
+                        have_equal_values(t->solver, t->solution, &t->other)
+                    ? apart
+                    : 0;
     return BL_OK;
 }
 
@@ -51,10 +50,7 @@ static bl_status curvature_along(test *t, const double *direction, double offset
 /* It is not for y^4. Solving with a random right side brings the weakest direction out. */
 static bl_status is_curvature_steady(test *t, const double *random, bool *is_steady)
 {
-    struct {
-        double *weakest;
-    } own;
-    TAKE_VECTORS(&t->lower->space, own);
+    TAKE_VECTORS(&t->lower->space, own, *weakest);
     const face_system face = {
         {t->lower, t->lower->model->curved, t->solution->y, 0}, t->solution->is_free, 0};
     linear_solve solve = {.iterations = t->budget, .residual = 1e-3};
@@ -75,22 +71,19 @@ static bl_status is_curvature_steady(test *t, const double *random, bool *is_ste
 }
 
 /* Looks against F's slope and both ways along a chord between solutions, in ever shorter moves. */
-static bl_status find_better(test *t, const double *chord, verdict *found)
+static bl_status find_better(test *t, const double *chord, singleton_verdict *found)
 {
-    struct {
-        double *slope;
-    } own;
-    TAKE_VECTORS(&t->lower->space, own);
+    TAKE_VECTORS(&t->lower->space, own, *gradient);
     double upper;
-    TRY(slope_of(t->lower, t->lower->F, t->solution->y, &upper, own.slope));
-    const double whole = vector_norm(t->size, own.slope);
+    TRY(value_and_gradient(t->lower, t->lower->F, t->solution->y, &upper, own.gradient));
+    const double whole = vector_norm(t->size, own.gradient);
     for (int look = 0; look < 9 && whole > 0 && found->upper_fall == 0; look++) {
         const int shortened = look / 3;
         double distance;
         double there;
-        TRY(kick(t, look % 3 ? chord : own.slope, (look % 3 == 2 ? 1 : -1) * pow(0.1, shortened),
-                 &distance));
-        TRY(slope_of(t->lower, t->lower->F, t->other.y, &there, NULL));
+        TRY(perturb(t, look % 3 ? chord : own.gradient,
+                    (look % 3 == 2 ? 1 : -1) * pow(0.1, shortened), &distance));
+        TRY(value_and_gradient(t->lower, t->lower->F, t->other.y, &there, NULL));
         if (distance > 0 &&
             upper - there > sqrt(t->lower->epsilon) * (fabs(upper) + whole * distance))
             found->upper_fall = upper - there;
@@ -104,8 +97,8 @@ static bl_status is_upper_level(const test *t, bool *is_level)
 {
     double here;
     double there;
-    TRY(slope_of(t->lower, t->lower->F, t->other.y, &there, NULL));
-    TRY(slope_of(t->lower, t->lower->F, t->solution->y, &here, t->other.gradient));
+    TRY(value_and_gradient(t->lower, t->lower->F, t->other.y, &there, NULL));
+    TRY(value_and_gradient(t->lower, t->lower->F, t->solution->y, &here, t->other.gradient));
     *is_level = fabs(there - here) <= t->solver->tolerance *
                                           vector_norm(t->size, t->other.gradient) *
                                           vector_norm(t->size, t->solution->y);
@@ -113,37 +106,30 @@ static bl_status is_upper_level(const test *t, bool *is_level)
 }
 
 /* RHG's bias is at the solution that descent reaches from y_0, whichever method ran. */
-static bl_status judge_descent(test *t, const double *chord, verdict *found)
+static bl_status judge_descent(test *t, const double *chord, singleton_verdict *found)
 {
-    TAKE_SPOT(&t->lower->space, reached);
-    int64_t iterations = t->budget;
-    bool is_solved;
+    TAKE_ITERATE(&t->lower->space, reached);
     lower_ending ending;
-    TRY(lower_start(t->lower, reached.y));
-    TRY(descend(t->lower, reached.y, &iterations, &is_solved));
-    TRY(lower_solver_begin(t->solver, t->solver->tolerance, t->budget));
-    TRY(solve_lower(t->solver, &reached, &ending));
+    TRY(solve_as_descent_does(t->solver, t->budget, &reached, &ending));
     test from_there = *t;
     from_there.solution = &reached;
     return ending == LOWER_SOLVED ? find_better(&from_there, chord, found) : BL_OK;
 }
 
-bl_status test_singleton(lower_solver *solver, const spot *solution, int64_t budget, verdict *found)
+bl_status test_singleton(lower_solver *solver, const lower_iterate *solution, int64_t budget,
+                         singleton_verdict *found)
 {
     lower_level *lower = solver->lower;
-    struct {
-        double *direction;
-    } own;
-    TAKE_VECTORS(&lower->space, own);
-    TAKE_SPOT(&lower->space, other);
+    TAKE_VECTORS(&lower->space, own, *direction);
+    TAKE_ITERATE(&lower->space, other);
     test t = {solver, lower, lower->space.size, budget, solution, other, false};
     uint64_t random = (uint64_t)lower->model->options->seed;
     for (int64_t i = 0; i < t.size; i++)
         own.direction[i] = copysign(1, random_signed(&random)) + random_signed(&random) / 2;
-    *found = (verdict){.kind = MANY_SOLUTIONS};
-    TRY(kick(&t, own.direction, 1, &found->distance));
+    *found = (singleton_verdict){.kind = MANY_SOLUTIONS};
+    TRY(perturb(&t, own.direction, 1, &found->distance));
     if (found->distance == 0 && has_kinks(lower->model))
-        TRY(kick(&t, own.direction, -1, &found->distance));
+        TRY(perturb(&t, own.direction, -1, &found->distance));
     if (found->distance > 0) {
         bool is_level;
         vector_move(t.size, own.direction, other.y, -1, solution->y);

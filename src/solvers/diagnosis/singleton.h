@@ -4,7 +4,7 @@
 
 #include "solvers/lower/solve.h"
 
-typedef struct verdict {
+typedef struct singleton_verdict {
     enum {
         ONE_SOLUTION,
         MANY_SOLUTIONS,
@@ -13,10 +13,10 @@ typedef struct verdict {
     } kind;
     double distance;   /* to another solution */
     double upper_fall; /* from descent's solution to a better one, or 0 */
-} verdict;
+} singleton_verdict;
 
 /* Whether a solution has others beside it. Each solve that it makes gets `budget`. */
-bl_status test_singleton(lower_solver *solver, const spot *solution, int64_t budget,
-                         verdict *found);
+bl_status test_singleton(lower_solver *solver, const lower_iterate *solution, int64_t budget,
+                         singleton_verdict *found);
 
 #endif

@@ -1,7 +1,7 @@
 /* Conjugate gradients. */
 #include "core/memory.h"
 #include "core/vectors.h"
-#include "solvers/linear/krylov.h"
+#include "solvers/linear/linear.h"
 
 /* Rounding lets the steepest directions back into the residual, to be solved for again and again.
  * They lie among the first residuals, so keeping the later ones clear of those halves the products.
@@ -34,10 +34,10 @@ bl_status conjugate_gradients(const linear_operator *matrix, const double *right
 {
     const int64_t size = matrix->space->size;
     const int64_t most_kept = smaller(MOST_KEPT, MOST_KEPT_NUMBERS / size);
-    const linear_solve limit = *solve;
+    const linear_solve asked = *solve;
     iterate now;
     double *kept[MOST_KEPT];
-    TAKE_VECTORS(matrix->space, now);
+    TAKE_SOME_VECTORS(matrix->space, &now, sizeof now / sizeof(double *));
     TAKE_SOME_VECTORS(matrix->space, kept, most_kept);
     vector_fill(size, solution, 0);
     vector_fill(size, now.solution, 0);
@@ -46,13 +46,13 @@ bl_status conjugate_gradients(const linear_operator *matrix, const double *right
     const double first = vector_norm(size, right);
     double length = first;
     double square = 1;
-    double steepest = limit.unit;
+    double steepest = asked.unit;
     *solve =
         (linear_solve){.residual = first != 0, .outcome = SOLVE_NOT_DEFINITE, .flat = now.residual};
-    for (; !(solve->residual <= limit.residual); solve->iterations++) {
+    for (; !(solve->residual <= asked.residual); solve->iterations++) {
         const int64_t keeping =
             matrix->precondition ? 0 : smaller(most_kept, solve->iterations + 1);
-        if (solve->iterations >= limit.iterations) {
+        if (solve->iterations >= asked.iterations) {
             solve->outcome = SOLVE_UNFINISHED;
             return BL_OK;
         }
@@ -65,7 +65,7 @@ bl_status conjugate_gradients(const linear_operator *matrix, const double *right
         const double curved = vector_dot(size, now.direction, now.product);
         const double curvature = curved / vector_dot(size, now.direction, now.direction);
         steepest = fmax(steepest, curvature);
-        if (!(curvature > limit.flatness * steepest && isfinite(curved))) {
+        if (!(curvature > asked.flatness * steepest && isfinite(curved))) {
             solve->flat = now.direction;
             return BL_OK;
         }

@@ -1,5 +1,5 @@
 /* The ends of a spectrum, by the Lanczos iteration. */
-#include "solvers/linear/krylov.h"
+#include "solvers/linear/linear.h"
 
 #include "core/random.h"
 #include "core/vectors.h"
@@ -54,10 +54,7 @@ static bool have_settled(const tridiagonal *reduced, double radius, spectrum *en
 bl_status lanczos(const linear_operator *matrix, uint64_t *random, spectrum *ends)
 {
     const int64_t size = matrix->space->size;
-    struct {
-        double *previous, *current, *next;
-    } own;
-    TAKE_VECTORS(matrix->space, own);
+    TAKE_VECTORS(matrix->space, own, *previous, *current, *next);
     double *previous = own.previous;
     double *current = own.current;
     double *next = own.next;
@@ -92,13 +89,10 @@ bl_status lanczos(const linear_operator *matrix, uint64_t *random, spectrum *end
     return BL_OK;
 }
 
-bl_status guess_steepness(const linear_operator *matrix, uint64_t *random, double *guess)
+bl_status guess_spectral_radius(const linear_operator *matrix, uint64_t *random, double *guess)
 {
     const int64_t size = matrix->space->size;
-    struct {
-        double *v, *product;
-    } own;
-    TAKE_VECTORS(matrix->space, own);
+    TAKE_VECTORS(matrix->space, own, *v, *product);
     for (int64_t i = 0; i < size; i++)
         own.v[i] = random_signed(random);
     TRY(matrix->apply(matrix->context, own.v, own.product));

@@ -13,9 +13,14 @@ typedef struct vector_space {
     struct owned_vectors *owned;
 } vector_space;
 
-/* Fills `own`, a struct of `double *`, with vectors that no other code gets. They are allocated
- * the first time only, and last as long as the space. Returns a failure to the caller. */
-#define TAKE_VECTORS(space, own) TAKE_SOME_VECTORS(space, &(own), sizeof(own) / sizeof(double *))
+/* Declares `own`, a struct of vectors that no other code gets, as in TAKE_VECTORS(space, own, *a,
+ * *b). They are allocated the first time only, and last as long as the space. Returns a failure to
+ * the caller. */
+#define TAKE_VECTORS(space, own, ...) \
+    struct {                          \
+        double __VA_ARGS__;           \
+    } own;                            \
+    TAKE_SOME_VECTORS(space, &(own), sizeof(own) / sizeof(double *))
 
 /* The same for an array of `double *`, or for one block. The count must be the same each time. */
 #define TAKE_SOME_VECTORS(space, pointers, count) TAKE_OWNED(space, pointers, count, (space)->size)

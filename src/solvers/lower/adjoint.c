@@ -4,7 +4,7 @@
 
 #include "core/memory.h"
 #include "core/vectors.h"
-#include "solvers/lower/multipliers.h"
+#include "solvers/lower/augmented_lagrangian.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
 
@@ -20,12 +20,17 @@ static void pull_to_x(probe_draft *draft, bl_value base, const value_array *valu
     gradients(draft->graph, base, &of->x, draft->parts);
 }
 
-static void build_through_slope(probe_draft *draft)
+static bl_value lagrangian_of(const lower_level *lower)
 {
-    value_array slope = {0};
-    gradients(draft->graph, draft->subject, &draft->model->y, &slope);
-    pull_to_x(draft, draft->model->tilted, &slope);
-    values_free(&slope);
+    return bl_add(lower->model->graph, lower->F, lower->adjoint_term);
+}
+
+static void build_through_gradient(probe_draft *draft)
+{
+    value_array gradient = {0};
+    gradients(draft->graph, draft->subject, &draft->model->y, &gradient);
+    pull_to_x(draft, lagrangian_of(draft->owner), &gradient);
+    values_free(&gradient);
 }
 
 typedef enum edge {
@@ -62,29 +67,24 @@ static void build_through_kink(probe_draft *draft)
 }
 
 /* Adds what x does through the bounds that hold elements, and through the weights of |y|. */
-static bl_status add_edges(lower_solver *solver, const face_system *face, const spot *solution,
-                           const double *slope, sensitivity *found)
+static bl_status add_edges(lower_solver *solver, const face_system *face,
+                           const lower_iterate *solution, const double *gradient,
+                           sensitivity *found)
 {
     static const probe_builder builders[] = {build_through_low, build_through_high,
                                              build_through_kink};
-    const terrain *ground = &solver->ground;
+    const y_bounds *bounds = &solver->bounds;
     model *of = solver->lower->model;
-    struct {
-        double *left, *seed;
-    } own;
-    struct {
-        double *term;
-    } of_x;
-    TAKE_VECTORS(&solver->lower->space, own);
-    TAKE_VECTORS(&solver->lower->x_space, of_x);
+    TAKE_VECTORS(&solver->lower->space, own, *left, *seed);
+    TAKE_VECTORS(&solver->lower->x_space, of_x, *term);
     TRY(hessian(&face->at, found->v, own.left));
-    vector_move(of->y.size, own.left, slope, -1, own.left);
+    vector_move(of->y.size, own.left, gradient, -1, own.left);
     for (edge which = EDGE_LOW; which < EDGE_COUNT; which++) {
         for (int64_t i = 0; i < of->y.size; i++) {
             const double y = solution->y[i];
-            const bool at_low = y <= ground->low[i] && slope_below(ground, solution, i) >= 0;
+            const bool at_low = y <= bounds->low[i] && left_derivative(bounds, solution, i) >= 0;
             const bool at_high =
-                y >= ground->high[i] && slope_above(ground, solution, i) <= 0 && !at_low;
+                y >= bounds->high[i] && right_derivative(bounds, solution, i) <= 0 && !at_low;
             const bool follows = face->is_free[i] == 0 && (which == EDGE_LOW ? at_low : at_high);
             own.seed[i] = which == EDGE_KINK ? -found->v[i] * ((y > 0) - (y < 0))
                           : follows          ? own.left[i]
@@ -100,34 +100,32 @@ static bl_status add_edges(lower_solver *solver, const face_system *face, const 
 }
 
 /* An element that only touches its bound or kink is not held by it. */
-static void find_face(const lower_solver *solver, bl_value objective, const spot *solution,
+static void find_face(const lower_solver *solver, bl_value objective, const lower_iterate *solution,
                       double *is_free)
 {
-    const terrain *ground = &solver->ground;
+    const y_bounds *bounds = &solver->bounds;
     const bool is_tied = objective != solver->lower->model->curved;
     const double faint =
-        is_tied ? 0 : 1e3 * solver->lower->epsilon * move_size(&solver->systems, solution->y);
+        is_tied ? 0 : rounding_of(solver->lower) * move_size(&solver->systems, solution->y);
     for (int64_t i = 0; i < solver->lower->space.size; i++) {
         const double least = faint / solver->systems.scale[i];
         const double y = solution->y[i];
-        const bool is_loose = (y < ground->high[i] && slope_above(ground, solution, i) <= least) ||
-                              (y > ground->low[i] && slope_below(ground, solution, i) >= -least);
+        const bool is_loose =
+            (y < bounds->high[i] && right_derivative(bounds, solution, i) <= least) ||
+            (y > bounds->low[i] && left_derivative(bounds, solution, i) >= -least);
         is_free[i] =
-            solution->is_free[i] != 0 || (is_loose && ground->weights[BL_GROUP_L2][i] == 0);
+            solution->is_free[i] != 0 || (is_loose && bounds->weights[BL_GROUP_L2][i] == 0);
     }
 }
 
-static bl_status solve_adjoint(lower_solver *solver, const face_system *face, const double *slope,
-                               sensitivity *found)
+static bl_status solve_adjoint(lower_solver *solver, const face_system *face,
+                               const double *gradient, sensitivity *found)
 {
     const int64_t size = solver->lower->space.size;
     system_solver *systems = &solver->systems;
-    struct {
-        double *right, *left, *change;
-    } own;
-    TAKE_VECTORS(&solver->lower->space, own);
+    TAKE_VECTORS(&solver->lower->space, own, *right, *left, *change);
     for (int64_t i = 0; i < size; i++) {
-        own.right[i] = face->is_free[i] != 0 ? slope[i] : 0;
+        own.right[i] = face->is_free[i] != 0 ? gradient[i] : 0;
         found->v[i] = face->is_free[i] != 0 ? found->v[i] : 0;
     }
     TRY(hessian(&face->at, found->v, own.left));
@@ -156,80 +154,91 @@ static bl_status solve_adjoint(lower_solver *solver, const face_system *face, co
 
 static void build_slack_change(probe_draft *draft)
 {
-    const model *of = draft->model;
-    value_array slope = {0};
-    gradients(draft->graph, tilt_term(draft->graph, &of->lower_set), &of->y, &slope);
-    pull(draft->graph, list_of(&slope), of->direction.values.at,
-         list_of(&of->lower_set.tilts.values), draft->parts);
-    values_free(&slope);
+    const lower_level *lower = draft->owner;
+    value_array gradient = {0};
+    gradients(draft->graph, lower->adjoint_term, &draft->model->y, &gradient);
+    pull(draft->graph, list_of(&gradient), draft->model->direction.values.at,
+         list_of(&lower->adjoint_multipliers.values), draft->parts);
+    values_free(&gradient);
 }
 
-/* Constraints that bind must not change along v. Their term only makes that costly, so F is tilted
- * by them until it holds, as multipliers are found for y. Leaves the tilted slope. */
+/* The updated adjoint multipliers, and how much the active constraints change along v. */
+static bl_status measure_tangency(lower_level *lower, const double *y, const double *v,
+                                  double *updated, double *violation)
+{
+    const constraint_set *set = &lower->model->lower_set;
+    double square = 0;
+    variables_store(&lower->model->y, y);
+    variables_store(&lower->model->direction, v);
+    TRY(PROBE_FOR(lower, lower->model, build_slack_change, BL_NONE, updated));
+    for (int64_t i = 0; i < set->size; i++) {
+        const double weight = set->weights.numbers[i];
+        const double rate = set->penalty.numbers[0] * weight;
+        const bool is_active =
+            set->is_equality[i] || set->slack[i] <= set->multipliers.numbers[i] / rate;
+        const double change = is_active ? rate * updated[i] : 0;
+        square += change * change * set->objective_scale / weight;
+        updated[i] = lower->adjoint_multipliers.numbers[i] - change;
+    }
+    *violation = sqrt(square);
+    return BL_OK;
+}
+
+/* Active constraints must not change along v. Their term only makes that costly, so the method of
+ * multipliers solves the adjoint KKT system too. Leaves the gradient of its Lagrangian. */
 static bl_status hold_to_constraints(lower_solver *solver, const face_system *face,
-                                     const spot *solution, double *slope, sensitivity *found)
+                                     const lower_iterate *solution, double *gradient,
+                                     sensitivity *found)
 {
     lower_level *lower = solver->lower;
-    model *of = lower->model;
-    constraint_set *set = &of->lower_set;
-    const double pull = vector_norm(of->y.size, slope) * set->reach;
-    double *tilts;
-    TAKE_BLOCK(&lower->space, tilts, set->size);
+    constraint_set *set = &lower->model->lower_set;
+    const double scale = vector_norm(lower->space.size, gradient) * set->reach;
+    double *updated;
+    TAKE_BLOCK(&lower->space, updated, set->size);
+    multiplier_method rounds = {set,
+                                &lower->adjoint_multipliers,
+                                updated,
+                                10 * solver->tolerance * scale,
+                                cbrt(lower->epsilon) * scale,
+                                INFINITY};
     TRY(measure_slack(lower, set, solution->y));
-    variables_clear(&set->tilts);
-    for (double last_force = INFINITY; found->solve.outcome != SOLVE_UNFINISHED;) {
-        double force = 0;
-        variables_store(&of->y, face->at.y);
-        variables_store(&of->direction, found->v);
-        TRY(PROBE(of, build_slack_change, BL_NONE, tilts));
-        for (int64_t i = 0; i < set->size; i++) {
-            const double weight = set->weights.numbers[i];
-            const double rate = set->stiffness.numbers[0] * weight;
-            const bool binds =
-                set->is_equality[i] || set->slack[i] <= set->multipliers.numbers[i] / rate;
-            const double change = binds ? rate * tilts[i] : 0;
-            force += change * change * set->energy / weight;
-            tilts[i] = set->tilts.numbers[i] - change;
-        }
-        force = sqrt(force);
-        if (!(force > 10 * solver->tolerance * pull) || found->solve.outcome != SOLVE_DONE ||
-            (force > 0.5 * last_force && force < cbrt(lower->epsilon) * pull))
+    variables_clear(&lower->adjoint_multipliers);
+    while (found->solve.outcome == SOLVE_DONE) {
+        double violation;
+        TRY(measure_tangency(lower, face->at.y, found->v, updated, &violation));
+        if (has_met_constraints(&rounds, violation))
             break;
-        if (force > 0.1 * last_force && !stiffen(lower, set, 10) && force > 0.9 * last_force)
+        if (!next_round(&rounds, lower, violation))
             found->solve.outcome = SOLVE_UNFINISHED;
-        last_force = force;
-        variables_store(&set->tilts, tilts);
-        TRY(slope_of(lower, of->tilted, solution->y, NULL, slope));
+        TRY(value_and_gradient(lower, lagrangian_of(lower), solution->y, NULL, gradient));
         if (found->solve.outcome == SOLVE_DONE)
-            TRY(solve_adjoint(solver, face, slope, found));
+            TRY(solve_adjoint(solver, face, gradient, found));
     }
     return BL_OK;
 }
 
-bl_status differentiate(lower_solver *solver, bl_value objective, const spot *solution,
+bl_status differentiate(lower_solver *solver, bl_value objective, const lower_iterate *solution,
                         const double *curved_at, sensitivity *found)
 {
     lower_level *lower = solver->lower;
-    struct {
-        double *slope, *is_free, *against;
-    } own;
-    TAKE_VECTORS(&lower->space, own);
+    TAKE_VECTORS(&lower->space, own, *gradient, *is_free, *against);
     const face_system face = {{lower, objective, curved_at, 0}, own.is_free, 0};
-    TRY(slope_of(lower, lower->F, solution->y, &found->upper, own.slope));
+    TRY(value_and_gradient(lower, lower->F, solution->y, &found->upper, own.gradient));
     TRY(system_prepare(&solver->systems, &face.at, solution->gradient));
     find_face(solver, objective, solution, own.is_free);
-    TRY(solve_adjoint(solver, &face, own.slope, found));
+    TRY(solve_adjoint(solver, &face, own.gradient, found));
     const constraint_set *set = &lower->model->lower_set;
     if (set->size > 0)
-        TRY(hold_to_constraints(solver, &face, solution, own.slope, found));
+        TRY(hold_to_constraints(solver, &face, solution, own.gradient, found));
     found->rounding = lower->epsilon * move_size(&solver->systems, solution->y) *
                       move_size(&solver->systems, found->v);
     found->shortfall = -vector_dot(lower->space.size, found->v, solution->residual) +
-                       vector_dot(set->size, set->tilts.numbers, set->slack);
+                       vector_dot(set->size, lower->adjoint_multipliers.numbers, set->slack);
 
     vector_move(lower->space.size, own.against, found->v, -2, found->v);
     variables_store(&lower->model->y, curved_at);
     variables_store(&lower->model->direction, own.against);
-    TRY(PROBE(lower->model, build_through_slope, objective, found->gradient));
-    return lower->model->is_smooth ? BL_OK : add_edges(solver, &face, solution, own.slope, found);
+    TRY(PROBE_FOR(lower, lower->model, build_through_gradient, objective, found->gradient));
+    return lower->model->is_smooth ? BL_OK
+                                   : add_edges(solver, &face, solution, own.gradient, found);
 }

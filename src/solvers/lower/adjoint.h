@@ -14,7 +14,7 @@ typedef struct sensitivity {
 } sensitivity;
 
 /* `curved_at` is where to take the curvature: the solution, or a point beside it. */
-bl_status differentiate(lower_solver *solver, bl_value objective, const spot *solution,
+bl_status differentiate(lower_solver *solver, bl_value objective, const lower_iterate *solution,
                         const double *curved_at, sensitivity *found);
 
 #endif

@@ -19,10 +19,7 @@ bl_status sample_curvature(lower_level *lower, bl_value f, const double *centre,
 {
     static const double reach[] = {0, 0.25, -0.25}; /* times the size of the centre */
     const int64_t size = lower->space.size;
-    struct {
-        double *point;
-    } own;
-    TAKE_VECTORS(&lower->space, own);
+    TAKE_VECTORS(&lower->space, own, *point);
     for (size_t sample = 0; sample < sizeof reach / sizeof *reach; sample++) {
         uint64_t random = (uint64_t)lower->model->options->seed;
         for (int64_t i = 0; i < size; i++)

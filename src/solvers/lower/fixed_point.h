@@ -8,13 +8,8 @@
 
 #include "solvers/lower/lower.h"
 
-typedef enum adjoint_by {
-    BY_CG,
-    BY_SERIES /* each iteration adds a term to the first */
-} adjoint_by;
-
 /* Give `solve` its limits. The gradient is from as far as it got. */
-bl_status through_fixed_point(const linearised *at, adjoint_by means, linear_solve *solve,
+bl_status through_fixed_point(const linearised *at, linear_solver *solver, linear_solve *solve,
                               double *gradient);
 
 #endif

@@ -7,24 +7,46 @@
 
 #include <bilevel/ops.h>
 
-lower_level lower_of(model *problem)
+static void add_constraint_terms(lower_level *made)
 {
-    return (lower_level){problem,
-                         {problem->y.size, problem->failure, NULL},
-                         {problem->x.size, problem->failure, NULL},
-                         dtype_epsilon(problem->graph->real),
-                         problem->graph->problem.upper,
-                         problem->graph->problem.lower};
+    bl_graph *graph = made->model->graph;
+    const constraint_set *set = &made->model->lower_set;
+    bl_value squares = made->adjoint_term = bl_scalar(graph, 0);
+    for (int32_t i = 0; i < set->slacks.count; i++) {
+        const bl_value c = set->slacks.at[i];
+        const bl_value square = bl_square(graph, bl_sub(graph, c, bl_stop_gradient(graph, c)));
+        squares = bl_add(graph, squares, bl_dot(graph, set->weights.values.at[i], square));
+        made->adjoint_term = bl_add(graph, made->adjoint_term,
+                                    bl_dot(graph, made->adjoint_multipliers.values.at[i], c));
+    }
+    made->fully_active = bl_add(graph, made->f, bl_scale(graph, 0.5, squares));
 }
 
-static void build_start(probe_draft *draft)
+bl_status lower_init(lower_level *made, model *problem)
 {
-    values_append(draft->graph, draft->parts, list_of(&draft->model->y_start));
+    bl_graph *graph = problem->graph;
+    *made = (lower_level){problem,
+                          {problem->y.size, problem->failure, NULL},
+                          .epsilon = dtype_epsilon(graph->real),
+                          graph->problem.upper,
+                          graph->problem.lower};
+    made->step.changes = made->tikhonov_weight.changes = made->adjoint_multipliers.changes =
+        &problem->changes[PHASE_X];
+    TRY(variables_scalars(&made->step, graph, 1, "step"));
+    TRY(variables_scalars(&made->tikhonov_weight, graph, 1, "weight"));
+    TRY(variables_like(&made->adjoint_multipliers, graph, list_of(&problem->lower_set.slacks),
+                       ROLE_SETTING, "multiplier"));
+    add_constraint_terms(made);
+    return bl_graph_status(graph);
 }
 
-bl_status lower_start(lower_level *lower, double *y)
+void lower_free(lower_level *made)
 {
-    return PROBE(lower->model, build_start, BL_NONE, y);
+    space_free(&made->space);
+    space_free(&made->x_space);
+    variables_free(&made->step);
+    variables_free(&made->tikhonov_weight);
+    variables_free(&made->adjoint_multipliers);
 }
 
 static void build_in_bounds(probe_draft *draft)
@@ -45,17 +67,17 @@ static void build_value(probe_draft *draft)
     values_push(draft->graph, draft->parts, draft->subject);
 }
 
-static void build_slope(probe_draft *draft)
+static void build_gradient(probe_draft *draft)
 {
     build_value(draft);
     gradients(draft->graph, draft->subject, &draft->model->y, &draft->parts[1]);
 }
 
-bl_status slope_of(lower_level *lower, bl_value objective, const double *y, double *value,
-                   double *slope)
+bl_status value_and_gradient(lower_level *lower, bl_value objective, const double *y, double *value,
+                             double *gradient)
 {
     variables_store(&lower->model->y, y);
-    return PROBE(lower->model, slope ? build_slope : build_value, objective, value, slope);
+    return PROBE(lower->model, gradient ? build_gradient : build_value, objective, value, gradient);
 }
 
 /* T, and the values on the way to it. */
@@ -63,11 +85,16 @@ typedef struct step_values {
     value_array gradient, point, next;
 } step_values;
 
+static bl_value step_of(const probe_draft *draft)
+{
+    return ((const lower_level *)draft->owner)->step.values.at[0];
+}
+
 static step_values build_step_values(const probe_draft *draft)
 {
     const model *of = draft->model;
     bl_graph *graph = of->graph;
-    const bl_value size = of->step.values.at[0];
+    const bl_value size = step_of(draft);
     step_values step = {0};
     gradients(graph, draft->subject, &of->y, &step.gradient);
     for (int32_t i = 0; i < step.gradient.count; i++) {
@@ -99,8 +126,8 @@ bl_status plain_step(const linearised *at, double *next, double *gradient)
 {
     model *of = at->lower->model;
     variables_store(&of->y, at->y);
-    variables_store(&of->step, &at->step);
-    return PROBE(of, build_plain_step, at->objective, next, gradient);
+    variables_store(&at->lower->step, &at->step);
+    return PROBE_FOR(at->lower, of, build_plain_step, at->objective, next, gradient);
 }
 
 static bl_status multiply(const linearised *at, probe_builder build, const double *v,
@@ -109,9 +136,9 @@ static bl_status multiply(const linearised *at, probe_builder build, const doubl
     model *of = at->lower->model;
     variables_store(&of->y, at->y);
     if (at->step > 0)
-        variables_store(&of->step, &at->step);
+        variables_store(&at->lower->step, &at->step);
     variables_store(&of->direction, v);
-    return PROBE(of, build, at->objective, product);
+    return PROBE_FOR(at->lower, of, build, at->objective, product);
 }
 
 static void hessian_times(const model *of, bl_value objective, const value_array *v,
@@ -157,8 +184,7 @@ static void build_free_hessian(probe_draft *draft)
     pull(graph, list_of(&step.next), v->at, list_of(&step.point), &free_v);
     hessian_times(draft->model, draft->subject, &free_v, &curved);
     for (int32_t i = 0; graph_usable(graph) && i < curved.count; i++) {
-        bl_value shrunk =
-            bl_div(graph, bl_sub(graph, v->at[i], free_v.at[i]), draft->model->step.values.at[0]);
+        bl_value shrunk = bl_div(graph, bl_sub(graph, v->at[i], free_v.at[i]), step_of(draft));
         curved.at[i] = bl_add(graph, curved.at[i], shrunk);
     }
     pull(graph, list_of(&step.next), curved.at, list_of(&step.point), draft->parts);

@@ -12,13 +12,13 @@ enum {
     RUNAWAY_STEPS = 4
 };
 
-typedef struct descent {
+typedef struct newton_state {
     lower_solver *solver;
     system_solver *systems;
     bl_value objective;
     int64_t size;
-    spot *now;
-    spot trial;
+    lower_iterate *now;
+    lower_iterate trial;
     double *direction, *is_free, *right, *noise;
 
     double start_size;     /* of y */
@@ -27,16 +27,16 @@ typedef struct descent {
     double last_step;
     int failures, growing_steps;
     bool is_exact; /* the direction is Newton's own, on the whole face */
-} descent;
+} newton_state;
 
-static double size_of_y(const descent *run)
+static double size_of_y(const newton_state *run)
 {
     return fmax(vector_largest(run->size, run->now->y), 1e-3 * run->start_size);
 }
 
 /* What rounding leaves of the residual: second differences of the gradient, too close for curvature
  * to show. It is 0 while the residual is far too large to be that, as it also is at a kink. */
-static bl_status measure_noise(descent *run, double *noise)
+static bl_status measure_noise(newton_state *run, double *noise)
 {
     lower_level *lower = run->solver->lower;
     const double reference = move_size(run->systems, run->now->y) + run->first_residual;
@@ -56,8 +56,8 @@ static bl_status measure_noise(descent *run, double *noise)
                 run->trial.y[i] = run->now->y[i] + side * reach * random_signed(&random) *
                                                        run->now->is_free[i] *
                                                        (fabs(run->now->y[i]) + typical);
-            TRY(slope_of(lower, run->objective, run->trial.y, NULL,
-                         side < 0 ? run->trial.gradient : run->trial.residual));
+            TRY(value_and_gradient(lower, run->objective, run->trial.y, NULL,
+                                   side < 0 ? run->trial.gradient : run->trial.residual));
         }
         for (int64_t i = 0; i < run->size; i++) {
             const double second =
@@ -72,7 +72,7 @@ static bl_status measure_noise(descent *run, double *noise)
 }
 
 /* The damping at which a step along a flat direction is about as long as y. */
-static double natural_damping(descent *run)
+static double levenberg_shift(newton_state *run)
 {
     vector_fill(run->size, run->right, size_of_y(run) > 0 ? size_of_y(run) : 1);
     const double damping =
@@ -81,7 +81,7 @@ static double natural_damping(descent *run)
 }
 
 /* Groups at 0 leave it by a step of their own, since their curvature there is infinite. */
-static bl_status aim_groups(descent *run, bool *any)
+static bl_status release_groups(newton_state *run, bool *any)
 {
     for (int64_t i = 0; i < run->size; i++)
         run->direction[i] = run->now->is_free[i] != 0 ? 0 : -run->now->residual[i];
@@ -97,18 +97,18 @@ static bl_status aim_groups(descent *run, bool *any)
 }
 
 /* Holds the elements that the direction would push back against their bound or kink. */
-static bool hold_turners(descent *run)
+static bool fix_blocked(newton_state *run)
 {
     bool any = false;
     for (int64_t i = 0; i < run->size; i++)
-        if (turns_back(&run->solver->ground, run->now, i, run->direction[i])) {
+        if (is_blocked(&run->solver->bounds, run->now, i, run->direction[i])) {
             run->is_free[i] = run->direction[i] = 0;
             any = true;
         }
     return any;
 }
 
-static bl_status aim(descent *run)
+static bl_status newton_direction(newton_state *run)
 {
     face_system system = {{run->solver->lower, run->objective, run->now->y, 0}, run->is_free, 0};
     const double residual = residual_size(run->systems, run->now->residual);
@@ -124,42 +124,42 @@ static bl_status aim(descent *run)
         if (solve.outcome == SOLVE_NOT_DEFINITE && isnan(noise))
             TRY(measure_noise(run, &noise));
         if (solve.outcome == SOLVE_NOT_DEFINITE && solve.residual * residual > noise) {
-            run->damping = run->damping > 0 ? 4 * run->damping : natural_damping(run);
+            run->damping = run->damping > 0 ? 4 * run->damping : levenberg_shift(run);
             continue;
         }
         run->is_exact &= solve.outcome != SOLVE_UNFINISHED && run->damping == 0;
-        if (!hold_turners(run))
+        if (!fix_blocked(run))
             break;
         run->is_exact = false;
     }
     return BL_OK;
 }
 
-static double slope_over_move(const descent *run, const spot *at)
+static double slope_over_move(const newton_state *run, const lower_iterate *at)
 {
     double slope = 0;
     for (int64_t i = 0; i < run->size; i++) {
         const double move = run->trial.y[i] - run->now->y[i];
         const bool from_above = (move > 0) == (at == run->now);
-        const double own = from_above ? slope_above(&run->solver->ground, at, i)
-                                      : slope_below(&run->solver->ground, at, i);
+        const double own = from_above ? right_derivative(&run->solver->bounds, at, i)
+                                      : left_derivative(&run->solver->bounds, at, i);
         slope += move != 0 ? move * (at == run->now ? run->now->residual[i] : own) : 0;
     }
     return slope;
 }
 
 /* Where rounding hides the fall in the value, the slopes at both ends still show it. */
-static bl_status try_distance(descent *run, double distance, bool *falls, double *flattening)
+static bl_status try_distance(newton_state *run, double distance, bool *falls, double *flattening)
 {
-    const terrain *ground = &run->solver->ground;
-    move_on_face(ground, run->now, distance, run->direction, run->trial.y);
-    TRY(survey(ground, run->objective, &run->trial));
+    const y_bounds *bounds = &run->solver->bounds;
+    move_on_face(bounds, run->now, distance, run->direction, run->trial.y);
+    TRY(evaluate_iterate(bounds, run->objective, &run->trial));
     run->systems->products++;
     const double before = slope_over_move(run, run->now);
     const double after = slope_over_move(run, &run->trial);
     const double change = run->trial.value - run->now->value;
     const double bulk = fabs(run->now->value) + pow(move_size(run->systems, run->now->y), 2);
-    const bool is_hidden = fabs(change) <= 1e3 * run->solver->lower->epsilon * bulk;
+    const bool is_hidden = fabs(change) <= rounding_of(run->solver->lower) * bulk;
     *falls = before < 0 && isfinite(vector_largest(run->size, run->trial.residual)) &&
              (is_hidden ? after <= -0.9 * before : change <= 1e-4 * before);
     *flattening = after / before;
@@ -167,9 +167,9 @@ static bl_status try_distance(descent *run, double distance, bool *falls, double
 }
 
 /* Leaves the better point in the trial, or gives a distance of 0. */
-static bl_status search(descent *run, double *distance)
+static bl_status armijo_search(newton_state *run, double *distance)
 {
-    const double stop = first_stop(&run->solver->ground, run->now, run->direction);
+    const double stop = first_stop(&run->solver->bounds, run->now, run->direction);
     bool falls;
     double flattening;
     *distance = 1;
@@ -194,7 +194,7 @@ static bl_status search(descent *run, double *distance)
     return BL_OK;
 }
 
-static void take_trial(descent *run)
+static void take_trial(newton_state *run)
 {
     vector_copy(run->size, run->now->y, run->trial.y);
     vector_copy(run->size, run->now->gradient, run->trial.gradient);
@@ -205,7 +205,7 @@ static void take_trial(descent *run)
 
 /* Takes the step that was found, and adapts to how it went. Returns how much the residual shrank.
  */
-static double advance(descent *run, double distance)
+static double advance(newton_state *run, double distance)
 {
     const double step = distance * vector_largest(run->size, run->direction);
     const double before = residual_size(run->systems, run->now->residual);
@@ -216,7 +216,7 @@ static double advance(descent *run, double distance)
     const bool grows = distance >= 1 && step > 0.3 * run->last_step && step < 0.4 * size &&
                        size_of_y(run) > size + 0.3 * step;
     run->growing_steps = grows ? run->growing_steps + 1 : 0;
-    run->failures = distance < 1 && step <= 1e3 * run->solver->lower->epsilon * size &&
+    run->failures = distance < 1 && step <= rounding_of(run->solver->lower) * size &&
                             (distance == 0 || shrinkage > 0.5)
                         ? run->failures + 1
                         : 0;
@@ -226,25 +226,25 @@ static double advance(descent *run, double distance)
         run->damping =
             run->damping > 40 * least_curvature(run->solver->lower) ? run->damping / 10 : 0;
     else if (distance < 0.01 && (distance == 0 || !is_tiny(run->solver->lower)))
-        run->damping = fmax(10 * run->damping, 0.01 * natural_damping(run));
+        run->damping = fmax(10 * run->damping, 0.01 * levenberg_shift(run));
     return shrinkage;
 }
 
-static bl_status iterate(descent *run, lower_ending *ending)
+static bl_status iterate(newton_state *run, lower_ending *ending)
 {
     lower_solver *solver = run->solver;
     bool moves_groups;
     double distance;
     double noise = 0;
     run->is_exact = false;
-    TRY(aim_groups(run, &moves_groups));
+    TRY(release_groups(run, &moves_groups));
     if (!moves_groups || run->failures % 2)
-        TRY(aim(run));
+        TRY(newton_direction(run));
     const double step = vector_largest(run->size, run->direction);
-    TRY(search(run, &distance));
+    TRY(armijo_search(run, &distance));
     const double shrinkage = advance(run, distance);
     const double residual = residual_size(run->systems, run->now->residual);
-    const bool is_loose = solver->tolerance > tightest(solver->lower) && distance == 1;
+    const bool is_loose = solver->tolerance > tightest_tolerance(solver->lower) && distance == 1;
     const double error = is_loose ? step * fmin(1, 10 * shrinkage) : step;
     if (is_loose) /* the next step need gain no more digits than are missing */
         run->forcing =
@@ -268,26 +268,24 @@ static bl_status iterate(descent *run, lower_ending *ending)
     return BL_OK;
 }
 
-bl_status newton(lower_solver *solver, bl_value objective, spot *at, lower_ending *ending)
+bl_status newton(lower_solver *solver, bl_value objective, lower_iterate *at, lower_ending *ending)
 {
     const int64_t size = solver->lower->space.size;
-    struct {
-        double *y, *gradient, *residual, *trial_free, *direction, *is_free, *right, *noise;
-    } own;
-    TAKE_VECTORS(&solver->lower->space, own);
-    descent run = {solver,
-                   &solver->systems,
-                   objective,
-                   size,
-                   at,
-                   {own.y, own.gradient, own.residual, own.trial_free, 0},
-                   own.direction,
-                   own.is_free,
-                   own.right,
-                   own.noise,
-                   .forcing = 0.1};
-    clip(&solver->ground, at->y);
-    TRY(survey(&solver->ground, objective, at));
+    TAKE_VECTORS(&solver->lower->space, own, *y, *gradient, *residual, *trial_free, *direction,
+                 *is_free, *right, *noise);
+    newton_state run = {solver,
+                        &solver->systems,
+                        objective,
+                        size,
+                        at,
+                        {own.y, own.gradient, own.residual, own.trial_free, 0},
+                        own.direction,
+                        own.is_free,
+                        own.right,
+                        own.noise,
+                        .forcing = 0.1};
+    clip_to_bounds(&solver->bounds, at->y);
+    TRY(evaluate_iterate(&solver->bounds, objective, at));
     run.start_size = vector_largest(size, at->y);
     *ending = isfinite(at->value + vector_largest(size, at->residual)) ? LOWER_UNFINISHED
                                                                        : LOWER_UNDEFINED;

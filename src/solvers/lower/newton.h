@@ -2,12 +2,18 @@
 #ifndef BILEVEL_SOLVERS_LOWER_NEWTON_H
 #define BILEVEL_SOLVERS_LOWER_NEWTON_H
 
-#include "solvers/lower/face.h"
-#include "solvers/lower/system.h"
+#include "solvers/lower/active_set.h"
+#include "solvers/lower/reduced_hessian.h"
+
+#define ROUGH_TOLERANCE 1e-2 /* for the first steps of a solve */
+
+enum {
+    USUAL_BUDGET = 40000 /* gradients and Hessian products at one x */
+};
 
 typedef struct lower_solver {
     lower_level *lower;
-    terrain ground;
+    y_bounds bounds;
     system_solver systems;
     double tolerance;   /* on the last step, relative to y */
     int64_t budget;     /* the count of products at which to give up */
@@ -25,18 +31,18 @@ typedef enum lower_ending {
 } lower_ending;
 
 /* Minimises `objective`, which is f + g without the absolute values, from `at->y`. */
-bl_status newton(lower_solver *solver, bl_value objective, spot *at, lower_ending *ending);
+bl_status newton(lower_solver *solver, bl_value objective, lower_iterate *at, lower_ending *ending);
 
 /* The tolerance beyond which only rounding is left. */
-static inline double tightest(const lower_level *lower)
+static inline double tightest_tolerance(const lower_level *lower)
 {
     return lower->epsilon < 1e-10 ? 1e-10 : 1e-5;
 }
 
 /* That of a final result. For a large y, each digit costs as much as the first. */
-static inline double fine_enough(const lower_level *lower)
+static inline double final_tolerance(const lower_level *lower)
 {
-    return lower->space.size > 256 && lower->epsilon < 1e-10 ? 1e-7 : tightest(lower);
+    return lower->space.size > 256 && lower->epsilon < 1e-10 ? 1e-7 : tightest_tolerance(lower);
 }
 
 #endif

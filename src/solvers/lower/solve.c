@@ -3,8 +3,9 @@
 
 #include "core/memory.h"
 #include "core/vectors.h"
-#include "solvers/lower/descent.h"
+#include "solvers/lower/fista.h"
 #include "solvers/lower/fixed_point.h"
+#include "solvers/problem/starts.h"
 
 enum {
     MOST_SADDLES = 8
@@ -12,13 +13,19 @@ enum {
 
 bl_status lower_solver_init(lower_solver *made, lower_level *lower)
 {
-    *made = (lower_solver){.lower = lower};
-    return system_init(&made->systems, lower);
+    if (made->lower)
+        return BL_OK;
+    const bl_status status = system_init(&made->systems, lower);
+    made->lower = lower;
+    if (status < 0)
+        lower_solver_free(made);
+    return status;
 }
 
 void lower_solver_free(lower_solver *made)
 {
     system_free(&made->systems);
+    *made = (lower_solver){0};
 }
 
 bl_status lower_solver_begin(lower_solver *solver, double tolerance, int64_t budget)
@@ -26,26 +33,27 @@ bl_status lower_solver_begin(lower_solver *solver, double tolerance, int64_t bud
     solver->tolerance = tolerance;
     solver->budget = solver->systems.products + budget;
     solver->iterations = 0;
-    return terrain_read(&solver->ground, solver->lower);
+    return y_bounds_read(&solver->bounds, solver->lower);
 }
 
-static bl_status solve_by_descent(lower_solver *solver, spot *at, lower_ending *ending)
+static bl_status solve_by_descent(lower_solver *solver, lower_iterate *at, lower_ending *ending)
 {
     lower_level *lower = solver->lower;
     int64_t iterations = solver->budget - solver->systems.products;
     bool is_solved;
-    TRY(descend(lower, at->y, &iterations, &is_solved));
+    TRY(fista(lower, at->y, &iterations, &is_solved));
     solver->systems.products += iterations;
     solver->iterations += iterations;
     *ending = is_solved ? LOWER_SOLVED : LOWER_UNFINISHED;
     vector_fill(lower->space.size, at->residual, 0);
     vector_fill(lower->space.size, at->is_free, 1);
-    TRY(slope_of(lower, lower->f, at->y, NULL, at->gradient));
+    TRY(value_and_gradient(lower, lower->f, at->y, NULL, at->gradient));
     TRY(system_prepare(&solver->systems, &(linearised){lower, lower->f, at->y, 0}, at->gradient));
-    return slope_of(lower, lower->model->lower, at->y, &at->value, NULL);
+    return value_and_gradient(lower, lower->model->lower, at->y, &at->value, NULL);
 }
 
-static bl_status minimise(lower_solver *solver, bl_value objective, spot *at, lower_ending *ending)
+static bl_status minimise(lower_solver *solver, bl_value objective, lower_iterate *at,
+                          lower_ending *ending)
 {
     const model *of = solver->lower->model;
     if (of->has_own_prox)
@@ -55,18 +63,28 @@ static bl_status minimise(lower_solver *solver, bl_value objective, spot *at, lo
         return BL_OK;
     /* Proximal steps find the face where Newton's go from one to the next. */
     int64_t iterations = (solver->budget - solver->systems.products) / 4;
-    TRY(descend(solver->lower, at->y, &iterations, &(bool){false}));
+    TRY(fista(solver->lower, at->y, &iterations, &(bool){false}));
     solver->systems.products += iterations;
     return newton(solver, objective, at, ending);
 }
 
-bl_status solve_lower(lower_solver *solver, spot *at, lower_ending *ending)
+bl_status solve_lower(lower_solver *solver, lower_iterate *at, lower_ending *ending)
 {
-    return within_constraints(solver, minimise, solver->lower->model->curved, at, ending);
+    return augmented_lagrangian(solver, minimise, solver->lower->model->curved, at, ending);
 }
 
-bl_status solve_from_aside(lower_solver *solver, const spot *solution, const double *direction,
-                           double reach, spot *other, lower_ending *ending)
+bl_status solve_as_descent_does(lower_solver *solver, int64_t budget, lower_iterate *at,
+                                lower_ending *ending)
+{
+    TRY(lower_start(solver->lower->model, at->y));
+    TRY(fista(solver->lower, at->y, &(int64_t){budget}, &(bool){false}));
+    TRY(lower_solver_begin(solver, solver->tolerance, budget));
+    return solve_lower(solver, at, ending);
+}
+
+bl_status solve_from_perturbed(lower_solver *solver, const lower_iterate *solution,
+                               const double *direction, double reach, lower_iterate *other,
+                               lower_ending *ending)
 {
     const int64_t size = solver->lower->space.size;
     const double tolerance = solver->tolerance;
@@ -75,7 +93,7 @@ bl_status solve_from_aside(lower_solver *solver, const spot *solution, const dou
     TAKE_BLOCK(&solver->lower->space, kept, set->size + 1);
     if (set->size > 0) {
         vector_copy(set->size, kept + 1, set->multipliers.numbers);
-        *kept = set->stiffness.numbers[0];
+        *kept = set->penalty.numbers[0];
     }
     vector_move(size, other->y, solution->y, reach / vector_largest(size, direction), direction);
     solver->tolerance = fmin(tolerance, 1e-7);
@@ -83,12 +101,13 @@ bl_status solve_from_aside(lower_solver *solver, const spot *solution, const dou
     solver->tolerance = tolerance;
     if (set->size > 0) {
         variables_store(&set->multipliers, kept + 1);
-        variables_store(&set->stiffness, kept);
+        variables_store(&set->penalty, kept);
     }
     return status;
 }
 
-bool are_level(const lower_solver *solver, const spot *one, const spot *other)
+bool have_equal_values(const lower_solver *solver, const lower_iterate *one,
+                       const lower_iterate *other)
 {
     const double extent =
         fmax(move_size(&solver->systems, one->y), move_size(&solver->systems, other->y));
@@ -97,29 +116,27 @@ bool are_level(const lower_solver *solver, const spot *one, const spot *other)
            (solver->lower->model->has_own_prox ? 1e5 : 1e3) * solver->lower->epsilon * bulk;
 }
 
-static bl_status derive_by_prox(lower_solver *solver, const spot *solution, sensitivity *found)
+static bl_status derive_by_prox(lower_solver *solver, const lower_iterate *solution,
+                                sensitivity *found)
 {
     lower_level *lower = solver->lower;
     linearised at = {lower, lower->f, solution->y, 0};
     TRY(safe_step(lower, solution->y, &at.step));
     found->solve =
         (linear_solve){.iterations = larger(solver->budget - solver->systems.products, 1),
-                       .residual = 10 * tightest(lower)};
+                       .residual = 10 * tightest_tolerance(lower)};
     found->shortfall = 0;
-    TRY(through_fixed_point(&at, BY_CG, &found->solve, found->gradient));
-    return slope_of(lower, lower->F, solution->y, &found->upper, NULL);
+    TRY(through_fixed_point(&at, conjugate_gradients, &found->solve, found->gradient));
+    return value_and_gradient(lower, lower->F, solution->y, &found->upper, NULL);
 }
 
 /* An isolated solution may show no curvature, as that of y^4 does. Then a point beside it has some.
  */
-static bl_status derive_beside(lower_solver *solver, const spot *solution, const double *flat,
-                               double reach, sensitivity *found)
+static bl_status derive_beside(lower_solver *solver, const lower_iterate *solution,
+                               const double *flat, double reach, sensitivity *found)
 {
     const int64_t size = solver->lower->space.size;
-    struct {
-        double *beside;
-    } own;
-    TAKE_VECTORS(&solver->lower->space, own);
+    TAKE_VECTORS(&solver->lower->space, own, *beside);
     for (int farther = 0; farther < 4 && found->solve.outcome == SOLVE_NOT_DEFINITE; farther++) {
         const double distance = reach * pow(solver->lower->epsilon, 0.45 - 0.15 * farther);
         vector_move(size, own.beside, solution->y, distance / vector_largest(size, flat), flat);
@@ -130,18 +147,18 @@ static bl_status derive_beside(lower_solver *solver, const spot *solution, const
 
 /* Tries both sides of a flat direction. Leaves a better solution in place of the given one, or
  * one that is as good in `other`, and tells whether y came back from both. */
-static bl_status try_aside(lower_solver *solver, spot *solution, const double *flat, double reach,
-                           spot *other, bool *is_better, bool *returns)
+static bl_status try_aside(lower_solver *solver, lower_iterate *solution, const double *flat,
+                           double reach, lower_iterate *other, bool *is_better, bool *returns)
 {
     const int64_t size = solver->lower->space.size;
     *is_better = false;
     *returns = true;
     for (int side = 1; side >= -1 && *returns; side -= 2) {
         lower_ending ending;
-        TRY(solve_from_aside(solver, solution, flat, side * reach, other, &ending));
+        TRY(solve_from_perturbed(solver, solution, flat, side * reach, other, &ending));
         if (ending == LOWER_UNDEFINED)
             continue;
-        const bool is_level = are_level(solver, solution, other);
+        const bool is_level = have_equal_values(solver, solution, other);
         *is_better = !is_level && other->value < solution->value;
         *returns = !*is_better &&
                    (!is_level || vector_distance(size, other->y, solution->y) < 0.05 * reach);
@@ -151,15 +168,13 @@ static bl_status try_aside(lower_solver *solver, spot *solution, const double *f
     return BL_OK;
 }
 
-bl_status derive_at(lower_solver *solver, spot *solution, sensitivity *found, derivative_kind *kind)
+bl_status differentiate_solution(lower_solver *solver, lower_iterate *solution, sensitivity *found,
+                                 derivative_kind *kind)
 {
     const model *of = solver->lower->model;
     const int64_t size = of->y.size;
-    struct {
-        double *flat;
-    } own;
-    TAKE_VECTORS(&solver->lower->space, own);
-    TAKE_SPOT(&solver->lower->space, other);
+    TAKE_VECTORS(&solver->lower->space, own, *flat);
+    TAKE_ITERATE(&solver->lower->space, other);
     *kind = DERIVATIVE_UNFINISHED;
     for (int saddles = 0; saddles < MOST_SADDLES; saddles++) {
         TRY(of->has_own_prox ? derive_by_prox(solver, solution, found)

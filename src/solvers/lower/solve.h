@@ -4,9 +4,9 @@
 #define BILEVEL_SOLVERS_LOWER_SOLVE_H
 
 #include "solvers/lower/adjoint.h"
-#include "solvers/lower/multipliers.h"
+#include "solvers/lower/augmented_lagrangian.h"
 
-/* Free it even when this fails. */
+/* Does nothing to one that is set up. A zeroed one is not. */
 bl_status lower_solver_init(lower_solver *made, lower_level *lower);
 void lower_solver_free(lower_solver *made);
 
@@ -14,14 +14,20 @@ void lower_solver_free(lower_solver *made);
 bl_status lower_solver_begin(lower_solver *solver, double tolerance, int64_t budget);
 
 /* Minimises f + g from `at->y`, and fills in the rest of the spot. */
-bl_status solve_lower(lower_solver *solver, spot *at, lower_ending *ending);
+bl_status solve_lower(lower_solver *solver, lower_iterate *at, lower_ending *ending);
+
+/* Ends where descent from the start of y does, and so RHG. It spends `budget` twice at most. */
+bl_status solve_as_descent_does(lower_solver *solver, int64_t budget, lower_iterate *at,
+                                lower_ending *ending);
 
 /* Solves again from a point `reach` away along a direction, and keeps the multipliers. */
-bl_status solve_from_aside(lower_solver *solver, const spot *solution, const double *direction,
-                           double reach, spot *other, lower_ending *ending);
+bl_status solve_from_perturbed(lower_solver *solver, const lower_iterate *solution,
+                               const double *direction, double reach, lower_iterate *other,
+                               lower_ending *ending);
 
 /* Whether two solutions differ in f + g by no more than rounding. */
-bool are_level(const lower_solver *solver, const spot *one, const spot *other);
+bool have_equal_values(const lower_solver *solver, const lower_iterate *one,
+                       const lower_iterate *other);
 
 typedef enum derivative_kind {
     DERIVATIVE_FOUND,
@@ -30,15 +36,15 @@ typedef enum derivative_kind {
 } derivative_kind;
 
 /* Where the solution proves to be a saddle, this moves it to a better one. */
-bl_status derive_at(lower_solver *solver, spot *solution, sensitivity *found,
-                    derivative_kind *kind);
+bl_status differentiate_solution(lower_solver *solver, lower_iterate *solution, sensitivity *found,
+                                 derivative_kind *kind);
 
 /* What an ending other than LOWER_SOLVED means, as a clause. */
 const char *lower_ending_text(lower_ending ending);
 
 /* Declares a spot with vectors of its own. */
-#define TAKE_SPOT(space, name) \
-    spot name = {0};           \
-    TAKE_SOME_VECTORS(space, &(name), offsetof(spot, value) / sizeof(double *))
+#define TAKE_ITERATE(space, name) \
+    lower_iterate name = {0};     \
+    TAKE_SOME_VECTORS(space, &(name), offsetof(lower_iterate, value) / sizeof(double *))
 
 #endif

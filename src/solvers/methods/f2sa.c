@@ -30,10 +30,11 @@ static bl_value f2sa_step(joint_step *at)
 {
     bl_graph *graph = at->graph;
     const bl_value blend = bl_add(graph, at->f, bl_mul(graph, at->mu, at->F));
-    const bl_value f_at_z = rewrite(graph, at->f, at->y, at->partner.at, NULL, NULL);
+    const bl_value f_at_z = rewrite(graph, at->f, at->y, at->auxiliary.at, NULL, NULL);
     const bl_value at_y = descend(at, blend, at->y, &at->next_y);
-    const bl_value at_z = descend(at, f_at_z, at->partner, &at->next_partner);
+    const bl_value at_z = descend(at, f_at_z, at->auxiliary, &at->next_auxiliary);
     return bl_div(graph, bl_sub(graph, at_y, at_z), at->mu);
 }
 
-const method method_f2sa = SINGLE_LOOP(.step = f2sa_step, .blends = true, .partner_is_y = true);
+const method method_f2sa =
+    SINGLE_LOOP(.step = f2sa_step, .aggregates = true, .auxiliary_is_y = true);

@@ -16,13 +16,12 @@ const named_method *method_of(const options *settings)
     return &methods[settings->method];
 }
 
-const named_method *method_for(const request *asked)
+int method_index(const char *name)
 {
-    const named_method *found = method_of(&asked->options);
-    if (!asked->is_method_given && asked->graph->constraint_count > 0)
-        for (found = methods; !found->rules->searches;)
-            found++;
-    return found;
+    int row = sizeof methods / sizeof *methods - 1;
+    while (row >= 0 && (!name || strcasecmp(methods[row].name, name) != 0))
+        row--;
+    return row;
 }
 
 const option_def *methods_option(int index)
@@ -40,8 +39,5 @@ const option_def *methods_option(int index)
 
 int bl_is_single_loop(const char *name)
 {
-    for (size_t row = 0; name && row < sizeof methods / sizeof *methods; row++)
-        if (strcasecmp(methods[row].name, name) == 0)
-            return methods[row].rules->single != NULL;
-    return 0;
+    return method_index(name) >= 0 && methods[method_index(name)].rules->single;
 }

@@ -22,8 +22,8 @@
 
 const named_method *method_of(const options *settings);
 
-/* A problem with constraints takes "auto" unless a method was given. */
-const named_method *method_for(const request *asked);
+/* The option's value for a word, or -1. */
+int method_index(const char *name);
 
 /* The options that methods define, each once, by index from 0; NULL past the last. */
 const option_def *methods_option(int index);

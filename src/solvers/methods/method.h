@@ -3,8 +3,8 @@
 #define BILEVEL_SOLVERS_METHODS_METHOD_H
 
 #include "solvers/lower/lower.h"
+#include "solvers/methods/joint_step.h"
 #include "solvers/outer/optimizer.h"
-#include "solvers/single/rules.h"
 #include "tape/stages.h"
 
 /* What a step is built from. */
@@ -22,12 +22,12 @@ typedef struct method {
     /* The hypergradient from y_K, in place of a replay. */
     bl_status (*implicit)(const linearised *at, double *gradient);
     /* What it takes for the hypergradient as K grows, if not the true one. */
-    bl_status (*in_limit)(const linearised *at, double *gradient);
+    bl_status (*at_solution)(const linearised *at, double *gradient);
     /* What the tape differentiates in place of F. */
     bl_value (*surrogate)(inner_step *at);
     const option_def *const *options; /* its own, up to a NULL; read them with own_option */
     const optimizer_rules *optimizer; /* its own outer step, if it has one */
-    const single_rules *single;       /* of a single-loop method, which has none of the above */
+    const joint_rules *single;        /* of a single-loop method, which has none of the above */
     bool learns_start;                /* y_0 must depend on x */
     bool alters_descent;              /* so it cannot take the user's own step in its place */
     bool is_approximate;              /* its hypergradient is the gradient of nothing */
@@ -35,9 +35,9 @@ typedef struct method {
     bool reads_upper;                 /* the step uses F, and so s_u and alpha */
 } method;
 
-#define SINGLE_LOOP(...)                                                     \
-    {                                                                        \
-        .single = &(const single_rules){__VA_ARGS__}, .is_approximate = true \
+#define SINGLE_LOOP(...)                                                    \
+    {                                                                       \
+        .single = &(const joint_rules){__VA_ARGS__}, .is_approximate = true \
     }
 
 typedef struct named_method {

@@ -19,7 +19,7 @@ static bl_value distance_from_start(inner_step *at)
 }
 
 /* x moves toward the mean of the tasks' y_K, by a share that falls to 0 over the iterations. */
-static bl_status reptile_step(const objective *function, const pace *now,
+static bl_status reptile_step(const objective *function, const outer_step *now,
                               double *memory) // NOLINT(readability-non-const-parameter)
 {
     (void)memory;

@@ -70,15 +70,14 @@ double schedule_at(const options *settings, bl_schedule which, double k)
 }
 
 /* The steps on f must add up without end. So must those on F, while they fade beside those on f. */
-bool schedules_tend_to_solution(const schedules *built, const model *of)
+bool schedules_tend_to_solution(const model *of, bool reads_upper)
 {
     const double k[] = {USUAL_STEPS, 1e12};
     double on_lower[2];
     double on_upper[2];
     for (int i = 0; i < 2; i++) {
         double value[SCHEDULE_COUNT] = {1, 1, 1 / k[i], 1};
-        for (bl_schedule which = 0; (int)which < (built->reads_upper ? SCHEDULE_COUNT : 1);
-             which++) {
+        for (bl_schedule which = 0; (int)which < (reads_upper ? SCHEDULE_COUNT : 1); which++) {
             value[which] = schedule_at(of->options, which, k[i]);
             if ((of->graph->problem.schedule[which] && schedule_is(of->options, which, "auto")) ||
                 check_schedule_value(which, value[which], 2, &(fault){0}) < 0)
@@ -88,7 +87,7 @@ bool schedules_tend_to_solution(const schedules *built, const model *of)
         on_upper[i] = k[i] * value[BL_UPPER_STEP] * value[BL_ALPHA];
     }
     return on_lower[1] > 0.5 * on_lower[0] && on_upper[1] > 0.5 * on_upper[0] &&
-           (!built->reads_upper || on_upper[1] / on_lower[1] < 0.5 * on_upper[0] / on_lower[0]);
+           (!reads_upper || on_upper[1] / on_lower[1] < 0.5 * on_upper[0] / on_lower[0]);
 }
 
 static bl_value chosen(schedules *built, const inner_step *at, bl_schedule which)
@@ -112,21 +111,31 @@ static bl_value declared(bl_graph *graph, bl_schedule which)
     return graph->problem.schedule[which];
 }
 
-static bl_value schedule(schedules *built, const inner_step *at, bl_schedule which)
+static bl_value given(const model *of, bl_schedule which)
 {
-    bl_graph *graph = at->graph;
-    if (which != BL_LOWER_STEP && !built->reads_upper)
-        return bl_scalar(graph, which == BL_LOWER_WEIGHT);
-    if (schedule_is(at->model->options, which, "auto") && graph->problem.schedule[which] != BL_NONE)
-        return declared(graph, which);
-    if (!schedule_is_formula(at->model->options, which))
-        return chosen(built, at, which);
+    bl_graph *graph = of->graph;
     bl_value formula = BL_NONE;
     fault failure;
-    if (formula_in_k(graph, at->model->options->schedule[which], bl_step_number(graph), &formula,
+    if (schedule_is(of->options, which, "auto") && graph->problem.schedule[which] != BL_NONE)
+        return declared(graph, which);
+    if (schedule_is_formula(of->options, which) &&
+        formula_in_k(graph, of->options->schedule[which], bl_step_number(graph), &formula,
                      &failure) < 0)
         return graph_fail(graph, failure.status, "%s", failure.message);
     return formula;
+}
+
+bl_value given_lower_step(const model *of)
+{
+    return given(of, BL_LOWER_STEP);
+}
+
+static bl_value schedule(schedules *built, const inner_step *at, bl_schedule which)
+{
+    if (which != BL_LOWER_STEP && !built->reads_upper)
+        return bl_scalar(at->graph, which == BL_LOWER_WEIGHT);
+    const bl_value own = given(at->model, which);
+    return own != BL_NONE ? own : chosen(built, at, which);
 }
 
 void build_schedules(schedules *built, inner_step *at)

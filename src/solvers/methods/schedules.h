@@ -46,7 +46,10 @@ bl_status check_schedule_value(bl_schedule which, double value, int64_t k, fault
 double schedule_at(const options *settings, bl_schedule which, double k);
 
 /* Whether the steps tend to the method's own solution of the lower level as K grows. */
-bool schedules_tend_to_solution(const schedules *built, const model *of);
+bool schedules_tend_to_solution(const model *of, bool reads_upper);
+
+/* s_l as an option or the graph gives it, or BL_NONE. Failures stick to the graph. */
+bl_value given_lower_step(const model *of);
 
 bool schedule_is(const options *settings, bl_schedule which, const char *word);
 bool schedule_is_formula(const options *settings, bl_schedule which);

@@ -14,20 +14,20 @@ static bl_value soba_step(joint_step *at)
     value_array points = {0};
     value_array v = {0};
     step_down(at, at->f, at->y, &points, &at->next_y);
-    pull(graph, list_of(&at->next_y), at->partner.at, list_of(&points), &v);
+    pull(graph, list_of(&at->next_y), at->auxiliary.at, list_of(&points), &v);
 
     bl_value lagrangian = at->F;
     bl_value through_prox = bl_scalar(graph, 0);
     for (int32_t i = 0; i < at->y.count && graph_usable(graph); i++) {
-        const bl_value slope = bl_gradient(graph, at->f, at->y.at[i]);
+        const bl_value gradient = bl_gradient(graph, at->f, at->y.at[i]);
         lagrangian =
-            bl_add(graph, lagrangian, bl_dot(graph, slope, bl_stop_gradient(graph, v.at[i])));
+            bl_add(graph, lagrangian, bl_dot(graph, gradient, bl_stop_gradient(graph, v.at[i])));
         through_prox =
-            bl_add(graph, through_prox, bl_dot(graph, at->next_y.at[i], at->partner.at[i]));
+            bl_add(graph, through_prox, bl_dot(graph, at->next_y.at[i], at->auxiliary.at[i]));
     }
     for (int32_t i = 0; i < at->y.count && graph_usable(graph); i++) {
-        const bl_value residual = recall(at, bl_gradient(graph, lagrangian, at->y.at[i]));
-        values_push(graph, &at->next_partner,
+        const bl_value residual = saga_estimate(at, bl_gradient(graph, lagrangian, at->y.at[i]));
+        values_push(graph, &at->next_auxiliary,
                     bl_sub(graph, v.at[i], bl_mul(graph, at->rho, residual)));
     }
     values_free(&points);
@@ -43,5 +43,5 @@ static bl_value bamm_step(joint_step *at)
 }
 
 const method method_soba = SINGLE_LOOP(.step = soba_step);
-const method method_saba = SINGLE_LOOP(.step = soba_step, .recalls_terms = true);
-const method method_bamm = SINGLE_LOOP(.step = bamm_step, .blends = true);
+const method method_saba = SINGLE_LOOP(.step = soba_step, .uses_saga = true);
+const method method_bamm = SINGLE_LOOP(.step = bamm_step, .aggregates = true);

@@ -19,10 +19,10 @@ static int64_t replay_last(const options *settings)
 static bl_status replay_at_solution(const linearised *at, double *gradient)
 {
     linear_solve terms = {.iterations = replay_last(at->lower->model->options) - 1};
-    return through_fixed_point(at, BY_SERIES, &terms, gradient);
+    return through_fixed_point(at, neumann_series, &terms, gradient);
 }
 
 const method method_trhg = {.step = lower_update,
                             .replayed = replay_last,
-                            .in_limit = replay_at_solution,
+                            .at_solution = replay_at_solution,
                             .options = (const option_def *const[]){&truncate, NULL}};

@@ -8,7 +8,7 @@ static int64_t adam_memory(int64_t size)
     return 1 + 3 * size;
 }
 
-static bl_status adam_step(const objective *function, const pace *now, double *memory)
+static bl_status adam_step(const objective *function, const outer_step *now, double *memory)
 {
     const double mean_decay = 0.9;
     const int64_t size = function->set->size;

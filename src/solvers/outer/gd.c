@@ -1,7 +1,7 @@
 /* Projected gradient descent. */
 #include "solvers/outer/optimizer.h"
 
-static bl_status gd_step(const objective *function, const pace *now,
+static bl_status gd_step(const objective *function, const outer_step *now,
                          double *memory) // NOLINT(readability-non-const-parameter)
 {
     (void)memory;

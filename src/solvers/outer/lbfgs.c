@@ -3,7 +3,7 @@
  * of the gradient is sure to descend once projected, so the history sets just its length. */
 #include "core/memory.h"
 #include "core/vectors.h"
-#include "solvers/outer/search.h"
+#include "solvers/outer/line_search.h"
 
 enum {
     PAIRS = 10,
@@ -43,7 +43,7 @@ static double free_dot(const history *past, const double *a, const double *b)
 }
 
 /* The two-loop recursion, within the free elements. Returns how many pairs it could use. */
-static int find_direction(const history *past)
+static int two_loop_recursion(const history *past)
 {
     const int64_t size = past->size;
     const int64_t stored = (int64_t)*past->count;
@@ -83,7 +83,7 @@ static int find_direction(const history *past)
 }
 
 /* The Barzilai-Borwein length, from the last pair. Returns whether it could be used. */
-static bool find_scaled_gradient(const history *past)
+static bool barzilai_borwein(const history *past)
 {
     int64_t slot = ((int64_t)*past->count + past->pairs - 1) % past->pairs * past->size;
     const double *move = past->moves + slot;
@@ -106,14 +106,14 @@ static bl_status step_with(const objective *function, int64_t pairs, bool is_str
                                                : past.x[i] < function->set->high[i];
 
     bl_status status = BL_STALLED;
-    if (function->set->part_count == 0 ? find_direction(&past) > 0 : find_scaled_gradient(&past)) {
+    if (function->set->part_count == 0 ? two_loop_recursion(&past) > 0 : barzilai_borwein(&past)) {
         if (fabs(vector_dot(size, past.direction, past.gradient)) < function->negligible)
             return BL_STALLED;
         status = line_search(function, &from, past.direction, 1);
     }
     if (status == BL_STALLED) {
         *past.count = 0;
-        find_direction(&past);
+        two_loop_recursion(&past);
         const double slope = vector_norm(size, past.direction);
         const double length =
             is_strict ? fmax(1, 1e-3 * vector_norm(size, past.x)) : fmin(slope, 1);
@@ -133,7 +133,7 @@ static int64_t lbfgs_memory(int64_t size)
     return memory_for(size, PAIRS);
 }
 
-static bl_status lbfgs_step(const objective *function, const pace *now, double *memory)
+static bl_status lbfgs_step(const objective *function, const outer_step *now, double *memory)
 {
     (void)now;
     return step_with(function, PAIRS, false, memory);
@@ -152,7 +152,7 @@ static int64_t long_memory(int64_t size)
     return memory_for(size, long_pairs(size));
 }
 
-static bl_status long_step(const objective *function, const pace *now, double *memory)
+static bl_status long_step(const objective *function, const outer_step *now, double *memory)
 {
     (void)now;
     return step_with(function, long_pairs(function->set->size), true, memory);

@@ -2,7 +2,7 @@
 #ifndef BILEVEL_SOLVERS_OUTER_OPTIMIZER_H
 #define BILEVEL_SOLVERS_OUTER_OPTIMIZER_H
 
-#include "solvers/outer/sets.h"
+#include "solvers/outer/projection.h"
 
 #define ADAM_SQUARE_DECAY 0.999
 #define ADAM_EPSILON 1e-8
@@ -27,17 +27,17 @@ static inline bool rules_out_x(bl_status status)
 }
 
 /* Where a step stands in its solve. */
-typedef struct pace {
+typedef struct outer_step {
     double rate; /* NaN for the optimiser's own */
     int64_t taken, planned;
     int64_t terms; /* that the function is the sum of */
-} pace;
+} outer_step;
 
 typedef struct optimizer_rules {
     /* In doubles, which start as zeros and are saved with the progress. The first is a count. */
     int64_t (*memory_size)(int64_t size);
     /* Finds the function evaluated, and moves x. */
-    bl_status (*step)(const objective *function, const pace *now, double *memory);
+    bl_status (*step)(const objective *function, const outer_step *now, double *memory);
     /* It evaluates the function, last at the new x, and so needs it to stay the same. */
     bool searches;
 } optimizer_rules;
@@ -65,7 +65,7 @@ void optimizer_renew(optimizer *made);
 void move_to(const objective *function, const double *from, double distance,
              const double *direction);
 
-static inline double rate_or(const pace *now, double automatic)
+static inline double rate_or(const outer_step *now, double automatic)
 {
     return now->rate > 0 ? now->rate : automatic;
 }

@@ -33,16 +33,15 @@ bl_status constraints_gather(constraint_set *made, bl_graph *graph, bl_level lev
     const value_list like = list_of(&made->slacks);
     TRY(variables_like(&made->multipliers, graph, like, ROLE_SETTING, "multiplier"));
     TRY(variables_like(&made->weights, graph, like, ROLE_SETTING, "weight"));
-    TRY(variables_like(&made->tilts, graph, like, ROLE_SETTING, "tilt"));
-    TRY(variables_scalars(&made->stiffness, graph, 1, "stiffness"));
-    made->multipliers.changes = made->weights.changes = made->tilts.changes =
-        made->stiffness.changes = changes;
-    variables_store(&made->stiffness, &(double){1});
+    TRY(variables_scalars(&made->penalty, graph, 1, "penalty"));
+    made->multipliers.changes = made->weights.changes = made->penalty.changes = changes;
+    variables_store(&made->penalty, &(double){1});
     made->size = made->multipliers.size;
     made->is_equality = allocate_zeroed(made->size, sizeof(bool));
-    made->slack = allocate_zeroed(made->size, sizeof(double));
+    made->slack = allocate_zeroed(2 * made->size, sizeof(double));
     if (!made->declared || !made->is_equality || !made->slack)
         return fail_memory(&graph->failure);
+    made->updated = made->slack + made->size;
     bool *next = made->is_equality;
     for (int32_t i = 0; i < like.count; i++)
         for (int64_t left = bl_size(graph, like.at[i]); left > 0; left--)
@@ -55,21 +54,19 @@ void constraints_free(constraint_set *set)
     values_free(&set->slacks);
     variables_free(&set->multipliers);
     variables_free(&set->weights);
-    variables_free(&set->tilts);
-    variables_free(&set->stiffness);
+    variables_free(&set->penalty);
     free(set->declared);
     free(set->is_equality);
     free(set->slack);
 }
 
-bl_value augmentation(bl_graph *graph, const constraint_set *set, const bl_value *multipliers)
+bl_value penalty_terms(bl_graph *graph, const constraint_set *set, const bl_value *multipliers)
 {
     bl_value total = bl_scalar(graph, 0);
     for (int32_t i = 0; i < set->slacks.count; i++) {
         const bl_value u = multipliers ? multipliers[i] : set->multipliers.values.at[i];
         const bl_value weight = set->weights.values.at[i];
-        const bl_value r =
-            multipliers ? weight : bl_mul(graph, weight, set->stiffness.values.at[0]);
+        const bl_value r = multipliers ? weight : bl_mul(graph, weight, set->penalty.values.at[0]);
         bl_value c = set->slacks.at[i];
         if (!declared_as(set, i)->is_equality) {
             const bl_value most = bl_div(graph, u, r);
@@ -89,50 +86,40 @@ bl_value next_multiplier(bl_graph *graph, const constraint_set *set, int32_t ten
     return declared_as(set, tensor)->is_equality ? next : bl_relu(graph, next);
 }
 
-bl_value full_curvature(bl_graph *graph, const constraint_set *set)
+void store_multipliers(constraint_set *set, const double *multipliers)
 {
-    bl_value total = bl_scalar(graph, 0);
-    for (int32_t i = 0; i < set->slacks.count; i++) {
-        const bl_value c = set->slacks.at[i];
-        const bl_value square = bl_square(graph, bl_sub(graph, c, bl_stop_gradient(graph, c)));
-        total = bl_add(graph, total, bl_dot(graph, set->weights.values.at[i], square));
-    }
-    return bl_scale(graph, 0.5, total);
-}
-
-bl_value tilt_term(bl_graph *graph, const constraint_set *set)
-{
-    bl_value total = bl_scalar(graph, 0);
-    for (int32_t i = 0; i < set->slacks.count; i++)
-        total = bl_add(graph, total, bl_dot(graph, set->tilts.values.at[i], set->slacks.at[i]));
-    return total;
+    if (set->size == 0)
+        return;
+    variables_store(&set->multipliers, multipliers);
+    variables_store(&set->penalty, &(double){1});
 }
 
 static double rate_of(const constraint_set *set, int64_t element)
 {
-    return set->stiffness.numbers[0] * set->weights.numbers[element];
+    return set->penalty.numbers[0] * set->weights.numbers[element];
 }
 
-double called_for(const constraint_set *set, int64_t element)
+void update_multipliers(constraint_set *set)
 {
-    const double next =
-        set->multipliers.numbers[element] - rate_of(set, element) * set->slack[element];
-    return set->is_equality[element] ? next : fmax(next, 0);
+    for (int64_t i = 0; i < set->size; i++) {
+        const double next = set->multipliers.numbers[i] - rate_of(set, i) * set->slack[i];
+        set->updated[i] = set->is_equality[i] ? next : fmax(next, 0);
+    }
 }
 
-static double in_reaches(const constraint_set *set, int64_t element, double slack)
+static double scaled_slack(const constraint_set *set, int64_t element, double slack)
 {
     return isnan(slack) ? INFINITY
-                        : fabs(slack) * sqrt(set->weights.numbers[element] / set->energy);
+                        : fabs(slack) * sqrt(set->weights.numbers[element] / set->objective_scale);
 }
 
-double largest_miss(const constraint_set *set)
+double kkt_residual(const constraint_set *set)
 {
     double largest = 0;
     for (int64_t i = 0; i < set->size; i++) {
         const double most = set->multipliers.numbers[i] / rate_of(set, i);
         const bool is_loose = !set->is_equality[i] && set->slack[i] > most;
-        largest = fmax(largest, in_reaches(set, i, is_loose ? most : set->slack[i]));
+        largest = fmax(largest, scaled_slack(set, i, is_loose ? most : set->slack[i]));
     }
     return largest;
 }
@@ -143,8 +130,8 @@ double largest_violation(const constraint_set *set, int64_t *element)
     *element = 0;
     for (int64_t i = 0; i < set->size; i++)
         if ((set->is_equality[i] || !(set->slack[i] >= 0)) &&
-            in_reaches(set, i, set->slack[i]) > largest) {
-            largest = in_reaches(set, i, set->slack[i]);
+            scaled_slack(set, i, set->slack[i]) > largest) {
+            largest = scaled_slack(set, i, set->slack[i]);
             *element = i;
         }
     return largest;

@@ -2,7 +2,7 @@
  *
  *     -u c + r c^2 / 2   where that falls with c or c is to be 0, and its least value elsewhere.
  *
- * u is the multiplier, and r the weight times the stiffness. */
+ * u is the multiplier, and r the weight times the penalty. */
 #ifndef BILEVEL_SOLVERS_PROBLEM_CONSTRAINTS_H
 #define BILEVEL_SOLVERS_PROBLEM_CONSTRAINTS_H
 
@@ -13,12 +13,11 @@ typedef struct constraint_set {
     int32_t *declared; /* for each tensor, its index in the user's graph */
     int64_t size;
     bool *is_equality;
-    variables multipliers, weights, stiffness;
-    variables tilts; /* for the adjoint: F + tilts . c */
-    double *slack;   /* as last measured */
+    variables multipliers, weights, penalty;
+    double *slack, *updated; /* as last measured, and the multipliers that it calls for */
     /* Over a move of `reach` in each element, the objective changes by `energy` for each, and so
      * does weight c^2. */
-    double reach, energy;
+    double reach, objective_scale;
 } constraint_set;
 
 /* A lower constraint without y only limits x, so it counts as an upper one. Free the set even when
@@ -27,23 +26,21 @@ bl_status constraints_gather(constraint_set *made, bl_graph *graph, bl_level lev
                              uint64_t *changes);
 void constraints_free(constraint_set *set);
 
-/* The term, at the set's own multipliers and stiffness, or at others and a stiffness of 1. */
-bl_value augmentation(bl_graph *graph, const constraint_set *set, const bl_value *multipliers);
+/* The term, at the set's own multipliers and penalty, or at others and a penalty of 1. */
+bl_value penalty_terms(bl_graph *graph, const constraint_set *set, const bl_value *multipliers);
 
-/* The multiplier that a slack calls for, at a stiffness of 1. */
+/* The multiplier that a slack calls for, at a penalty of 1. */
 bl_value next_multiplier(bl_graph *graph, const constraint_set *set, int32_t tensor,
                          bl_value multiplier);
 
-/* A term that is 0, with the curvature that the constraints would add if all held y. */
-bl_value full_curvature(bl_graph *graph, const constraint_set *set);
+/* Has the level's objective stand for the constraints at these multipliers. */
+void store_multipliers(constraint_set *set, const double *multipliers);
 
-bl_value tilt_term(bl_graph *graph, const constraint_set *set);
-
-/* The next three go by the slack as last measured. */
-double called_for(const constraint_set *set, int64_t element);
+/* The first-order update, into `updated`. This and the next two go by the slack. */
+void update_multipliers(constraint_set *set);
 
 /* How far any element is from holding, with its multiplier at 0 unless it binds; in reaches. */
-double largest_miss(const constraint_set *set);
+double kkt_residual(const constraint_set *set);
 
 /* The same for holding alone, and the element with it. */
 double largest_violation(const constraint_set *set, int64_t *element);

@@ -72,8 +72,8 @@ static bl_status take_in_constraints(model *built)
 {
     bl_graph *graph = built->graph;
     declared_problem *declared = &graph->problem;
-    built->bare_upper = built->tilted = declared->upper;
-    built->bare_lower = built->stiffest = declared->lower;
+    built->bare_upper = declared->upper;
+    built->bare_lower = declared->lower;
     if (graph->origin->constraint_count == 0)
         return BL_OK;
     if (built->asked->tasks.load || graph->processes.count > 1)
@@ -81,13 +81,11 @@ static bl_status take_in_constraints(model *built)
                     "constraints work with neither a task loader nor several processes");
     TRY(constraints_gather(&built->upper_set, graph, BL_UPPER_LEVEL, &built->changes[PHASE_X]));
     TRY(constraints_gather(&built->lower_set, graph, BL_LOWER_LEVEL, &built->changes[PHASE_X]));
-    const bl_value upper_term = augmentation(graph, &built->upper_set, NULL);
+    const bl_value upper_term = penalty_terms(graph, &built->upper_set, NULL);
     declared->upper = bl_add(graph, declared->upper, upper_term);
     if (declared->upper_estimate)
         declared->upper_estimate = bl_add(graph, declared->upper_estimate, upper_term);
-    declared->lower = bl_add(graph, declared->lower, augmentation(graph, &built->lower_set, NULL));
-    built->tilted = bl_add(graph, declared->upper, tilt_term(graph, &built->lower_set));
-    built->stiffest = bl_add(graph, declared->lower, full_curvature(graph, &built->lower_set));
+    declared->lower = bl_add(graph, declared->lower, penalty_terms(graph, &built->lower_set, NULL));
     return BL_OK;
 }
 
@@ -117,8 +115,7 @@ bl_status model_open(model *built, const request *asked, fault *failure)
         (model){.asked = asked, .options = &asked->options, .failure = failure, .graph = graph};
     if (!graph)
         return fail_memory(failure);
-    built->x.changes = built->tie_weight.changes = built->step.changes = built->written.changes =
-        &built->changes[PHASE_X];
+    built->x.changes = built->written.changes = &built->changes[PHASE_X];
     built->y.changes = &built->changes[PHASE_Y];
     built->direction.changes = &built->changes[PHASE_DIRECTION];
     for (node_id id = 0; id < graph->node_count; id++)
@@ -131,8 +128,6 @@ bl_status model_open(model *built, const request *asked, fault *failure)
     TRY(variables_find(&built->y, graph, ROLE_LOWER));
     TRY(variables_like(&built->direction, graph, list_of(&built->y.values), ROLE_DIRECTION,
                        "direction"));
-    TRY(variables_scalars(&built->step, graph, 1, "step"));
-    TRY(variables_scalars(&built->tie_weight, graph, 1, "weight"));
     TRY(find_starts(built));
     if (asked->options.sparse == SPARSE_AUTO && asked->options.engine.kernels != KERNELS_PLAIN &&
         !asked->tasks.load)
@@ -159,10 +154,7 @@ void model_free(model *built)
     variables_free(&built->x);
     variables_free(&built->y);
     variables_free(&built->direction);
-    variables_free(&built->step);
-    variables_free(&built->tie_weight);
     variables_free(&built->written);
-    variables_free(&built->row_seeds);
     constraints_free(&built->upper_set);
     constraints_free(&built->lower_set);
     values_free(&built->y_start);

@@ -6,15 +6,15 @@
 #include "compile/evaluator.h"
 #include "solvers/problem/constraints.h"
 #include "solvers/problem/options.h"
+#include "solvers/problem/sparse_twins.h"
 #include "solvers/problem/task.h"
 #include "solvers/problem/variables.h"
-#include "solvers/problem/zeros.h"
 
 /* What the user has told a solver. It outlives each model. */
 typedef struct request {
     const bl_graph *graph;
     options options;
-    bool is_method_given;
+    bool is_iters_given;
     bool ignores_estimates;
     task_source tasks;
     poller *poll;
@@ -33,9 +33,8 @@ typedef struct model {
     bl_graph *graph;
 
     variables x, y;
-    variables direction, step; /* for probes: a vector like y, and a scalar */
-    variables tie_weight;      /* a scalar, on what decides among the solutions */
-    variables written;         /* like y, if any start is */
+    variables direction; /* for probes: a vector like y */
+    variables written;   /* like y, if any start is */
     value_array y_start;
     double last_step;              /* k outside the steps: holds K as a real of either type */
     bl_task first_task;            /* the data that the probes see */
@@ -44,9 +43,6 @@ typedef struct model {
     /* The graph's own F and f become ones to minimise, and gain their constraints' terms. */
     constraint_set upper_set, lower_set;
     bl_value bare_upper, bare_lower, bare_total; /* F, f and f + g without those terms */
-    bl_value tilted;                             /* F with the lower set's tilts */
-    bl_value stiffest;                           /* f with its constraints' full curvature */
-    variables row_seeds;                         /* for a search, which makes them */
 
     bl_value lower;  /* f + g */
     bl_value curved; /* the same without the absolute values, or a term with a prox of its own */

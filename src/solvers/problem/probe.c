@@ -24,9 +24,9 @@ void model_feed(const model *of, workspace *space)
     space->poll = of->asked->poll;
 }
 
-static bl_status compile_built(model *of, kept_probe *made)
+static bl_status compile_built(model *of, const void *owner, kept_probe *made)
 {
-    probe_draft draft = {.model = of, .graph = of->graph, .subject = made->value};
+    probe_draft draft = {.model = of, .graph = of->graph, .owner = owner, .subject = made->value};
     value_array *parts = draft.parts;
     value_array outputs = {0};
     made->build(&draft);
@@ -62,7 +62,7 @@ static bl_status compile_value(model *of, kept_probe *made)
     return BL_OK;
 }
 
-static kept_probe *find_probe(model *of, probe_builder build, bl_value value)
+static kept_probe *find_probe(model *of, const void *owner, probe_builder build, bl_value value)
 {
     for (kept_probe *kept = of->probes; kept; kept = kept->next)
         if (kept->build == build && kept->value == value)
@@ -73,16 +73,17 @@ static kept_probe *find_probe(model *of, probe_builder build, bl_value value)
         return NULL;
     }
     *made = (kept_probe){.build = build, .value = value, .next = of->probes};
-    if ((build ? compile_built(of, made) : compile_value(of, made)) < 0) {
+    if ((build ? compile_built(of, owner, made) : compile_value(of, made)) < 0) {
         free(made);
         return NULL;
     }
     return of->probes = made;
 }
 
-bl_status probe_run(model *of, probe_builder build, bl_value subject, double *const *results)
+bl_status probe_run(model *of, const void *owner, probe_builder build, bl_value subject,
+                    double *const *results)
 {
-    kept_probe *probe = find_probe(of, build, subject);
+    kept_probe *probe = find_probe(of, owner, build, subject);
     if (!probe)
         return of->failure->status;
     phase first = PHASE_DATA;
@@ -108,7 +109,7 @@ bl_status probe_run(model *of, probe_builder build, bl_value subject, double *co
 
 bl_status probe_value(model *of, bl_value value, bl_dtype type, void *elements)
 {
-    kept_probe *probe = find_probe(of, NULL, value);
+    kept_probe *probe = find_probe(of, NULL, NULL, value);
     if (!probe)
         return of->failure->status;
     TRY(evaluator_run(&probe->evaluator, PHASE_DATA, of->failure));

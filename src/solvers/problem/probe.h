@@ -12,7 +12,8 @@ enum {
 typedef struct probe_draft {
     const model *model;
     bl_graph *graph;
-    bl_value subject; /* what the probe is about, such as an objective */
+    const void *owner; /* of any inputs that it has beyond the model's */
+    bl_value subject;  /* what the probe is about, such as an objective */
     value_array parts[MAX_PROBE_PARTS];
 } probe_draft;
 
@@ -20,9 +21,11 @@ typedef void (*probe_builder)(probe_draft *draft);
 
 /* Runs at the stored x, y and direction, repeating only the work that depends on what has changed
  * since. Give an array for each part, or NULL to skip it. */
-#define PROBE(of, build, subject, ...) \
-    probe_run((of), (build), (subject), (double *[MAX_PROBE_PARTS]){__VA_ARGS__})
-bl_status probe_run(model *of, probe_builder build, bl_value subject, double *const *results);
+#define PROBE(of, ...) PROBE_FOR(NULL, of, __VA_ARGS__)
+#define PROBE_FOR(owner, of, build, subject, ...) \
+    probe_run((of), (owner), (build), (subject), (double *[MAX_PROBE_PARTS]){__VA_ARGS__})
+bl_status probe_run(model *of, const void *owner, probe_builder build, bl_value subject,
+                    double *const *results);
 
 /* The same for a value of the user's graph, which may have grown since the model copied it. */
 bl_status probe_value(model *of, bl_value value, bl_dtype type, void *elements);

@@ -102,6 +102,15 @@ void variables_clear(variables *list)
         variables_store_part(list, i, &(double){0}, 1);
 }
 
+void archive_variables(archive *stored, const char *name, variables *list)
+{
+    const section *found = stored->is_reading ? archive_find(stored, name) : NULL;
+    if (found && found->count == list->size && list->size > 0)
+        variables_store(list, found->numbers);
+    else
+        archive_numbers(stored, name, list->numbers, list->size);
+}
+
 direction_text describe_direction(const variables *list, const double *numbers)
 {
     direction_text said = {""};

@@ -3,6 +3,7 @@
 #define BILEVEL_SOLVERS_PROBLEM_VARIABLES_H
 
 #include "compile/program.h"
+#include "core/archive.h"
 
 typedef struct variables {
     const bl_graph *graph;
@@ -29,6 +30,7 @@ void variables_store(variables *list, const double *numbers);
 void variables_store_part(variables *list, int64_t offset, const double *numbers, int64_t count);
 
 void variables_clear(variables *list);
+void archive_variables(archive *stored, const char *name, variables *list);
 
 typedef struct direction_text {
     char text[112];

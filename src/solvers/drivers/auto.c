@@ -1,0 +1,20 @@
+/* Picks the driver: the first in this table that suits the problem and the options. */
+#include "solvers/drivers/driver.h"
+
+#define DRIVERS(ROW)        \
+    ROW(single_loop_driver) \
+    ROW(mpcc_driver)        \
+    ROW(nested_driver)
+
+#define DECLARE(name) extern const driver name;
+#define ADDRESS(name) &(name),
+DRIVERS(DECLARE)
+
+const driver *driver_for(const job *work)
+{
+    static const driver *const table[] = {DRIVERS(ADDRESS)};
+    const driver *const *row = table;
+    while ((*row)->why_not && (*row)->why_not(work))
+        row++;
+    return *row;
+}

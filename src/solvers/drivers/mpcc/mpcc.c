@@ -1,0 +1,237 @@
+/* The MPCC driver, for small problems: nested BDA from the given start, and then a multistart on
+ * the KKT reformulation, a mathematical programme with complementarity constraints. */
+#include "core/vectors.h"
+#include "solvers/drivers/mpcc/multistart.h"
+#include "solvers/drivers/nested/nested.h"
+
+#include <inttypes.h>
+
+typedef struct mpcc {
+    nested local;            /* first, so that its driver's functions take this state too */
+    int64_t first_iteration; /* of BDA's turn */
+    bool is_searching;       /* that turn is over */
+    multistart_record record;
+    double local_error; /* in F, where BDA converged */
+} mpcc;
+
+static const char *why_not(const job *work)
+{
+    const char *why = why_not_implicit(&work->model, work->method->rules);
+    return !work->method->rules->searches ? "a method is given"
+           : why                          ? why
+                                          : why_not_dense(&work->model);
+}
+
+static bl_status build(void *state, job *work)
+{
+    ((mpcc *)state)->first_iteration = work->iterations;
+    return nested_driver.build(state, work);
+}
+
+static void release(void *state)
+{
+    nested_driver.release(state);
+}
+
+static bl_status notice(void *state, event what)
+{
+    mpcc *self = state;
+    if (what <= RESULTS_CHANGED) {
+        self->first_iteration = self->local.job->iterations;
+        self->is_searching = false;
+        self->record.has_best = false;
+    }
+    return nested_driver.notice(state, what);
+}
+
+static bool holds_best(const mpcc *self)
+{
+    const job *work = self->local.job;
+    return self->record.has_best && vector_distance(work->size, work->x, self->record.best.z) == 0;
+}
+
+/* Solving the lower level again could end at another response. Where the answer lies at a kink or
+ * a jump of y, phi has no gradient, so this gives that of the MPCC's Lagrangian: 0. */
+static bl_status evaluate(void *state, knowledge wanted)
+{
+    mpcc *self = state;
+    job *work = self->local.job;
+    const multistart_record *record = &self->record;
+    const dense_rows *rows = &work->rows;
+    outcome *last = &work->last;
+    if (!holds_best(self) || record->is_local)
+        return nested_evaluate(state, wanted);
+    TRY(job_rows(work));
+    *last = (outcome){last->y,
+                      last->gradient,
+                      last->multipliers,
+                      last->upper_multipliers,
+                      record->best.upper / rows->scale[ROW_UPPER],
+                      record->best.f / rows->scale[ROW_LOWER],
+                      .steps = 1};
+    vector_copy(rows->y_size, last->y, record->best.z + rows->x_size);
+    vector_fill(rows->x_size, last->gradient, 0);
+    vector_fill(SCHEDULE_COUNT, last->schedule, NAN);
+    unscale_multipliers(rows, &work->model.lower_set, record->best.z + rows->size,
+                        last->multipliers);
+    unscale_multipliers(rows, &work->model.upper_set, record->upper_multipliers,
+                        last->upper_multipliers);
+    work->upper = last->upper;
+    work->knows = KNOWS_GRADIENT;
+    return BL_OK;
+}
+
+static bl_status adopt_best(mpcc *self)
+{
+    job *work = self->local.job;
+    if (self->record.has_best)
+        vector_copy(work->size, work->x, self->record.best.z);
+    job_moved(work);
+    return self->record.has_best ? job_evaluate(work, KNOWS_GRADIENT) : BL_OK;
+}
+
+/* Takes in how BDA ended, and returns BL_OK unless that failure ends the solve. */
+static bl_status begin_search(mpcc *self, bl_status ending)
+{
+    job *work = self->local.job;
+    const dense_rows *rows = &work->rows;
+    double z[MOST_DENSE_SIZE];
+    if (ending < 0 && !rules_out_x(ending))
+        return ending;
+    TRY(job_rows(work));
+    self->record = (multistart_record){0};
+    self->local_error = work->end.error;
+    if (ending >= 0 || ending == BL_UNBOUNDED) {
+        vector_copy(rows->x_size, z, work->x);
+        vector_copy(rows->y_size, z + rows->x_size, work->last.y);
+        TRY(job_return(work, consider_answer(rows, z, ending == BL_CONVERGED,
+                                             work->last.upper_multipliers, &self->record)));
+        self->record.is_local &= is_implicit(&self->local);
+    }
+    if (ending == BL_UNBOUNDED && self->record.has_best &&
+        !(vector_largest(rows->size, z) < rows->far))
+        return ending;
+    self->is_searching = true;
+    return BL_OK;
+}
+
+/* Makes at least so many starts, and more until there is an answer. */
+static bl_status search(mpcc *self, int starts)
+{
+    job *work = self->local.job;
+    multistart_record *record = &self->record;
+    TRY(job_rows(work));
+    while ((starts-- > 0 || !record->has_best) && has_starts_left(&work->rows, record))
+        TRY(job_return(work, make_start(&work->rows, record)));
+    if (!holds_best(self) || !record->is_local)
+        TRY(adopt_best(self));
+    return record->has_best ? job_evaluate(work, KNOWS_GRADIENT)
+                            : check_record(&work->rows, record);
+}
+
+static bl_status begin(void *state)
+{
+    mpcc *self = state;
+    const bl_status status = self->is_searching ? BL_OK : nested_driver.begin(state);
+    if (status < 0)
+        TRY(begin_search(self, status));
+    return self->is_searching ? search(self, 0) : BL_OK;
+}
+
+/* With constraints the optimum is often at a jump of y, which BDA's steps can only creep up to. */
+static bool has_local_steps_left(const mpcc *self)
+{
+    enum {
+        SMOOTH_STEPS = 500,
+        CONSTRAINED_WORK = 40 /* steps times elements */
+    };
+    const job *work = self->local.job;
+    const int64_t constrained = 1 + CONSTRAINED_WORK / (work->size + work->model.y.size);
+    return work->iterations - self->first_iteration <
+           (work->asked.graph->constraint_count > 0 ? constrained : SMOOTH_STEPS);
+}
+
+/* Each start counts as an iteration. */
+static bl_status step(void *state, bool may_move)
+{
+    mpcc *self = state;
+    job *work = self->local.job;
+    const multistart_record *record = &self->record;
+    if (!self->is_searching) {
+        const bool is_local = has_local_steps_left(self);
+        const bl_status status = nested_driver.step(state, may_move && is_local);
+        if (!may_move || (status == BL_OK && is_local))
+            return status;
+        TRY(begin_search(self, status));
+    }
+    TRY(job_rows(work));
+    const bool goes_on = has_starts_left(&work->rows, record);
+    TRY(search(self, goes_on && may_move));
+    work->iterations += goes_on && may_move;
+    if (goes_on)
+        return BL_OK;
+    TRY(check_record(&work->rows, record));
+    if (record->is_stationary)
+        work->end.error =
+            record->is_local ? self->local_error : margin_of(record) / work->rows.scale[ROW_UPPER];
+    return record->is_stationary ? BL_CONVERGED : BL_STALLED;
+}
+
+static bl_status transfer(void *state, archive *stored)
+{
+    mpcc *self = state;
+    if (stored->is_reading) {
+        self->first_iteration = 0;
+        self->is_searching = false;
+    }
+    archive_count(stored, "first iteration", &self->first_iteration);
+    archive_flag(stored, "is searching", &self->is_searching);
+    archive_numbers(stored, "local error", &self->local_error, 1);
+    record_transfer(&self->record, stored);
+    return nested_driver.transfer(state, stored);
+}
+
+static bl_status explain(void *state, diagnosis *found)
+{
+    mpcc *self = state;
+    job *work = self->local.job;
+    const multistart_record *record = &self->record;
+    if (!holds_best(self))
+        return nested_explain(state, false, found);
+    say(&found->notes,
+        "auto ran BDA, and then solved the lower level's optimality conditions from %" PRId64
+        " starts, of which %" PRId64 " reached this F. A better answer may lie elsewhere.",
+        record->starts, record->hits);
+    say(&found->notes,
+        "%d searches of the lower level found no better response to this x. Such searches excluded "
+        "%" PRId64 " other points.",
+        RESPONSE_STARTS, record->refuted);
+    if (!record->is_stationary)
+        say(&found->warnings, "This is the best point found, but the optimality conditions could "
+                              "not be solved at it, so F may be better nearby.");
+    self->local.is_level = false;
+    if (record->is_local)
+        TRY(nested_explain(state, true, found));
+    if (record->is_tied || isnan(found->singleton))
+        found->singleton = !record->is_tied;
+    found->solved_upper = sign_of(&work->model, BL_UPPER_LEVEL) * work->upper;
+    store_multipliers(&work->model.lower_set, work->last.multipliers);
+    return found->rhg_biased == 1 ? BL_OK : compare_with_rhg(&work->lower, work->upper, found);
+}
+
+/* Of BDA's hypergradient, whatever the answer at this x is. */
+static bl_status check(void *state, double *error)
+{
+    job *work = ((nested *)state)->job;
+    TRY(nested_driver.check(state, error));
+    work->knows = holds_best(state) ? KNOWS_NOTHING : work->knows;
+    return job_evaluate(work, KNOWS_GRADIENT);
+}
+
+static bl_status profile(void *state, FILE *text)
+{
+    return nested_driver.profile(state, text);
+}
+
+const driver mpcc_driver = {why_not, sizeof(mpcc), .build = build, release, notice, evaluate,
+                            begin,   step,         transfer,       explain, check,  profile};

@@ -1,0 +1,103 @@
+/* Gathers the facts of a run for its diagnosis, and adds what only the outer loop knows. */
+#include "core/vectors.h"
+#include "solvers/drivers/nested/nested.h"
+#include "solvers/problem/starts.h"
+
+static void judge_outer_end(const nested *self, diagnosis *found)
+{
+    const job *work = self->job;
+    const double first = self->so_far.first_upper;
+    const double upper = work->last.upper;
+    const double sign = sign_of(&work->model, BL_UPPER_LEVEL);
+    const bool is_flat =
+        work->knows == KNOWS_GRADIENT && vector_norm(work->size, work->last.gradient) == 0;
+    const bool is_random = draws_batches(&work->model) || loads_tasks(&work->model);
+    if (is_flat && (isnan(work->end.error) ? work->iterations == 0 : self->is_level))
+        say(&found->warnings,
+            "The hypergradient is exactly 0 at the %s x, which may lie on a plateau or a maximum. "
+            "Try another start.",
+            work->iterations ? "final" : "starting");
+    if (work->end.is_in_doubt)
+        say(&found->warnings, "x may not be the answer: %s%s.",
+            self->doubt.status < 0 ? "F gets better toward an x where " : "", self->doubt.message);
+    if (self->so_far.has_begun && !is_random && upper > first + 0.01 * fabs(first) + 1e-9 &&
+        !pick_optimizer(self)->searches && !work->method->rules->is_approximate)
+        say(&found->warnings, "F has %s from %.6g at the start to %.6g. Lower lr.",
+            sign > 0 ? "risen" : "fallen", sign * first, sign * upper);
+    if (!isnan(work->end.error))
+        say(&found->notes, "F is estimated to be within %.2g of a local optimum.", work->end.error);
+}
+
+static void explain_plan(const nested *self, bool is_searched, diagnosis *found)
+{
+    const model *of = &self->job->model;
+    const char *why_alone = self->why_unrolled ? self->why_unrolled : why_not_dense(of);
+    if (has_kinks(of) && !is_implicit(self))
+        say(&found->notes, "Bounds, constraints or a g give phi_K kinks. At one, a solve ends as "
+                           "stalled with a hypergradient that is not 0, even at a minimum.");
+    if (self->job->method->rules->searches && !is_searched && why_alone)
+        say(&found->notes, "auto ran BDA from the given start alone, with no search, because %s.",
+            why_alone);
+    if (!is_implicit(self) && of->options->steps == 0)
+        say(&found->notes, "K is %d and not a tolerance, because %s.", USUAL_STEPS,
+            self->obstacle ? obstacle_text(self->obstacle) : self->why_unrolled);
+}
+
+/* Where a large model stops early on purpose, the diagnosis gets a fifth of the gradients that the
+ * run took: about two for each inner step. Every process must decide alike. */
+static int64_t allowance_of(const job *work)
+{
+    const model *of = &work->model;
+    const bool is_large = of->bulk > LARGE_BULK || of->graph->processes.count > 1;
+    return of->options->early_stop && is_large
+               ? 1 + (work->iterations + 2) * unrolled_steps(of->options) * 2 / 5
+               : 0;
+}
+
+/* f may be convex where the solve ended, though not where it began. */
+static bl_status sample_outset(job *work, run_facts *run)
+{
+    lower_level *lower = &work->lower;
+    TAKE_VECTORS(&lower->space, own, *y);
+    curvatures sampled = NONE_SAMPLED;
+    TRY(job_visit_start(work));
+    TRY(lower_start(lower->model, own.y));
+    TRY(sample_curvature(lower, lower->model->bare_lower, own.y, false, &sampled));
+    if (sampled.lower.lowest < -rounding_of(lower) * spectral_radius(sampled.lower))
+        run->least_curvature = sampled.lower.lowest;
+    return BL_OK;
+}
+
+bl_status nested_explain(nested *self, bool is_searched, diagnosis *found)
+{
+    job *work = self->job;
+    const method *used = work->method->rules;
+    if (work->asked.options.adapt)
+        return fail(&work->failure, BL_BAD_OPTION, "the diagnosis needs F; turn adapt off");
+    const bool has_gradient = work->knows == KNOWS_GRADIENT && task_count(&work->model) == 1;
+    run_facts run = {.method = work->method->name,
+                     .reads_upper = used->reads_upper,
+                     .needs_one_solution = used->implicit != NULL,
+                     .stops_early = work->asked.options.early_stop || used->learns_start ||
+                                    used->alters_descent,
+                     .is_searched = is_searched,
+                     .y = work->last.y,
+                     .schedule = work->last.schedule,
+                     .gradient = has_gradient ? work->last.gradient : NULL,
+                     .low = work->set.low,
+                     .high = work->set.high,
+                     .upper = work->last.upper,
+                     .allowance = allowance_of(work)};
+    TRY(judge_constraints(&work->lower, work->last.y, found));
+    judge_outer_end(self, found);
+    explain_plan(self, is_searched, found);
+    TRY(self->phi->rules->explain(self->phi, &run, &found->notes));
+    if (is_implicit(self))
+        TRY(job_return(work, sample_outset(work, &run)));
+    store_multipliers(&work->model.lower_set, work->last.multipliers);
+    TRY(diagnose(&work->lower, &run, found));
+    if (is_searched || why_not_dense(&work->model) || why_no_solution(&work->model, used))
+        return BL_OK;
+    TRY(job_rows(work));
+    return challenge_response(&work->rows, work->last.y, found);
+}

@@ -1,0 +1,230 @@
+/* The test for an end. On phi_K it is a small projected gradient. On phi it takes a certificate of
+ * stationarity by gradient sampling, which knows no scale and holds at a kink too. */
+#include "core/vectors.h"
+#include "solvers/drivers/nested/nested.h"
+#include "solvers/lower/fista.h"
+#include "solvers/outer/axis_scan.h"
+#include "solvers/outer/gradient_sampling.h"
+
+enum {
+    MOST_SCANNED = 4, /* elements of x, since a scan takes some twenty evaluations for each */
+    RUNAWAY_RISES = 8 /* in a row; fewer happen when momentum overshoots */
+};
+
+static const double forcing = 0.01;     /* the lower level's tolerance over the gradient's fall */
+static const double runaway_rise = 1e6; /* times the size of F and its gradient at the start */
+static const double runaway_fall = 1e3; /* likewise */
+
+static bl_status gradient_norm(job *work, double *norm)
+{
+    TAKE_VECTORS(&work->space, own, *moved);
+    *norm = projected_gradient_norm(&work->set, work->x, work->last.gradient, own.moved);
+    return BL_OK;
+}
+
+/* The size of the changes in F that matter: its fall so far, unless that dwarfs what is left. */
+static double scale_of(const nested *self)
+{
+    const double upper = fabs(self->job->last.upper);
+    const double fall = fabs(self->so_far.first_upper - self->job->last.upper);
+    return fall > 0 ? fmin(fall, upper + 1) : upper > 0 ? fmin(upper, 1) : 1;
+}
+
+/* A change in F that is too small to pursue: a sliver of that, or its noise. */
+static double slack_of(const nested *self)
+{
+    const lower_level *lower = &self->job->lower;
+    const outcome *last = &self->job->last;
+    const double share = fmax(0.1 * tightest_tolerance(lower), forcing * final_tolerance(lower));
+    return fmax(fmax(share * scale_of(self), 4 * lower->epsilon * fabs(last->upper)),
+                2 * last->error);
+}
+
+double negligible_fall(const nested *self)
+{
+    const lower_level *lower = &self->job->lower;
+    const bool is_dear = is_implicit(self) && final_tolerance(lower) > tightest_tolerance(lower);
+    return is_dear && isnan(self->job->asked.options.tol)
+               ? forcing * final_tolerance(lower) * scale_of(self)
+               : 0;
+}
+
+static bool is_test_due_at(const nested *self, double norm)
+{
+    const double tolerance = self->job->asked.options.tol;
+    const convergence *so_far = &self->so_far;
+    if (!isnan(tolerance) || !is_implicit(self))
+        return norm <= (isnan(tolerance) ? usual_gradient_tolerance(&self->job->lower) : tolerance);
+    return norm <= so_far->gradient_goal ||
+           (so_far->last_fall >= 0 && so_far->last_fall <= forcing * slack_of(self) &&
+            pick_optimizer(self)->searches);
+}
+
+static void accept(nested *self)
+{
+    if (self->phi->rules->accept)
+        self->phi->rules->accept(self->phi);
+}
+
+bl_status note_departure(nested *self, bool *is_test_due)
+{
+    job *work = self->job;
+    convergence *so_far = &self->so_far;
+    double norm;
+    TRY(gradient_norm(work, &norm));
+    if (!so_far->has_begun)
+        *so_far = (convergence){true, work->last.upper,
+                                norm, usual_gradient_tolerance(&work->lower) * fmin(norm, 1),
+                                -1,   .last_violation = so_far->last_violation};
+    work->end.error = NAN;
+    self->is_level = work->end.is_in_doubt = false;
+    self->trial_obstacle = self->doubt.status = BL_OK;
+    accept(self);
+    /* Far from the end of a solve, a rough lower level will do. */
+    const double rough = fmin(forcing * norm / so_far->first_gradient, ROUGH_TOLERANCE);
+    self->phi->tolerance = fmax(work->is_solving ? rough : 0, final_tolerance(&work->lower));
+    *is_test_due = is_test_due_at(self, norm);
+    return BL_OK;
+}
+
+bl_status note_arrival(nested *self, double earlier_upper)
+{
+    job *work = self->job;
+    convergence *so_far = &self->so_far;
+    const double upper = work->last.upper;
+    const double first = so_far->first_upper;
+    accept(self);
+    if (!so_far->has_begun)
+        return BL_OK;
+    so_far->last_fall = fabs(earlier_upper - upper);
+    so_far->rises = upper > earlier_upper ? so_far->rises + 1 : 0;
+    const double sign = sign_of(&work->model, BL_UPPER_LEVEL);
+    if (upper > first + runaway_rise * (fabs(first) + so_far->first_gradient) &&
+        so_far->rises >= RUNAWAY_RISES)
+        return fail(&work->failure, BL_DIVERGED,
+                    "the outer steps blow up: F has gone from %g to %g. Lower lr", sign * first,
+                    sign * upper);
+    if (vector_largest(work->size, work->x) > pow(work->lower.epsilon, -1.5) &&
+        first - upper > runaway_fall * fabs(first) && upper < 0)
+        return fail_unbounded(&work->model, BL_UPPER_LEVEL, "", &work->model.x, work->x);
+    return BL_OK;
+}
+
+/* Steps that stand in for a solved lower level may claim no more than they have solved. */
+static bl_status test_unrolled(nested *self, bool has_small_gradient)
+{
+    lower_level *lower = &self->job->lower;
+    const double *y = self->job->last.y;
+    if (!has_small_gradient || !self->obstacle)
+        return has_small_gradient ? BL_CONVERGED : BL_STALLED;
+    if (self->obstacle <= NO_DERIVATIVE)
+        return BL_STALLED;
+    double step;
+    step_taken taken;
+    TRY(safe_step(lower, y, &step));
+    TRY(take_step(lower, y, step, &taken));
+    return step * taken.residual <= rounding_of(lower) * vector_norm(lower->space.size, y)
+               ? BL_CONVERGED
+               : BL_STALLED;
+}
+
+static bl_status return_to(job *work, const double *x)
+{
+    memmove(work->x, x, (size_t)work->size * sizeof *x);
+    job_moved(work);
+    return job_evaluate(work, KNOWS_GRADIENT);
+}
+
+static bl_status go_on_from_lower_point(nested *self, double earlier_upper)
+{
+    double norm;
+    TRY(gradient_norm(self->job, &norm));
+    self->job->iterations++;
+    self->so_far.gradient_goal = fmin(self->so_far.gradient_goal, 0.1 * forcing * norm);
+    return note_arrival(self, earlier_upper);
+}
+
+/* F falls toward points where it cannot be evaluated. */
+static bl_status end_at_wall(nested *self, bool may_move)
+{
+    if (self->trial_obstacle && may_move) {
+        nested_restart(self, self->trial_obstacle);
+        return job_evaluate(self->job, KNOWS_GRADIENT);
+    }
+    if (self->doubt.status != BL_LINEAR_SOLVE_FAILED)
+        return BL_STALLED;
+    return (self->job->failure = self->doubt).status;
+}
+
+static bl_status claim(nested *self, const certificate *found)
+{
+    job *work = self->job;
+    const double largest_error =
+        100 * usual_gradient_tolerance(&work->lower) * (work->asked.graph->real == BL_F64 ? 1 : 10);
+    work->end.error = found->error;
+    self->is_level = found->is_level;
+    self->doubt.status = BL_OK;
+    TRY(safe_step(&work->lower, work->last.y, &work->last.schedule[BL_LOWER_STEP]));
+    if (found->finding == FOUND_LOWER && !work->method->rules->at_solution)
+        return BL_OK;
+    if (found->finding == FOUND_LOWER)
+        return fail(&self->doubt, BL_STALLED,
+                    "%s's truncated hypergradient is 0 here, but the true one is not, and F is "
+                    "lower by %.3g nearby. Raise truncate, or use rhg",
+                    work->method->name, found->error);
+    if (found->error > largest_error * (fmin(scale_of(self), 1) + fabs(work->last.upper)))
+        return fail(&self->doubt, BL_STALLED,
+                    "rounding in the lower level, or a jump of y, leaves F uncertain by %.3g. "
+                    "Rescale the problem, or add a small penalty on y",
+                    found->error);
+    return BL_CONVERGED;
+}
+
+static bl_status test_stationarity(nested *self, bool may_move)
+{
+    job *work = self->job;
+    const double upper = work->last.upper;
+    const bool may_go_on = may_move && !work->method->rules->at_solution;
+    objective function = nested_objective(self);
+    certificate found;
+    TAKE_VECTORS(&work->space, own, *x);
+    vector_copy(work->size, own.x, work->x);
+    function.gradient = self->phi->untruncated;
+    self->doubt.status = BL_OK;
+    TRY(gradient_sampling(&function, &work->space, slack_of(self), &found));
+    if (found.finding == FOUND_LOWER && may_go_on)
+        return go_on_from_lower_point(self, upper);
+    TRY(return_to(work, own.x));
+    if (found.finding == FOUND_WALL)
+        return end_at_wall(self, may_move);
+    if (may_go_on && has_kinks(&work->model) && work->size <= MOST_SCANNED) {
+        bool is_lower;
+        const double height = 0.1 * (fabs(upper) + fabs(self->so_far.first_upper - upper));
+        TRY(scan_axes(&function, &work->space, slack_of(self) / forcing, height, &is_lower));
+        if (is_lower) {
+            optimizer_renew(&self->optimizer);
+            return go_on_from_lower_point(self, upper);
+        }
+        TRY(return_to(work, own.x));
+    }
+    return claim(self, &found);
+}
+
+bl_status test_for_end(nested *self, bool is_test_due, bool may_move)
+{
+    job *work = self->job;
+    double norm;
+    TRY(job_evaluate(work, KNOWS_GRADIENT));
+    self->phi->tolerance = final_tolerance(&work->lower);
+    if (is_implicit(self))
+        TRY(return_to(work, work->x));
+    if (!is_implicit(self))
+        return test_unrolled(self, is_test_due);
+    accept(self);
+    TRY(gradient_norm(work, &norm));
+    if (isnan(work->asked.options.tol) || !is_test_due || work->method->rules->at_solution ||
+        !is_test_due_at(self, norm))
+        return test_stationarity(self, may_move);
+    work->end.error = fmax(slack_of(self), self->so_far.last_fall);
+    return BL_CONVERGED;
+}

@@ -1,0 +1,408 @@
+/* Implicit differentiation at a solution (Bengio, 2000; Pedregosa, 2016), with starts predicted
+ * from earlier ones. With one solution all methods agree. With many, BDA tends to the best for F,
+ * and RHG to the one that descent reaches, so this picks that one first. */
+#include "solvers/hypergradient/implicit.h"
+
+#include "core/memory.h"
+#include "core/vectors.h"
+#include "solvers/lower/fista.h"
+#include "solvers/lower/tikhonov.h"
+#include "solvers/methods/schedules.h"
+#include "solvers/problem/starts.h"
+
+#include <bilevel/ops.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static int64_t length_of(const model *of)
+{
+    return 3 * of->x.size + 2 * of->y.size + of->lower_set.size;
+}
+
+static evaluation view(const model *of, double *x)
+{
+    double *y = x + 3 * of->x.size;
+    return (evaluation){
+        .x = x, x + of->x.size, x + 2 * of->x.size, y, y + of->y.size, y + 2 * of->y.size};
+}
+
+static void copy(const implicit *of, evaluation *to, const evaluation *from)
+{
+    const model *problem = of->phi.lower->model;
+    vector_copy(length_of(problem), to->x, from->x);
+    to->head = from->head;
+}
+
+static bl_status set_up(implicit *of)
+{
+    const model *problem = of->phi.lower->model;
+    TRY(lower_solver_init(&of->solver, of->phi.lower));
+    if (of->accepted.x)
+        return BL_OK;
+    double *numbers = allocate_zeroed(3 * length_of(problem), sizeof(double));
+    if (!numbers)
+        return fail_memory(problem->failure);
+    of->accepted = view(problem, numbers);
+    of->earlier = view(problem, numbers + length_of(problem));
+    of->latest = view(problem, numbers + 2 * length_of(problem));
+    of->phi.untruncated = of->latest.untruncated;
+    return BL_OK;
+}
+
+void implicit_free(implicit *made)
+{
+    lower_solver_free(&made->solver);
+    free(made->accepted.x);
+    *made = (implicit){.phi = made->phi};
+}
+
+const char *why_no_solution(const model *of, const method *used)
+{
+    const declared_problem *declared = &of->graph->problem;
+    const unsigned roles = graph_find(of->graph, declared->upper)->roles |
+                           graph_find(of->graph, declared->lower)->roles;
+    if (used->learns_start || used->alters_descent || of->options->early_stop || of->options->adapt)
+        return "the steps are the model";
+    if (of->lower_set.size > 0 && (used->at_solution || of->has_own_prox))
+        return "only the steps combine constraints with truncation or a prox of your own";
+    if (of->has_own_step || of->options->inner == INNER_ADAM)
+        return "these inner steps need not tend to a solution";
+    if (declared->upper_estimate || declared->lower_estimate || (roles & ROLE_STEP) ||
+        loads_tasks(of))
+        return "the steps see other data or objectives each time";
+    return schedules_tend_to_solution(of, used->reads_upper)
+               ? NULL
+               : "the schedule that is given has another limit";
+}
+
+const char *obstacle_text(int obstacle)
+{
+    switch (obstacle) {
+    case NO_DERIVATIVE:
+        return "the linear system for the hypergradient could not be solved";
+    case PATH_MATTERS:
+        return "the lower level has many solutions, and which one descent reaches depends on its "
+               "path";
+    case STEP_TOO_LARGE:
+        return "lower-step is above 2/L_f";
+    case RESUMED_WITH_STEPS:
+        return "the progress that was restored took so many";
+    default:
+        return lower_ending_text((lower_ending)obstacle);
+    }
+}
+
+static bl_status give_up(implicit *of, int obstacle)
+{
+    of->obstacle = obstacle;
+    return fail(of->phi.lower->model->failure, BL_DIVERGED, "%s", obstacle_text(obstacle));
+}
+
+static bl_status check_ending(implicit *of, lower_ending ending, const double *y)
+{
+    const model *problem = of->phi.lower->model;
+    if (ending == LOWER_UNDEFINED)
+        return fail(problem->failure, BL_DIVERGED, "%s", lower_ending_text(ending));
+    if (ending == LOWER_INFEASIBLE) {
+        int64_t worst;
+        largest_violation(&problem->lower_set, &worst);
+        return fail(problem->failure, BL_INFEASIBLE, "%s at this x: %s is missed by %.3g",
+                    lower_ending_text(ending), describe_constraint(&problem->lower_set, worst).text,
+                    fabs(problem->lower_set.slack[worst]));
+    }
+    if (ending == LOWER_UNBOUNDED)
+        return fail_unbounded(problem, of->tikhonov_weight > 0 ? BL_UPPER_LEVEL : BL_LOWER_LEVEL,
+                              of->tikhonov_weight > 0 ? " among the lower level's solutions" : "",
+                              &problem->y, y);
+    return ending == LOWER_SOLVED ? BL_OK : give_up(of, (int)ending);
+}
+
+/* Where the line through the last two accepted evaluations passes nearest to the model's x. */
+static void predict(const implicit *of, const evaluation *made)
+{
+    const model *problem = of->phi.lower->model;
+    const evaluation *from = &of->accepted;
+    double along = 0;
+    double square = 0;
+    for (int64_t i = 0; i < problem->x.size; i++) {
+        along += (problem->x.numbers[i] - from->x[i]) * (of->earlier.x[i] - from->x[i]);
+        square += (of->earlier.x[i] - from->x[i]) * (of->earlier.x[i] - from->x[i]);
+    }
+    for (int64_t i = 0; i < problem->y.size; i++) {
+        made->y[i] = from->y[i] + along / square * (of->earlier.y[i] - from->y[i]);
+        made->adjoint[i] =
+            from->adjoint[i] + along / square * (of->earlier.adjoint[i] - from->adjoint[i]);
+    }
+}
+
+/* Of the declared start, the solutions that are known and a prediction, the one with the least
+ * f + g. */
+static bl_status pick_start(implicit *of, double *y, double *v)
+{
+    lower_level *lower = of->solver.lower;
+    const int64_t size = lower->space.size;
+    TAKE_VECTORS(&lower->space, own, *start, *predicted_y, *predicted_v);
+    const evaluation predicted = {of->earlier.head, .y = own.predicted_y,
+                                  .adjoint = own.predicted_v};
+    const evaluation *known[] = {NULL, &of->accepted, &of->latest, &predicted};
+    const size_t count = is_tiny(lower) || of->tikhonov_weight > 0 ? 3 : 4;
+    double least = NAN;
+    predict(of, &predicted);
+    vector_copy(size, v, of->latest.adjoint);
+    for (size_t i = 0; i < count; i++) {
+        double value;
+        if (!known[i])
+            TRY(lower_start(lower->model, own.start));
+        else if (known[i]->head.tolerance > 0)
+            vector_copy(size, own.start, known[i]->y);
+        else
+            continue;
+        clip_to_bounds(&of->solver.bounds, own.start);
+        TRY(value_and_gradient(lower, lower->model->lower, own.start, &value, NULL));
+        if (!isnan(least) && !(value <= least))
+            continue;
+        least = value;
+        vector_copy(size, y, own.start);
+        if (known[i])
+            vector_copy(size, v, known[i]->adjoint);
+    }
+    return BL_OK;
+}
+
+/* Where f is flat in the same directions everywhere, descent never moves along them, and so ends at
+ * the solution nearest to its start. `chord` joins two solutions. */
+static bl_status descends_to_nearest(lower_level *lower, const double *chord, bool *does)
+{
+    const int64_t size = lower->space.size;
+    TAKE_VECTORS(&lower->space, own, *start, *slope, *product);
+    const linearised at = {lower, lower->f, own.start, 0};
+    double step;
+    TRY(lower_start(lower->model, own.start));
+    TRY(value_and_gradient(lower, lower->f, own.start, NULL, own.slope));
+    TRY(safe_step(lower, own.start, &step));
+    TRY(hessian(&at, chord, own.product));
+    const double slight_share = cbrt(lower->epsilon);
+    const double slight = slight_share * vector_norm(size, chord);
+    *does =
+        !has_kinks(lower->model) && step * vector_norm(size, own.product) <= slight &&
+        fabs(vector_dot(size, own.slope, chord)) <=
+            slight * (vector_norm(size, own.slope) +
+                      100 * lower->epsilon * vector_norm(size, own.start) / step / slight_share);
+    return BL_OK;
+}
+
+static bl_value preference_of(const implicit *of)
+{
+    const model *problem = of->phi.lower->model;
+    bl_graph *graph = problem->graph;
+    if (of->phi.method->rules->reads_upper)
+        return graph->problem.upper;
+    bl_value distance = bl_scalar(graph, 0);
+    for (int32_t i = 0; i < problem->y.values.count; i++) {
+        const bl_value gap = bl_sub(graph, problem->y.values.at[i], problem->y_start.at[i]);
+        distance = bl_add(graph, distance, bl_dot(graph, gap, gap));
+    }
+    return distance;
+}
+
+/* Whether the method has a way to choose among the solutions. */
+static bl_status allow_tie(implicit *of, const double *chord)
+{
+    const named_method *used = of->phi.method;
+    bool is_nearest = true;
+    if (used->rules->implicit)
+        return fail(of->phi.lower->model->failure, BL_LINEAR_SOLVE_FAILED,
+                    "%s: the Hessian of f is not positive definite, because the lower level has "
+                    "many solutions. Use bda",
+                    used->name);
+    if (!used->rules->reads_upper)
+        TRY(descends_to_nearest(of->solver.lower, chord, &is_nearest));
+    return is_nearest ? BL_OK : give_up(of, PATH_MATTERS);
+}
+
+static bl_status solve_and_derive(implicit *of, lower_iterate *solution, sensitivity *found)
+{
+    lower_solver *solver = &of->solver;
+    lower_ending ending;
+    if (of->tikhonov_weight == 0) {
+        derivative_kind kind;
+        TRY(solve_lower(solver, solution, &ending));
+        TRY(check_ending(of, ending, solution->y));
+        TRY(differentiate_solution(solver, solution, found, &kind));
+        if (kind != DERIVATIVE_TIED)
+            return kind == DERIVATIVE_FOUND ? BL_OK : give_up(of, NO_DERIVATIVE);
+        TRY(allow_tie(of, found->solve.flat));
+    }
+    solver->tolerance = tightest_tolerance(solver->lower);
+    TRY(tikhonov_path(solver, preference_of(of), &of->tikhonov_weight, solution, found, &ending));
+    TRY(check_ending(of, ending, solution->y));
+    return found->solve.outcome == SOLVE_UNFINISHED ? give_up(of, NO_DERIVATIVE) : BL_OK;
+}
+
+/* The step that the method would take at y. Only one that is given can be too large. */
+static bl_status find_step(implicit *of, const double *y, double *step)
+{
+    const options *settings = of->phi.lower->model->options;
+    TRY(safe_step(of->solver.lower, y, step));
+    if (!schedule_is_formula(settings, BL_LOWER_STEP))
+        return BL_OK;
+    const double safe = *step;
+    *step = schedule_at(settings, BL_LOWER_STEP, USUAL_STEPS);
+    return *step > 2 * safe && safe != 1 ? give_up(of, STEP_TOO_LARGE) : BL_OK;
+}
+
+static bl_status solve_at_x(implicit *of)
+{
+    lower_level *lower = of->solver.lower;
+    model *problem = lower->model;
+    constraint_set *set = &problem->lower_set;
+    evaluation *made = &of->latest;
+    const method *used = of->phi.method->rules;
+    TAKE_VECTORS(&lower->space, own, *v);
+    TAKE_ITERATE(&lower->space, solution);
+    sensitivity found = {.v = own.v, .gradient = made->untruncated};
+    linearised at = {lower, lower->f, solution.y, 0};
+    made->head.is_valid = false;
+    TRY(lower_solver_begin(&of->solver,
+                           is_tiny(lower)  ? tightest_tolerance(lower)
+                           : set->size > 0 ? final_tolerance(lower)
+                                           : of->phi.tolerance,
+                           set->size > 0 ? 10 * USUAL_BUDGET : USUAL_BUDGET));
+    if (set->size > 0) {
+        variables_store(&set->multipliers, of->accepted.multipliers);
+        variables_store(&set->penalty, &(double){FIRST_PENALTY});
+    }
+    TRY(pick_start(of, solution.y, own.v));
+    TRY(solve_and_derive(of, &solution, &found));
+    /* A small step may hide a large error where f is flat, which shows in what F is short of. */
+    while (of->solver.tolerance > tightest_tolerance(lower) &&
+           fabs(found.shortfall) > 0.1 * of->phi.tolerance * fabs(found.upper)) {
+        of->solver.tolerance = fmax(of->solver.tolerance / 30, tightest_tolerance(lower));
+        TRY(solve_and_derive(of, &solution, &found));
+    }
+    vector_copy(problem->x.size, made->gradient, made->untruncated);
+    if (used->at_solution ||
+        (made->head.tolerance == 0 && schedule_is_formula(problem->options, BL_LOWER_STEP)))
+        TRY(find_step(of, solution.y, &at.step));
+    if (used->at_solution)
+        TRY(used->at_solution(&at, made->gradient));
+    if (!isfinite(found.upper + vector_largest(problem->x.size, made->gradient)))
+        return fail(problem->failure, BL_DIVERGED, "%s is not finite at the lower level's solution",
+                    isfinite(found.upper) ? "the hypergradient" : "F");
+    const bool is_loose = of->solver.tolerance > tightest_tolerance(lower) ||
+                          (set->size > 0 && of->tikhonov_weight == 0);
+    if (set->size > 0) {
+        TRY(value_and_gradient(lower, problem->bare_total, solution.y, &solution.value, NULL));
+        TRY(measure_slack(lower, set, solution.y));
+        vector_copy(set->size, made->multipliers, set->updated);
+    }
+    made->head = (struct evaluation_head){true,
+                                          of->solver.tolerance,
+                                          found.upper + (is_loose ? found.shortfall : 0),
+                                          solution.value,
+                                          fabs(found.shortfall),
+                                          found.rounding,
+                                          larger(of->solver.iterations, 1)};
+    vector_copy(problem->x.size, made->x, problem->x.numbers);
+    vector_copy(problem->y.size, made->y, solution.y);
+    vector_copy(problem->y.size, made->adjoint, own.v);
+    return BL_OK;
+}
+
+static bool holds(const implicit *of, const evaluation *known)
+{
+    const variables *x = &of->phi.lower->model->x;
+    const bool is_fine_enough = of->phi.tolerance > final_tolerance(of->solver.lower) ||
+                                known->head.tolerance <= of->phi.tolerance;
+    return known->head.is_valid && is_fine_enough &&
+           memcmp(known->x, x->numbers, (size_t)x->size * sizeof(double)) == 0;
+}
+
+static bl_status evaluate(hypergradient *phi, knowledge wanted)
+{
+    implicit *of = (implicit *)phi;
+    model *problem = phi->lower->model;
+    const evaluation *made = &of->latest;
+    outcome *last = phi->last;
+    (void)wanted;
+    of->obstacle = 0;
+    TRY(set_up(of));
+    if (holds(of, &of->accepted)) {
+        copy(of, &of->latest, &of->accepted);
+    } else if (!holds(of, made)) {
+        model_refresh(problem);
+        TRY(solve_at_x(of));
+    }
+    *last = (outcome){last->y,
+                      last->gradient,
+                      last->multipliers,
+                      last->upper_multipliers,
+                      made->head.upper,
+                      made->head.lower,
+                      made->head.error,
+                      made->head.rounding,
+                      .steps = made->head.iterations};
+    vector_copy(problem->lower_set.size, last->multipliers, made->multipliers);
+    vector_copy(problem->y.size, last->y, made->y);
+    vector_copy(problem->x.size, last->gradient, made->gradient);
+    return BL_OK;
+}
+
+static double value_nearby(hypergradient *phi)
+{
+    return evaluate(phi, KNOWS_VALUES) == BL_OK ? phi->last->upper : NAN;
+}
+
+static void accept(hypergradient *phi)
+{
+    implicit *of = (implicit *)phi;
+    if (vector_distance(phi->lower->x_space.size, of->accepted.x, of->latest.x) > 0)
+        copy(of, &of->earlier, &of->accepted);
+    copy(of, &of->accepted, &of->latest);
+}
+
+static bl_status transfer(hypergradient *phi, archive *stored)
+{
+    implicit *of = (implicit *)phi;
+    const model *problem = phi->lower->model;
+    evaluation *now = &of->accepted;
+    TRY(set_up(of));
+    archive_numbers(stored, "tolerance", &phi->tolerance, 1);
+    archive_numbers(stored, "Tikhonov weight", &of->tikhonov_weight, 1);
+    archive_flag(stored, "is solved", &now->head.is_valid);
+    archive_numbers(stored, "solved to", &now->head.tolerance, 1);
+    archive_numbers(stored, "F", &now->head.upper, 1);
+    archive_numbers(stored, "f", &now->head.lower, 1);
+    archive_numbers(stored, "error", &now->head.error, 1);
+    archive_numbers(stored, "rounding", &now->head.rounding, 1);
+    archive_count(stored, "inner steps", &now->head.iterations);
+    archive_numbers(stored, "x", now->x, problem->x.size);
+    archive_numbers(stored, "gradient", now->gradient, problem->x.size);
+    archive_numbers(stored, "untruncated gradient", now->untruncated, problem->x.size);
+    archive_numbers(stored, "y", now->y, problem->y.size);
+    archive_numbers(stored, "adjoint", now->adjoint, problem->y.size);
+    archive_numbers(stored, "multipliers", now->multipliers, problem->lower_set.size);
+    archive_numbers(stored, "earlier solved to", &of->earlier.head.tolerance, 1);
+    archive_numbers(stored, "earlier x", of->earlier.x, problem->x.size);
+    archive_numbers(stored, "earlier y", of->earlier.y, problem->y.size);
+    archive_numbers(stored, "earlier adjoint", of->earlier.adjoint, problem->y.size);
+    system_transfer(&of->solver.systems, stored);
+    return BL_OK;
+}
+
+static bl_status explain(hypergradient *phi, run_facts *run, sentences *notes)
+{
+    (void)notes;
+    run->systems = &((implicit *)phi)->solver.systems;
+    return BL_OK;
+}
+
+implicit implicit_of(hypergradient phi)
+{
+    static const hypergradient_rules rules = {true,   evaluate, value_nearby,
+                                              accept, transfer, explain};
+    phi.rules = &rules;
+    phi.tolerance = tightest_tolerance(phi.lower);
+    return (implicit){.phi = phi};
+}

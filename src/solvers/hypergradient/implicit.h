@@ -1,0 +1,60 @@
+/* The hypergradient of phi itself, which a method tends to as K grows. */
+#ifndef BILEVEL_SOLVERS_HYPERGRADIENT_IMPLICIT_H
+#define BILEVEL_SOLVERS_HYPERGRADIENT_IMPLICIT_H
+
+#include "solvers/hypergradient/hypergradient.h"
+#include "solvers/lower/solve.h"
+
+/* Why it had to be given up for unrolled steps: a lower_ending, or one of these. */
+enum {
+    NO_DERIVATIVE = LOWER_UNFINISHED + 1,
+    PATH_MATTERS, /* there are many solutions, and only descent itself tells which it reaches */
+    STEP_TOO_LARGE,
+    RESUMED_WITH_STEPS
+};
+
+/* The results at one x. */
+typedef struct evaluation {
+    struct evaluation_head {
+        bool is_valid;
+        double tolerance; /* 0 until there has been one */
+        double upper, lower, error, rounding;
+        int64_t iterations;
+    } head;
+    double *x, *gradient, *untruncated, *y, *adjoint, *multipliers;
+} evaluation;
+
+typedef struct implicit {
+    hypergradient phi;
+    int obstacle; /* why the last evaluation failed, if unrolled steps might not; else 0 */
+
+    /* These are set up when first needed. */
+    lower_solver solver;
+    evaluation accepted; /* where the outer loop stands; each other one starts from here */
+    evaluation earlier;  /* where it stood before */
+    evaluation latest;
+    double tikhonov_weight; /* above 0 once F has differed among solutions */
+} implicit;
+
+implicit implicit_of(hypergradient phi);
+
+/* It may be used again afterwards, and has then forgotten every solution. */
+void implicit_free(implicit *made);
+
+/* After a change to the problem. The last solution stays, as a start. */
+static inline void implicit_outdate(implicit *of)
+{
+    of->accepted.head.is_valid = of->latest.head.is_valid = false;
+}
+
+/* Why the steps tend to no solution, or why they are to be unrolled: a clause, or NULL. */
+const char *why_no_solution(const model *of, const method *used);
+
+static inline const char *why_not_implicit(const model *of, const method *used)
+{
+    return of->options->steps > 0 ? "K is given" : why_no_solution(of, used);
+}
+
+const char *obstacle_text(int obstacle);
+
+#endif

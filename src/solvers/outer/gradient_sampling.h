@@ -1,0 +1,23 @@
+/* Whether x is stationary, by a test that knows no scale and holds at a kink too. */
+#ifndef BILEVEL_SOLVERS_OUTER_GRADIENT_SAMPLING_H
+#define BILEVEL_SOLVERS_OUTER_GRADIENT_SAMPLING_H
+
+#include "solvers/linear/space.h"
+#include "solvers/outer/optimizer.h"
+
+typedef struct certificate {
+    enum {
+        FOUND_LOWER, /* the function stands there */
+        FOUND_STATIONARY,
+        FOUND_WALL /* it falls toward points where it cannot be evaluated */
+    } finding;
+    bool is_level; /* nothing that was seen differs by the slack */
+    double error;  /* how much lower it may be nearby */
+} certificate;
+
+/* Looks for a point that is lower by more than `slack`. Finding none, it leaves x as it was, but
+ * the function evaluated anywhere. */
+bl_status gradient_sampling(const objective *function, vector_space *space, double slack,
+                            certificate *found);
+
+#endif
