@@ -120,10 +120,10 @@ TEST(progress_with_any_number_of_the_solve_spoiled_is_refused)
     const tracking p = tracking_problem();
     bl_solver *solver = solver_with(p.graph, "K=3 optimizer=adam");
     assert_status(solver, bl_solver_step(solver), BL_OK);
-    double progress[32];
+    double progress[512];
     const int64_t size = bl_solver_part_size(solver, BL_PART_PROGRESS);
     assert_in_range(size, 10, COUNT(progress));
-    for (int64_t i = 9; i < size; i++) { /* the curvatures before these may be unknown */
+    for (int64_t i = 0; i < size; i++) {
         assert_status(solver, bl_solver_save(solver, BL_PART_PROGRESS, progress, size), BL_OK);
         progress[i] = NAN;
         assert_status(solver, bl_solver_restore(solver, BL_PART_PROGRESS, progress, size),

@@ -76,7 +76,7 @@ TEST(the_longest_diagnosis_loses_no_note)
 {
     test_problem problem = counter_example(BL_F64, 3, 0);
     bl_set_bounds(problem.graph, problem.y, bl_scalar(problem.graph, -100), BL_NONE);
-    bl_solver *solver = diagnosed(problem.graph, "method=bda");
+    bl_solver *solver = diagnosed(problem.graph, "method=bda K=1000");
     assert_non_null(bl_solver_note(solver, 8));
     assert_true(says(solver, bl_solver_note, "BDA steers"));
     bl_solver_destroy(solver);
@@ -222,7 +222,7 @@ TEST(a_problem_outside_theorem_2_is_warned_of_and_gets_steps_by_backtracking)
     bl_value x = bl_upper(g, "x", bl_scalar(g, 5));
     bl_value y = bl_lower(g, "y", bl_scalar(g, 1));
     bl_set_objectives(g, bl_scale(g, 40, bl_abs(g, y)), bl_neg(g, bl_sin(g, bl_mul(g, x, y))));
-    bl_solver *solver = diagnosed(g, "");
+    bl_solver *solver = diagnosed(g, "K=1000");
     assert_true(says(solver, bl_solver_warning, "f is not convex"));
     assert_true(says(solver, bl_solver_warning, "F is not strongly convex"));
     assert_true(says(solver, bl_solver_note, "by backtracking"));

@@ -81,7 +81,7 @@ static void copy_three(const void *const *operands, void *result, void *user)
 static bl_status check_save_and_restore(void)
 {
     attempt made;
-    double numbers[256];
+    double numbers[1024];
     const char *profile;
     bl_status status = set_up(&made);
     if (status == BL_OK)

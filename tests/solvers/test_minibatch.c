@@ -109,7 +109,7 @@ TEST(each_iteration_draws_anew_and_a_restored_solver_draws_the_same)
 
     bl_solver *restored = solver_with(problem.graph, options);
     for (bl_part part = BL_PART_X; part <= BL_PART_PROGRESS; part++) {
-        double numbers[8 * ROWS];
+        double numbers[8 * ROWS + 1024];
         int64_t count = bl_solver_part_size(solver, part);
         assert_status(solver, bl_solver_save(solver, part, numbers, count), BL_OK);
         assert_status(restored, bl_solver_restore(restored, part, numbers, count), BL_OK);

@@ -27,7 +27,8 @@ TEST(the_implicit_methods_match_finite_differences_at_a_converged_y)
     for (int i = 0; i < 2 * FIXED_POINT_MODULES; i++) {
         fitting p = fitting_problem(0, 9);
         modules[i / 2].declare(&p);
-        bl_solver *solver = solver_with(p.graph, i % 2 ? "method=cg" : "method=neumann");
+        bl_solver *solver =
+            solver_with(p.graph, i % 2 ? "method=cg K=1000" : "method=neumann K=1000");
         double error = hypergradient_error(solver, p.graph, p.x);
         if (!(error < 1e-7))
             fail_msg("module %d, method %d: the error is %g", i / 2, i % 2, error);

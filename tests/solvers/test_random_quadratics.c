@@ -105,10 +105,9 @@ static bl_graph *declare(const quadratic *q)
     return g;
 }
 
-TEST(nearly_all_are_solved_and_none_is_called_converged_wrongly)
+static void solve_many(const char *options, uint64_t trials)
 {
     static quadratic q;
-    const uint64_t trials = trial_count(400);
     uint64_t unsolved = 0;
     uint64_t wrong = 0;
     for (uint64_t trial = 0; trial < trials; trial++) {
@@ -117,7 +116,7 @@ TEST(nearly_all_are_solved_and_none_is_called_converged_wrongly)
         for (int64_t i = 0; i < q.n; i++)
             best += 0.5 * q.pull[i] * q.pull[i];
         bl_graph *g = declare(&q);
-        bl_solver *solver = solver_with(g, "threads=1");
+        bl_solver *solver = solver_with(g, options);
         const bl_status status = bl_solver_solve(solver, NULL, NULL);
         const double miss =
             fabs(bl_solver_stat(solver, BL_STAT_UPPER) / q.scales[2] - best) / (1 + best);
@@ -139,10 +138,21 @@ TEST(nearly_all_are_solved_and_none_is_called_converged_wrongly)
     assert_in_range(unsolved, 0, trials / 100);
 }
 
+TEST(nearly_all_are_solved_and_none_is_called_converged_wrongly)
+{
+    solve_many("method=bda threads=1", trial_count(400));
+}
+
+TEST(a_search_does_not_exploit_the_followers_tolerance)
+{
+    solve_many("starts=3 threads=1", trial_count(100));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nearly_all_are_solved_and_none_is_called_converged_wrongly),
+        cmocka_unit_test(a_search_does_not_exploit_the_followers_tolerance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,8 @@ typedef struct mpcc {
     int64_t first_iteration; /* of BDA's turn */
     bool is_searching;       /* that turn is over */
     multistart_record record;
-    double local_error; /* in F, where BDA converged */
+    lower_solver newton; /* apart from BDA's, whose preconditioner it would disturb */
+    double local_error;  /* in F, where BDA converged */
 } mpcc;
 
 static const char *why_not(const job *work)
@@ -30,6 +31,7 @@ static bl_status build(void *state, job *work)
 
 static void release(void *state)
 {
+    lower_solver_free(&((mpcc *)state)->newton);
     nested_driver.release(state);
 }
 
@@ -81,6 +83,14 @@ static bl_status evaluate(void *state, knowledge wanted)
     return BL_OK;
 }
 
+/* Each start gets a new solver, so that a resumed search repeats it. */
+static bl_status prepare(mpcc *self)
+{
+    lower_solver_free(&self->newton);
+    TRY(lower_solver_init(&self->newton, &self->local.job->lower));
+    return job_rows(self->local.job);
+}
+
 static bl_status adopt_best(mpcc *self)
 {
     job *work = self->local.job;
@@ -98,13 +108,13 @@ static bl_status begin_search(mpcc *self, bl_status ending)
     double z[MOST_DENSE_SIZE];
     if (ending < 0 && !rules_out_x(ending))
         return ending;
-    TRY(job_rows(work));
+    TRY(prepare(self));
     self->record = (multistart_record){0};
     self->local_error = work->end.error;
     if (ending >= 0 || ending == BL_UNBOUNDED) {
         vector_copy(rows->x_size, z, work->x);
         vector_copy(rows->y_size, z + rows->x_size, work->last.y);
-        TRY(job_return(work, consider_answer(rows, z, ending == BL_CONVERGED,
+        TRY(job_return(work, consider_answer(rows, &self->newton, z, ending == BL_CONVERGED,
                                              work->last.upper_multipliers, &self->record)));
         self->record.is_local &= is_implicit(&self->local);
     }
@@ -121,8 +131,10 @@ static bl_status search(mpcc *self, int starts)
     job *work = self->local.job;
     multistart_record *record = &self->record;
     TRY(job_rows(work));
-    while ((starts-- > 0 || !record->has_best) && has_starts_left(&work->rows, record))
-        TRY(job_return(work, make_start(&work->rows, record)));
+    while ((starts-- > 0 || !record->has_best) && has_starts_left(&work->rows, record)) {
+        TRY(prepare(self));
+        TRY(job_return(work, make_start(&work->rows, &self->newton, record)));
+    }
     if (!holds_best(self) || !record->is_local)
         TRY(adopt_best(self));
     return record->has_best ? job_evaluate(work, KNOWS_GRADIENT)
@@ -151,7 +163,7 @@ static bool has_local_steps_left(const mpcc *self)
            (work->asked.graph->constraint_count > 0 ? constrained : SMOOTH_STEPS);
 }
 
-/* Each start counts as an iteration. */
+/* In a solve, each start counts as an iteration. */
 static bl_status step(void *state, bool may_move)
 {
     mpcc *self = state;
@@ -165,11 +177,15 @@ static bl_status step(void *state, bool may_move)
         TRY(begin_search(self, status));
     }
     TRY(job_rows(work));
-    const bool goes_on = has_starts_left(&work->rows, record);
-    TRY(search(self, goes_on && may_move));
-    work->iterations += goes_on && may_move;
-    if (goes_on)
-        return BL_OK;
+    /* Outside a solve, a step either moves or ends. */
+    for (const double upper = record->best.upper; has_starts_left(&work->rows, record);) {
+        TRY(search(self, may_move));
+        if (work->is_solving || record->best.upper != upper) {
+            work->iterations += may_move;
+            return BL_OK;
+        }
+    }
+    TRY(search(self, 0));
     TRY(check_record(&work->rows, record));
     if (record->is_stationary)
         work->end.error =

@@ -17,16 +17,17 @@ enum {
 
 typedef struct attempt {
     const dense_rows *rows;
+    lower_solver *newton;
     multistart_record *record;
     uint64_t random;
     kkt_program problem;
 } attempt;
 
-static attempt attempt_of(const dense_rows *rows, multistart_record *record)
+static attempt attempt_of(const dense_rows *rows, lower_solver *newton, multistart_record *record)
 {
     const uint64_t seed = (uint64_t)rows->model->options->seed;
     return (attempt){
-        rows, record, mix_bits(seed) + ((uint64_t)record->starts << 32), {.rows = rows}};
+        rows, newton, record, mix_bits(seed) + ((uint64_t)record->starts << 32), {.rows = rows}};
 }
 
 /* A point that is stationary is worth a little of F. */
@@ -40,6 +41,24 @@ static bool would_gain(const multistart_record *record, const response *point, b
 static bool has_run_off(const dense_rows *rows, const response *point)
 {
     return !(vector_largest(rows->size, point->z) < rows->far);
+}
+
+/* SLSQP meets stationarity only to a tolerance, and where f is flat the leader uses that room. So
+ * Newton's method finishes a smooth follower's y. */
+static bl_status polish(const attempt *run, response *point)
+{
+    const dense_rows *rows = run->rows;
+    lower_level *lower = run->newton->lower;
+    lower_ending ending;
+    if (has_kinks(rows->model))
+        return BL_OK;
+    TAKE_ITERATE(&lower->space, at);
+    vector_copy(rows->y_size, at.y, point->z + rows->x_size);
+    variables_store(&rows->model->x, point->z);
+    TRY(lower_solver_begin(run->newton, tightest_tolerance(lower), USUAL_BUDGET));
+    TRY(solve_lower(run->newton, &at, &ending));
+    vector_copy(ending == LOWER_SOLVED ? rows->y_size : 0, point->z + rows->x_size, at.y);
+    return measure(rows, point);
 }
 
 static bl_status keep(attempt *run, const response *point, bool is_stationary, bool is_tied)
@@ -78,6 +97,12 @@ static bl_status judge(attempt *run, kkt_program *solved, response *point, bool 
     *is_answer = isfinite(point->upper);
     if (*is_answer && !would_gain(run->record, point, is_stationary))
         return BL_OK;
+    if (*is_answer) {
+        TRY(polish(run, point));
+        if (isfinite(point->upper) && !would_gain(run->record, point, is_stationary))
+            return BL_OK;
+        *is_answer = isfinite(point->upper);
+    }
     TRY(challenge(run, point, rival, &is_tied));
     *is_answer &= !is_better(run->rows, rival, point, solved->cut_count == MOST_CUTS ? 1e-6 : 1e-8);
     run->record->refuted += !*is_answer && is_stationary && isfinite(point->upper);
@@ -134,6 +159,8 @@ static bl_status consider_response(attempt *run, response *found)
     if (would_gain(run->record, found, false) && !has_run_off(rows, found))
         TRY(multistart_responses(rows, RESPONSE_STARTS, random_bits(&run->random), found,
                                  &is_tied));
+    if (would_gain(run->record, found, false) && !has_run_off(rows, found))
+        TRY(polish(run, found));
     note_failure(rows, found, run->record);
     if (has_run_off(rows, found) || !is_feasible(rows, found))
         return BL_OK;
@@ -143,10 +170,11 @@ static bl_status consider_response(attempt *run, response *found)
     return follow_piece(run, found);
 }
 
-bl_status consider_answer(const dense_rows *rows, const double *z, bool is_stationary,
-                          const double *upper_multipliers, multistart_record *record)
+bl_status consider_answer(const dense_rows *rows, lower_solver *newton, const double *z,
+                          bool is_stationary, const double *upper_multipliers,
+                          multistart_record *record)
 {
-    attempt run = attempt_of(rows, record);
+    attempt run = attempt_of(rows, newton, record);
     response point = {0};
     response rival;
     bool is_tied;
@@ -240,9 +268,9 @@ bool has_starts_left(const dense_rows *rows, const multistart_record *record)
     return record->starts < (record->work < USUAL_WORK ? USUAL_STARTS : FEWEST_STARTS);
 }
 
-bl_status make_start(const dense_rows *rows, multistart_record *record)
+bl_status make_start(const dense_rows *rows, lower_solver *newton, multistart_record *record)
 {
-    attempt run = attempt_of(rows, record);
+    attempt run = attempt_of(rows, newton, record);
     const uint64_t *points = &rows->model->changes[PHASE_Y];
     const uint64_t before = *points;
     TRY(follow_start(&run));

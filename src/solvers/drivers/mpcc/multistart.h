@@ -3,6 +3,7 @@
 #define BILEVEL_SOLVERS_DRIVERS_MPCC_MULTISTART_H
 
 #include "solvers/lower/best_response.h"
+#include "solvers/lower/solve.h"
 
 #include <math.h>
 
@@ -32,12 +33,13 @@ static inline double margin_of(const multistart_record *record)
 }
 
 /* Keeps (x, y), which another method has found, if it is an answer. */
-bl_status consider_answer(const dense_rows *rows, const double *z, bool is_stationary,
-                          const double *upper_multipliers, multistart_record *record);
+bl_status consider_answer(const dense_rows *rows, lower_solver *newton, const double *z,
+                          bool is_stationary, const double *upper_multipliers,
+                          multistart_record *record);
 
 /* Each start costs about the fourth power of the size, so a large problem gets fewer by default. */
 bool has_starts_left(const dense_rows *rows, const multistart_record *record);
-bl_status make_start(const dense_rows *rows, multistart_record *record);
+bl_status make_start(const dense_rows *rows, lower_solver *newton, multistart_record *record);
 
 /* Fails, with the reason, unless the best answer is one to return. */
 bl_status check_record(const dense_rows *rows, const multistart_record *record);
