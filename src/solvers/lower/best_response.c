@@ -2,6 +2,7 @@
 #include "solvers/lower/best_response.h"
 
 #include "core/vectors.h"
+#include "solvers/outer/optimizer.h"
 #include "solvers/outer/slsqp.h"
 
 enum {
@@ -77,6 +78,61 @@ bl_status respond(const dense_rows *rows, response *local)
     nlp_result reached;
     TRY(slsqp_solve(&stated, local->z + rows->x_size, MOST_EVALUATIONS, &reached));
     return measure(rows, local);
+}
+
+/* Where f is straight along a move, or would be at an x within rounding, both ends are responses.
+ */
+static bl_status is_curved_along(lower_level *lower, const response *from, const double *move,
+                                 bool *is_curved)
+{
+    static const double nudge = 100 * ROW_TOLERANCE;
+    model *of = lower->model;
+    const linearised at = {lower, of->bare_lower, from->z + of->x.size, 0};
+    const linear_operator matrix = operator_at(&at, hessian);
+    double x[MOST_DENSE_SIZE];
+    double product[MOST_DENSE_SIZE];
+    double curvatures[2];
+    double largest;
+    for (int side = 0; side < 2; side++) {
+        for (int64_t i = 0; i < of->x.size; i++)
+            x[i] = from->z[i] + side * nudge * (1 + fabs(from->z[i]));
+        variables_store(&of->x, x);
+        TRY(hessian(&at, move, product));
+        curvatures[side] = vector_dot(of->y.size, move, product);
+    }
+    TRY(guess_spectral_radius(&matrix, &(uint64_t){0}, &largest));
+    *is_curved =
+        curvatures[0] > rounding_of(lower) * largest * vector_dot(of->y.size, move, move) &&
+        fabs(curvatures[1] - curvatures[0]) < curvatures[0] / 2;
+    return BL_OK;
+}
+
+bl_status polish_response(const dense_rows *rows, lower_solver *newton, response *point)
+{
+    const double *y = point->z + rows->x_size;
+    response exact = *point;
+    double move[MOST_DENSE_SIZE];
+    lower_ending ending;
+    bool is_curved;
+    TAKE_ITERATE(&newton->lower->space, at);
+    vector_copy(rows->y_size, at.y, y);
+    variables_store(&rows->model->x, point->z);
+    variables_clear(&rows->model->lower_set.multipliers);
+    bl_status status = lower_solver_begin(newton, tightest_tolerance(newton->lower), USUAL_BUDGET);
+    status = status < 0 ? status : solve_lower(newton, &at, &ending);
+    if (status < 0 || ending != LOWER_SOLVED)
+        return rules_out_x(status) ? BL_OK : status;
+    vector_copy(rows->y_size, exact.z + rows->x_size, at.y);
+    vector_move(rows->y_size, move, at.y, -1, y);
+    TRY(is_curved_along(newton->lower, point, move, &is_curved));
+    TRY(measure(rows, &exact));
+    /* Near a biactive constraint y is good to the root of the tolerance, and so are the leader's.
+     */
+    const bool is_near = vector_largest(rows->y_size, move) <
+                         sqrt(ROW_TOLERANCE) * fmax(1, vector_largest(rows->y_size, y));
+    if (is_curved && (isfinite(exact.upper) || !is_near))
+        *point = exact;
+    return BL_OK;
 }
 
 /* The bounds of y are rows too, and so get multipliers. */

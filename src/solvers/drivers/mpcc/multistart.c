@@ -43,24 +43,6 @@ static bool has_run_off(const dense_rows *rows, const response *point)
     return !(vector_largest(rows->size, point->z) < rows->far);
 }
 
-/* SLSQP meets stationarity only to a tolerance, and where f is flat the leader uses that room. So
- * Newton's method finishes a smooth follower's y. */
-static bl_status polish(const attempt *run, response *point)
-{
-    const dense_rows *rows = run->rows;
-    lower_level *lower = run->newton->lower;
-    lower_ending ending;
-    if (has_kinks(rows->model))
-        return BL_OK;
-    TAKE_ITERATE(&lower->space, at);
-    vector_copy(rows->y_size, at.y, point->z + rows->x_size);
-    variables_store(&rows->model->x, point->z);
-    TRY(lower_solver_begin(run->newton, tightest_tolerance(lower), USUAL_BUDGET));
-    TRY(solve_lower(run->newton, &at, &ending));
-    vector_copy(ending == LOWER_SOLVED ? rows->y_size : 0, point->z + rows->x_size, at.y);
-    return measure(rows, point);
-}
-
 static bl_status keep(attempt *run, const response *point, bool is_stationary, bool is_tied)
 {
     multistart_record *record = run->record;
@@ -98,7 +80,7 @@ static bl_status judge(attempt *run, kkt_program *solved, response *point, bool 
     if (*is_answer && !would_gain(run->record, point, is_stationary))
         return BL_OK;
     if (*is_answer) {
-        TRY(polish(run, point));
+        TRY(polish_response(run->rows, run->newton, point));
         if (isfinite(point->upper) && !would_gain(run->record, point, is_stationary))
             return BL_OK;
         *is_answer = isfinite(point->upper);
@@ -160,7 +142,7 @@ static bl_status consider_response(attempt *run, response *found)
         TRY(multistart_responses(rows, RESPONSE_STARTS, random_bits(&run->random), found,
                                  &is_tied));
     if (would_gain(run->record, found, false) && !has_run_off(rows, found))
-        TRY(polish(run, found));
+        TRY(polish_response(run->rows, run->newton, found));
     note_failure(rows, found, run->record);
     if (has_run_off(rows, found) || !is_feasible(rows, found))
         return BL_OK;

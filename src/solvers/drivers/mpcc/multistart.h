@@ -3,7 +3,6 @@
 #define BILEVEL_SOLVERS_DRIVERS_MPCC_MULTISTART_H
 
 #include "solvers/lower/best_response.h"
-#include "solvers/lower/solve.h"
 
 #include <math.h>
 
