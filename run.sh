@@ -68,7 +68,7 @@ run_demo() {
     install_for_program "${data[@]}"
     build_program
     printf '\nThe counter-example. Its lower level has many solutions, and the optimum is x = 1.\n\n'
-    "$build/bilevel" solve examples/problems/counter-example.blp --diagnose off
+    "$build/bilevel" solve examples/problems/counter-example.blp --method rhg,bda
     printf '\nHyper-cleaning on Fashion-MNIST. Half the training labels are wrong.\n\n'
     "$build/bilevel" clean --data "$fashion" --train-rows 4000 --valid-rows 4000 --iters 10 \
         --lr 0.6 --out "$build/demo"

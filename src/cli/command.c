@@ -48,6 +48,8 @@ static flag solver_flag(const command *self, int index)
 
 static char *describe(const flag *one)
 {
+    if (!one->help)
+        return NULL;
     if (one->values && one->fallback)
         return format_text("%s (%s; default %s)", one->help, one->values, one->fallback);
     if (one->fallback)
@@ -114,9 +116,11 @@ static char letter_of(const char *name)
 static struct poptOption *popt_table(const arguments *given)
 {
     struct poptOption *table = allocate((size_t)given->count + 1, sizeof *table);
-    for (int i = 0; i < given->count; i++) {
+    for (int i = 0, row = 0; i < given->count; i++) {
         const flag *one = &given->entries[i].flag;
-        table[i] = (struct poptOption){
+        if (!one->help)
+            continue;
+        table[row++] = (struct poptOption){
             .longName = one->name,
             .shortName = letter_of(one->name),
             .argInfo = one->placeholder ? POPT_ARG_STRING : POPT_ARG_NONE,
@@ -219,6 +223,21 @@ bool argument_is_given(const arguments *given, const char *name)
 {
     const entry *found = find_entry(given, name);
     return found && found->text;
+}
+
+bool argument_is_typed(const arguments *given, const char *name)
+{
+    return argument_is_given(given, name) && !find_entry(given, name)->place;
+}
+
+bool flag_is_switch(const arguments *given, const char *name)
+{
+    return !find_entry(given, name)->flag.placeholder;
+}
+
+const option_default *method_defaults(const arguments *given, const char *method)
+{
+    return given->command->method_defaults ? given->command->method_defaults(method) : NULL;
 }
 
 bool argument_from_file(arguments *given, const char *name, const char *text, const char *place)

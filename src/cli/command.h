@@ -11,8 +11,8 @@ typedef struct flag {
     const char *name;
     const char *placeholder; /* such as "DIR"; NULL for a switch, which takes no value */
     const char *fallback;    /* the value when the flag is not given, or NULL */
-    const char *help;
-    const char *values; /* a phrase on what the flag takes, or NULL */
+    const char *help;        /* NULL for a setting that only a checkpoint can give */
+    const char *values;      /* a phrase on what the flag takes, or NULL */
 } flag;
 
 /* How to read a user's files. */
@@ -39,6 +39,8 @@ typedef struct command {
     const char *example;
     const flag *flags;
     const option_default *solver_defaults;
+    const option_default *(*method_defaults)(
+        const char *method); /* it, or its result, may be NULL */
     exit_status (*run)(const arguments *given);
 } command;
 
@@ -55,8 +57,14 @@ const char *argument(const arguments *given, const char *name);
 const char *operand_at(const arguments *given, int index);
 const char *flag_at(const arguments *given, int index);
 
-/* Whether the command line or a file set the flag. */
+/* Whether the command line or a file set the flag, and whether the command line did. */
 bool argument_is_given(const arguments *given, const char *name);
+bool argument_is_typed(const arguments *given, const char *name);
+
+bool flag_is_switch(const arguments *given, const char *name);
+
+/* The defaults that one method has in place of the command's, or NULL. */
+const option_default *method_defaults(const arguments *given, const char *method);
 
 /* A copy that can take flags from a file. It must not outlive the original. */
 arguments *arguments_copy(const arguments *given);

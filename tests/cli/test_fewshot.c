@@ -123,7 +123,7 @@ static void predict(task *one, const char *method, bool transductive)
          .adapts_all = strcmp(method, "bda") != 0,
          .transductive = transductive,
          .ways = WAYS,
-         .learned_outputs = recipe_for(LATEST_RECIPE, method)->learns_head ? WAYS + 1 : 0,
+         .learned_outputs = recipe_for(method)->learns_head ? WAYS + 1 : 0,
          .support_rows = WAYS,
          .query_rows = QUERY_ROWS,
          .steps = 3},
@@ -305,7 +305,7 @@ static void unusable_data_and_flags_are_named(void **state)
     assert_refused("fewshot --data drawings --ways 2 --also 2x3", "class000 has 3 images");
     assert_refused("fewshot --data drawings --ways 2 --also 5x1", "only 4 classes are held out");
     assert_refused("fewshot --data drawings --also 5x1,20", "WAYSxSHOTS");
-    assert_refused("fewshot --data drawings --recipe 3", "--recipe takes");
+    assert_refused("fewshot --data drawings --recipe 1", "--recipe: unknown option");
 }
 
 int main(void)

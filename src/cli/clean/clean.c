@@ -1,12 +1,10 @@
 /* `bilevel clean`: its flags, and which of its modes they ask for. */
 #include "clean/modes.h"
 #include "commands.h"
-#include "processes/processes.h"
+#include "run/resume.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 static const char *const experiment_flags[] = {"data",     "train-rows", "valid-rows",
                                                "hold-out", "noise",      NULL};
@@ -15,10 +13,10 @@ static const char *const own_data_flags[] = {
     "label", "ignore", "encoding", "header",       "show",         NULL,
 };
 
-/* Beside most of the solver's options, these ask for hyper-cleaning in place of the audit. */
-static const char *const hyper_cleaning_flags[] = {"hidden",  "batch", "check",
-                                                   "profile", "seeds", NULL};
-static const char *const common_options[] = {"seed", "threads", "kernels", "memory"};
+/* The audit has no use for these, nor for the solver's options but a few. */
+static const char *const hyper_cleaning_flags[] = {"hidden", "batch",   "check",      "profile",
+                                                   "seeds",  "minutes", "save-every", NULL};
+static const char *const common_options[] = {"seed", "threads", "kernels"};
 
 /* One answer, in bounded memory, with no warning that y_K stops short of fitting wrong labels. */
 static const option_default own_data_defaults[] = {
@@ -66,29 +64,20 @@ static const char *hyper_cleaning_flag(const arguments *given)
     return first_given(given, hyper_cleaning_flags);
 }
 
-/* Before 0.2 a command with no such flag meant BDA, and its checkpoint resumes so. */
-static bool resumes_earlier_default(const plan *settings)
+static exit_status find_wrong_labels(const plan *settings, const arguments *given, bool has_method)
 {
-    char *path = format_text("%s/bda-K50.npz", settings->out ? settings->out : "");
-    bool does = settings->resume && settings->out && access(path, F_OK) == 0;
-    free(path);
-    processes_broadcast(&does, sizeof does);
-    return does;
-}
-
-static exit_status find_wrong_labels(const plan *settings, const arguments *given)
-{
-    const char *reason = hyper_cleaning_flag(given);
-    if (argument(given, "valid") && (reason || resumes_earlier_default(settings)))
-        return clean_own_data(settings);
-    if (!reason) {
-        plan plain = *settings;
-        plain.given = given;
-        return audit_own_data(&plain);
-    }
-    complain("--%s is for hyper-cleaning, which needs --valid FILE, a set with trusted labels; "
-             "without that flag, none is needed",
-             reason);
+    const char *idle = hyper_cleaning_flag(given);
+    plan audit = *settings;
+    audit.given = given;
+    if (has_method && !argument(given, "valid"))
+        complain("--method is for hyper-cleaning, which needs --valid FILE, a set with trusted "
+                 "labels; without that flag, none is needed");
+    else if (!has_method && idle)
+        complain("--%s has no effect on the audit; leave it out, or ask for hyper-cleaning with "
+                 "--method bda and --valid FILE",
+                 idle);
+    else
+        return has_method ? clean_own_data(settings) : audit_own_data(&audit);
     return STATUS_BAD_INPUT;
 }
 
@@ -99,10 +88,12 @@ static exit_status clean(const arguments *given)
     for (size_t i = 0; i < COUNT_OF(own_data_defaults) && is_own_data; i++)
         argument_from_file(own, own_data_defaults[i].name, own_data_defaults[i].text,
                            "the defaults");
+    const bool has_method = resume_fill_in(own, 0) > 0 || argument_is_given(given, "method");
     plan settings;
     exit_status status = STATUS_BAD_INPUT;
     if (plan_read(&settings, own) && names_its_data(given))
-        status = is_own_data ? find_wrong_labels(&settings, given) : run_experiment(&settings);
+        status = is_own_data ? find_wrong_labels(&settings, given, has_method)
+                             : run_experiment(&settings);
     plan_release(&settings);
     arguments_destroy(own);
     return status;
@@ -143,11 +134,19 @@ static const option_default solver_defaults[] = {
     {0},
 };
 
+static const option_default *defaults_of(const char *method)
+{
+    static const option_default single_loop[] = {
+        {"iters", "8000"}, {"batch", "64"}, {"optimizer", "auto"}, {"lr", "auto"}, {0}};
+    return bl_is_single_loop(method) ? single_loop : NULL;
+}
+
 const command clean_command = {
     .name = "bilevel clean",
     .summary = "Find wrong labels in your table, or with --data compare the methods on that task.",
     .example = "bilevel clean --train animals.csv --label species --out run",
     .flags = flags,
     .solver_defaults = solver_defaults,
+    .method_defaults = defaults_of,
     .run = clean,
 };

@@ -1,5 +1,5 @@
 /* The paper's hyper-cleaning experiment, on a folder of IDX files. */
-#include "clean/contest.h"
+#include "clean/comparison.h"
 #include "clean/modes.h"
 #include "data/idx_folder.h"
 #include "paper.h"
@@ -21,7 +21,7 @@ static double f1_of(const double *x, const split *sets)
     return sets->changed ? 200 * (double)found / (double)(flagged + sets->changed) : NAN;
 }
 
-static bl_status score_flags(contest *self, bl_solver *solver, clean_result *result)
+static bl_status score_flags(comparison *self, bl_solver *solver, clean_result *result)
 {
     const cleaning *problem = &self->problem;
     bl_status status = BL_OK;
@@ -34,7 +34,7 @@ static bl_status score_flags(contest *self, bl_solver *solver, clean_result *res
     return status;
 }
 
-static bool load_sets(contest *self, examples *all, split *sets)
+static bool load_sets(comparison *self, examples *all, split *sets)
 {
     const arguments *given = self->settings->given;
     split_request request = {.seed = self->spec.seed};
@@ -47,7 +47,7 @@ static bool load_sets(contest *self, examples *all, split *sets)
         return false;
     self->is_papers_data = paper_uses(all);
     /* Before the split, which shuffles the rows by the seed. */
-    self->data = contest_fingerprint(self, all);
+    self->data = comparison_fingerprint(self, all);
     return split_examples(all, request, sets);
 }
 
@@ -62,14 +62,14 @@ static char *heading(const split *sets)
 
 exit_status run_experiment(const plan *settings)
 {
-    contest self;
+    comparison self;
     examples all = {0};
     split sets;
     exit_status status = STATUS_BAD_INPUT;
-    if (contest_begin(&self, settings) && load_sets(&self, &all, &sets)) {
+    if (comparison_begin(&self, settings) && load_sets(&self, &all, &sets)) {
         self.judge = score_flags;
         self.heading = heading(&sets);
-        status = contest_run(&self, &sets);
+        status = comparison_run(&self, &sets);
     }
     examples_destroy(&all);
     return status;

@@ -1,5 +1,5 @@
 /* Hyper-cleaning on a user's own data: hands each run's held-out logits to the audit. */
-#include "clean/contest.h"
+#include "clean/comparison.h"
 #include "clean/modes.h"
 #include "clean/own_files.h"
 #include "clean/suspects_files.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 
 typedef struct inquiry {
-    contest contest; /* first, so that its callback finds the rest */
+    comparison comparison; /* first, so that its callback finds the rest */
     dataset data;
     int64_t shown; /* suspect rows to print */
 } inquiry;
@@ -27,11 +27,11 @@ static char *folder_of(const plan *settings, const char *method, const char *ste
 
 static void report_findings(const inquiry *self, const double *logits, clean_result *result)
 {
-    const plan *settings = self->contest.settings;
+    const plan *settings = self->comparison.settings;
     findings found = findings_create(settings, &self->data, logits, &result->run);
     if (found.rows) {
         result->flagged = (double)found.flagged;
-        findings_show(&found, self->contest.results, result->run.label, self->shown);
+        findings_show(&found, self->comparison.results, result->run.label, self->shown);
     }
     if (found.rows && settings->out) {
         char *folder = folder_of(settings, result->run.method, result->run.steps);
@@ -41,7 +41,7 @@ static void report_findings(const inquiry *self, const double *logits, clean_res
     findings_release(&found);
 }
 
-static bl_status rank_rows(contest *base, const cleaning *problem, bl_solver *solver,
+static bl_status rank_rows(comparison *base, const cleaning *problem, bl_solver *solver,
                            clean_result *result)
 {
     const size_t row_bytes = (size_t)problem->sets.train.classes * sizeof(double);
@@ -61,7 +61,7 @@ static bl_status rank_rows(contest *base, const cleaning *problem, bl_solver *so
 }
 
 /* A single loop's y has seen every row, so plain inner steps at its x give the held-out models. */
-static bl_status find_suspects(contest *base, bl_solver *solver, clean_result *result)
+static bl_status find_suspects(comparison *base, bl_solver *solver, clean_result *result)
 {
     if (result->run.repeat > 0)
         return BL_OK;
@@ -87,7 +87,7 @@ static bl_status find_suspects(contest *base, bl_solver *solver, clean_result *r
 
 static bool read_files(inquiry *self)
 {
-    const plan *settings = self->contest.settings;
+    const plan *settings = self->comparison.settings;
     const text_list *methods = &settings->methods;
     dataset_request request;
     if (!own_files_request(settings->given, &request))
@@ -107,18 +107,18 @@ static bool read_files(inquiry *self)
 exit_status clean_own_data(const plan *settings)
 {
     inquiry self = {0};
-    contest *base = &self.contest;
+    comparison *base = &self.comparison;
     exit_status status = STATUS_BAD_INPUT;
-    if (contest_begin(base, settings) &&
+    if (comparison_begin(base, settings) &&
         argument_count(settings->given, "show", 0, INT32_MAX, &self.shown) && read_files(&self)) {
         const examples *rows = self.data.sets;
         const split sets = {rows[TRAIN_SET], rows[VALID_SET], rows[TEST_SET], UNKNOWN_COUNT};
         base->path = argument(settings->given, "train");
         base->heading = own_files_heading(&self.data);
         base->notes = &self.data.notes;
-        base->data = contest_fingerprint(base, &self.data.all);
+        base->data = comparison_fingerprint(base, &self.data.all);
         base->judge = find_suspects;
-        status = contest_run(base, &sets);
+        status = comparison_run(base, &sets);
     }
     dataset_release(&self.data);
     return status;

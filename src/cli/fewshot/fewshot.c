@@ -4,7 +4,7 @@
 #include "fewshot/training.h"
 #include "paper.h"
 #include "report/report.h"
-#include "run/keeper.h"
+#include "run/resume.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,7 +14,7 @@ static const char default_minutes[] = "8";
 
 typedef struct experiment {
     const plan *settings;
-    lesson lesson;
+    task_set task_set;
     report *results;
     table scores;
     double loading_seconds;
@@ -30,7 +30,7 @@ static void add_header(experiment *self)
     static const char *const last[] = {"paper (Omniglot)", "iters", "seconds"};
     table_add_row(&self->scores, text_cell("method"));
     table_add_cell(&self->scores, text_cell("K"));
-    if (self->lesson.size_count > 1)
+    if (self->task_set.size_count > 1)
         table_add_cell(&self->scores, text_cell("ways x shots"));
     table_add_cell(&self->scores, text_cell("accuracy"));
     table_add_cell(&self->scores, text_cell("+-95%"));
@@ -42,13 +42,13 @@ static void add_header(experiment *self)
 
 static void add_row(experiment *self, const fewshot_result *result, int index)
 {
-    const episode_size *size = &self->lesson.sizes[index];
+    const episode_size *size = &self->task_set.sizes[index];
     const run *one = &result->run;
-    bool is_omniglot_test =
-        self->lesson.scored == &self->lesson.classes.test && self->lesson.scored->count == 423;
+    bool is_omniglot_test = self->task_set.scored == &self->task_set.classes.test &&
+                            self->task_set.scored->count == 423;
     table_add_row(&self->scores, text_cell(one->method));
     table_add_cell(&self->scores, format_text("%" PRId64, one->step_count));
-    if (self->lesson.size_count > 1)
+    if (self->task_set.size_count > 1)
         table_add_cell(&self->scores, format_text("%dx%d", size->ways, size->shots));
     table_add_cell(&self->scores, percent_cell(result->scores[index].accuracy));
     table_add_cell(&self->scores, percent_cell(result->scores[index].ci95));
@@ -72,35 +72,17 @@ static void print_json(const experiment *self, const fewshot_result *result, int
     json_object_set_new(object, "ci95", number_or_null(result->scores[index].ci95));
     json_object_set_new(object, "strict_accuracy",
                         number_or_null(result->strict_accuracies[index]));
-    json_object_set_new(object, "ways", json_integer(self->lesson.sizes[index].ways));
-    json_object_set_new(object, "shots", json_integer(self->lesson.sizes[index].shots));
+    json_object_set_new(object, "ways", json_integer(self->task_set.sizes[index].ways));
+    json_object_set_new(object, "shots", json_integer(self->task_set.sizes[index].shots));
     json_object_set_new(object, "transductive", json_boolean(is_transductive(self)));
     print_json_line(object);
 }
 
-/* The flags of one run: the command line's, over the defaults of its recipe. A resumed run keeps
- * the recipe that it began with. */
 static arguments *flags_for(const plan *settings, const char *method)
 {
-    arguments *own = arguments_copy(settings->given);
-    const char *place = "the defaults";
-    const run_request first = {
-        .method = method,
-        .step_count = argument_is_given(own, "K") ? settings->step_counts.items[0]
-                                                  : recipe_for(LATEST_RECIPE, method)->steps,
-    };
-    const double stored = keeper_stored_number(settings, &first, "recipe");
-    if (recipe_for(stored, method)) {
-        char *text = format_text("%g", stored);
-        argument_from_file(own, "recipe", text, "the checkpoint");
-        free(text);
-    }
-    const recipe *used = recipe_for(strtod(argument(own, "recipe"), NULL), method);
-    argument_from_file(own, "K", used->steps, place);
-    for (const option_default *one = used->defaults; one->name; one++)
-        argument_from_file(own, one->name, one->text, place);
-    if (!argument_is_given(own, "iters"))
-        argument_from_file(own, "minutes", default_minutes, place);
+    arguments *own = flags_for_method(settings->given, method, 0);
+    if (!argument_is_given(own, "iters") && !argument_is_given(own, "minutes"))
+        argument_from_file(own, "minutes", default_minutes, "the defaults");
     return own;
 }
 
@@ -115,12 +97,12 @@ static void run_method(experiment *self, int index)
         plan one = all;
         one.methods = (text_list){&self->settings->methods.items[index], 1};
         one.step_counts = (text_list){&all.step_counts.items[k], 1};
-        fewshot_result result = train_and_score(&self->lesson, &one);
+        fewshot_result result = train_and_score(&self->task_set, &one);
         result.run.problem = argument(self->settings->given, "data");
         result.run.seconds += self->loading_seconds + seconds_now() - start;
         report_add_run(self->results, &result.run);
         report_warn(self->results);
-        for (int i = 0; i < self->lesson.size_count; i++) {
+        for (int i = 0; i < self->task_set.size_count; i++) {
             add_row(self, &result, i);
             if (self->settings->json)
                 print_json(self, &result, i);
@@ -132,7 +114,7 @@ static void run_method(experiment *self, int index)
 
 static char *heading(const experiment *self)
 {
-    const lesson *shared = &self->lesson;
+    const task_set *shared = &self->task_set;
     const class_split *classes = &shared->classes;
     return format_text(
         "%d-way %d-shot; %d classes for training, %d for validation, %d for testing%s\n"
@@ -158,40 +140,46 @@ static exit_status run_experiment(experiment *self)
     return report_finish(self->results, fewshot_command.name);
 }
 
+static const char *find_argument(const void *given, const char *name)
+{
+    return argument(given, name);
+}
+
 /* Before any training, so that a slip in the flags costs no time. */
 static bool method_suits(const experiment *self, const char *method)
 {
-    if (!recipe_for(LATEST_RECIPE, method)) {
+    if (!recipe_for(method)) {
         complain("fewshot has no method %s; it takes rhg, trhg, bda, maml, fomaml, meta-sgd and "
                  "reptile",
                  method);
         return false;
     }
     arguments *own = flags_for(self->settings, method);
-    const double number = strtod(argument(own, "recipe"), NULL);
-    const int outputs = (int)recipe_outputs(number, method, strtod(argument(own, "ways"), NULL),
-                                            strtod(argument(own, "train-ways"), NULL));
+    const int outputs = (int)recipe_outputs(find_argument, own, recipe_for(method));
     arguments_destroy(own);
-    if (outputs && self->lesson.most_ways > outputs)
+    if (outputs && self->task_set.most_ways > outputs)
         complain("--also asks for %d ways, but %s learns a head of %d; raise --train-ways",
-                 self->lesson.most_ways, method, outputs);
-    return !outputs || self->lesson.most_ways <= outputs;
+                 self->task_set.most_ways, method, outputs);
+    return !outputs || self->task_set.most_ways <= outputs;
 }
 
-static exit_status fewshot(const arguments *given)
+static exit_status fewshot(const arguments *typed)
 {
+    arguments *given = arguments_copy(typed);
+    resume_fill_in(given, 0);
     double start = seconds_now();
     plan settings;
     experiment self = {.settings = &settings};
-    self.lesson.validation = lesson_tracker(&self.lesson);
-    bool is_ready = plan_read(&settings, given) && lesson_read_flags(&self.lesson, given);
+    self.task_set.validation = task_set_tracker(&self.task_set);
+    bool is_ready = plan_read(&settings, given) && task_set_read_flags(&self.task_set, given);
     for (int i = 0; is_ready && i < settings.methods.count; i++)
         is_ready = method_suits(&self, settings.methods.items[i]);
-    is_ready = is_ready && lesson_load(&self.lesson, &settings);
+    is_ready = is_ready && task_set_load(&self.task_set, &settings);
     self.loading_seconds = seconds_now() - start;
     const exit_status status = is_ready ? run_experiment(&self) : STATUS_BAD_INPUT;
-    lesson_release(&self.lesson);
+    task_set_release(&self.task_set);
     plan_release(&settings);
+    arguments_destroy(given);
     return status;
 }
 
@@ -203,7 +191,7 @@ static const flag flags[] = {
     {"train-ways", "N", "60",
      .help = "the least classes in a training episode; 20 where the whole network adapts"},
     {"also", "SIZES", .help = "score the same network on other ways and shots, as in 5x5,20x1"},
-    {"recipe", "N", "2", .help = "the network and its defaults; 1 gives those of version 0.1"},
+    {"recipe", "N", "2", .help = NULL}, /* the network's shape: 1 is the plain one */
     {"episodes", "N", "600", .help = "episodes for the final accuracy"},
     {"test-steps", "N", .help = "inner steps on a test episode (default K)"},
     {"distort", "S", "1", "how much training images are shifted and stretched", "from 0 to 5"},
@@ -229,6 +217,11 @@ static const option_default solver_defaults[] = {
     {0},
 };
 
+static const option_default *defaults_of(const char *method)
+{
+    return recipe_for(method) ? recipe_for(method)->defaults : NULL;
+}
+
 const command fewshot_command = {
     .name = "bilevel fewshot",
     .summary =
@@ -236,5 +229,6 @@ const command fewshot_command = {
     .example = "bilevel fewshot --data omniglot --ways 5 --shots 1 --method bda,maml --minutes 2",
     .flags = flags,
     .solver_defaults = solver_defaults,
+    .method_defaults = defaults_of,
     .run = fewshot,
 };

@@ -15,7 +15,7 @@ bl_status learner_create(learner *self, const learner_settings *settings)
         {"kernels", settings->kernels},
     };
     network_spec spec = settings->network;
-    /* A few steps on batches would miss some classes. Recipe 1 takes more steps instead. */
+    /* A few steps on batches would miss some classes. A plain network takes more steps. */
     if (!spec.is_plain)
         spec.batch_rows = 0;
     self->network = network_create(&spec);

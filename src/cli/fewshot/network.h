@@ -10,7 +10,7 @@ typedef struct network_spec {
     bl_dtype dtype;
     bool adapts_all; /* y is the whole network and x its start; else y is the head and x the rest */
     bool transductive; /* the queries take their own batch statistics, not the support set's */
-    bool is_plain;     /* recipe 1's network, with no pooling, normalised features or decay */
+    bool is_plain;     /* a stored shape, with no pooling, normalised features or decay */
     int ways;
     int learned_outputs; /* of a head whose start is in x, at least `ways`; 0 starts it at zero */
     int64_t support_rows, query_rows;

@@ -6,27 +6,25 @@
 #include "fewshot/learner.h"
 
 enum {
-    MAX_WAYS = 1000,
-    LATEST_RECIPE = 2
+    MAX_WAYS = 1000
 };
 
 typedef struct recipe {
     const char *method;
-    const char *steps; /* K, which names a checkpoint and so is the same in every recipe */
     bool adapts_all;
     bool learns_head;
-    bool steps_on_batches;       /* of a larger support set than a test episode has */
-    option_default defaults[11]; /* to a null name */
+    bool steps_on_batches;      /* of a larger support set than a test episode has */
+    option_default defaults[5]; /* to a null name */
 } recipe;
 
-/* `number` is that of --recipe. NULL for a method that few-shot learning does not offer. */
-const recipe *recipe_for(double number, const char *method);
-
-/* The outputs of a head that is part of x, from the flags of these names; 0 for any other. */
-double recipe_outputs(double number, const char *method, double ways, double train_ways);
+/* NULL for a method that few-shot learning does not offer. */
+const recipe *recipe_for(const char *method);
 
 /* The text of a flag, from the command line or from a checkpoint; NULL when it has none. */
 typedef const char *(*flag_lookup)(const void *flags, const char *name);
+
+/* The outputs of a head that is part of x; 0 for any other. */
+double recipe_outputs(flag_lookup find, const void *flags, const recipe *used);
 
 /* Settings for adapting to a task of this size. They point into the flags. Returns false when a
  * flag is missing or the method has no recipe. */

@@ -20,8 +20,8 @@ static const double validation_interval = 5;
 static const double warm_up_share = 0.05;
 
 typedef struct trainer {
-    coach coach; /* first, so that its callback finds the rest */
-    const lesson *lesson;
+    step_callback step_callback; /* first, so that its callback finds the rest */
+    const task_set *task_set;
     const plan *settings;
     episode_size size;
     network network;
@@ -37,9 +37,9 @@ static int load_episode(bl_task *task, int64_t iteration, int64_t index, void *u
     generator source =
         generator_from(seed_for(seed_for(spec->seed, (uint64_t)iteration), (uint64_t)index));
     episode drawn = episode_create(self->size);
-    episode_draw(&drawn, &self->lesson->classes.train, &source);
-    if (self->lesson->distortion > 0)
-        episode_distort(&drawn, self->lesson->distortion, &source);
+    episode_draw(&drawn, &self->task_set->classes.train, &source);
+    if (self->task_set->distortion > 0)
+        episode_distort(&drawn, self->task_set->distortion, &source);
     bl_task_bind(task, net->support, BL_F32, drawn.support, spec->support_rows * IMAGE_PIXELS);
     bl_task_bind(task, net->queries, BL_F32, drawn.queries, spec->query_rows * IMAGE_PIXELS);
     bl_task_bind(task, net->support_labels, BL_I32, drawn.support_labels, spec->support_rows);
@@ -100,10 +100,11 @@ static void validate(trainer *self, bl_solver *solver)
     self->accuracy = NAN;
     if (start < self->next_validation || (self->settings->quiet && !self->settings->out))
         return;
-    const exam set = {&self->lesson->classes.valid, self->lesson->sizes[0], VALIDATION_EPISODES,
+    const exam set = {&self->task_set->classes.valid, self->task_set->sizes[0], VALIDATION_EPISODES,
                       false};
     self->accuracy = score_x(self, solver, set, NULL).accuracy;
-    snprintf(self->coach.remark, sizeof self->coach.remark, "  validation %.1f%%", self->accuracy);
+    snprintf(self->step_callback.remark, sizeof self->step_callback.remark, "  validation %.1f%%",
+             self->accuracy);
     self->next_validation =
         start + fmax((seconds_now() - start) / validation_share, validation_interval);
 }
@@ -120,14 +121,12 @@ static double rate_share(const trainer *self, budget_use used)
     const double spent = fmax(used.iterations, used.time);
     if (is_reptile(self->settings))
         return 1 - used.time;
-    if (self->network.spec.is_plain)
-        return (1 + cos(M_PI * spent)) / 2;
     return fmin(fmin(0.02 + spent / warm_up_share, 1), 2 * (1 - spent));
 }
 
-static bl_status advise(coach *advisor, bl_solver *solver, budget_use used)
+static bl_status before_step(step_callback *callback, bl_solver *solver, budget_use used)
 {
-    trainer *self = (trainer *)advisor;
+    trainer *self = (trainer *)callback;
     validate(self, solver);
     double rate = rate_share(self, used) * plan_number(self->settings, "lr");
     return rate > 0 ? bl_solver_set_number(solver, "lr", rate) : BL_OK;
@@ -136,11 +135,11 @@ static bl_status advise(coach *advisor, bl_solver *solver, budget_use used)
 static bl_status read_validation(const void *owner, bl_solver *solver, double *numbers)
 {
     (void)solver;
-    *numbers = ((const lesson *)owner)->current->accuracy;
+    *numbers = ((const task_set *)owner)->current->accuracy;
     return BL_OK;
 }
 
-tracker lesson_tracker(const lesson *owner)
+tracker task_set_tracker(const task_set *owner)
 {
     tracker made = {.read = read_validation, .owner = owner};
     text_list_add(&made.names, format_text("validation accuracy"));
@@ -148,14 +147,13 @@ tracker lesson_tracker(const lesson *owner)
 }
 
 /* A method that steps on batches trains on more shots, and its queries only report F. */
-static episode_size training_size(const lesson *shared, const plan *settings)
+static episode_size training_size(const task_set *shared, const plan *settings)
 {
-    const double number = plan_number(settings, "recipe");
-    const recipe *used = recipe_for(number, settings->methods.items[0]);
+    const recipe *used = recipe_for(settings->methods.items[0]);
     const class_pool *pool = &shared->classes.train;
     episode_size size = shared->sizes[0];
     const double train_ways = plan_number(settings, "train-ways");
-    const double outputs = recipe_outputs(number, used->method, size.ways, train_ways);
+    const double outputs = recipe_outputs(find_flag, settings, used);
     const double wanted_ways = outputs > 0 ? outputs : fmax(size.ways, train_ways);
     size.ways = (int)fmin(wanted_ways, pool->count * pool->turns);
     size.queries = (int)fmin(plan_number(settings, "queries"), shared->fewest_images - size.shots);
@@ -168,7 +166,7 @@ static episode_size training_size(const lesson *shared, const plan *settings)
 
 static void score_result(const trainer *self, bl_solver *solver, fewshot_result *result)
 {
-    const lesson *shared = self->lesson;
+    const task_set *shared = self->task_set;
     run *one = &result->run;
     for (int i = 0; i < shared->size_count; i++) {
         exam set = {shared->scored, shared->sizes[i], shared->episodes, false};
@@ -181,11 +179,11 @@ static void score_result(const trainer *self, bl_solver *solver, fewshot_result 
     }
 }
 
-fewshot_result train_and_score(lesson *shared, const plan *settings)
+fewshot_result train_and_score(task_set *shared, const plan *settings)
 {
     trainer self = {
-        .coach = {.advise = advise},
-        .lesson = shared,
+        .step_callback = {.before_step = before_step},
+        .task_set = shared,
         .settings = settings,
         .size = training_size(shared, settings),
         .next_validation = seconds_now() + validation_interval,
@@ -200,10 +198,11 @@ fewshot_result train_and_score(lesson *shared, const plan *settings)
     run_request request = {
         .problem = argument(settings->given, "data"),
         .data = shared->data,
+        .is_interpreted = true, /* photos are turned upright */
         .method = settings->methods.items[0],
         .step_count = settings->step_counts.items[0],
         .tracked = &shared->validation,
-        .coach = &self.coach,
+        .step_callback = &self.step_callback,
     };
     fewshot_result result = {.run = run_solver(settings, solver, &request)};
     if (is_reptile(settings) && !spec.learned_outputs && result.run.step_count == 1)

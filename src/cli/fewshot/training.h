@@ -2,10 +2,10 @@
 #ifndef CLI_FEWSHOT_TRAINING_H
 #define CLI_FEWSHOT_TRAINING_H
 
-#include "fewshot/lesson.h"
 #include "fewshot/scoring.h"
+#include "fewshot/task_set.h"
 
-tracker lesson_tracker(const lesson *owner);
+tracker task_set_tracker(const task_set *owner);
 
 typedef struct fewshot_result {
     run run;
@@ -14,6 +14,6 @@ typedef struct fewshot_result {
 } fewshot_result;
 
 /* `settings` has one method and one K, with that method's defaults. */
-fewshot_result train_and_score(lesson *shared, const plan *settings);
+fewshot_result train_and_score(task_set *shared, const plan *settings);
 
 #endif

@@ -4,8 +4,6 @@
 #include <libexif/exif-data.h>
 #include <string.h>
 
-static bool has_turned, has_stopped;
-
 /* From 1 to 8, where 1 is upright. */
 static int orientation_of(const uint8_t *exif, size_t size)
 {
@@ -20,7 +18,7 @@ static int orientation_of(const uint8_t *exif, size_t size)
 
 void turn_upright(const uint8_t *exif, size_t size, float pixels[IMAGE_PIXELS])
 {
-    const int orientation = has_stopped ? 1 : orientation_of(exif, size);
+    const int orientation = orientation_of(exif, size);
     const bool swaps = orientation >= 5;
     const bool flips_across = orientation % 4 >= 2;
     const bool flips_down = orientation % 4 == 3 || orientation % 4 == 0;
@@ -31,11 +29,4 @@ void turn_upright(const uint8_t *exif, size_t size, float pixels[IMAGE_PIXELS])
         const int column = flips_across ? IMAGE_SIDE - 1 - i % IMAGE_SIDE : i % IMAGE_SIDE;
         pixels[i] = stored[swaps ? column * IMAGE_SIDE + row : row * IMAGE_SIDE + column];
     }
-    has_turned |= orientation != 1;
-}
-
-bool stop_turning(void)
-{
-    has_stopped = true;
-    return has_turned;
 }

@@ -10,7 +10,4 @@
 /* Averaging by area gives the same before turning as after, so this takes the few pixels. */
 void turn_upright(const uint8_t *exif, size_t size, float pixels[IMAGE_PIXELS]);
 
-/* Leaves later photos as they are stored, and tells whether any earlier one was turned. */
-bool stop_turning(void);
-
 #endif

@@ -122,7 +122,7 @@ char *checkpoint_read(checkpoint *self, const char *path)
     npz_reader *file = npz_open(path, MOST_UNPACKED_BYTES);
     *self = (checkpoint){.version = read_version(file)};
     self->settings = read_settings(file);
-    /* Version 1 knew one few-shot recipe, and did not name it. */
+    /* Version 1 knew one few-shot network, and did not name it. */
     if (checkpoint_setting(self, "shots") && !checkpoint_setting(self, "recipe"))
         json_object_set_new(self->settings, "recipe", json_string("1"));
     self->ending = read_ending(file);

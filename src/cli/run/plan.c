@@ -87,15 +87,6 @@ void plan_release(plan *self)
     text_list_release(&self->step_counts);
 }
 
-arguments *plan_flags_for(const plan *self, const char *method, const option_default *single_loop)
-{
-    arguments *own = arguments_copy(self->given);
-    for (; bl_is_single_loop(method) && single_loop->name; single_loop++)
-        if (!argument_is_given(own, single_loop->name))
-            argument_from_file(own, single_loop->name, single_loop->text, "the defaults");
-    return own;
-}
-
 bl_status plan_configure(const plan *self, bl_solver *solver, const char *method,
                          const char *step_count)
 {

@@ -50,9 +50,6 @@ typedef struct plan {
 bool plan_read(plan *self, const arguments *given);
 void plan_release(plan *self);
 
-/* A copy of the flags, in which a single-loop method has these defaults. */
-arguments *plan_flags_for(const plan *self, const char *method, const option_default *single_loop);
-
 /* The type that a plan would have, before anything is checked. */
 bl_dtype plan_dtype(const arguments *given);
 

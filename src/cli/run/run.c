@@ -2,8 +2,8 @@
 #include "run/run.h"
 
 #include "processes/processes.h"
+#include "run/checkpointer.h"
 #include "run/interrupt.h"
-#include "run/keeper.h"
 #include "run/progress.h"
 
 #include <inttypes.h>
@@ -13,8 +13,8 @@
 typedef struct observer {
     const plan *settings;
     run *run;
-    coach *coach;
-    keeper keeper;
+    step_callback *step_callback;
+    checkpointer checkpointer;
     progress bar;
     double start; /* as if a resumed run had never stopped */
     bl_status status;
@@ -52,7 +52,7 @@ static void record(observer *self, bl_solver *solver, double seconds)
 static int observe(bl_solver *solver, void *user)
 {
     observer *self = user;
-    if (self->keeper.ending != BL_OK)
+    if (self->checkpointer.ending != BL_OK)
         return true;
     const plan *settings = self->settings;
     double seconds = seconds_now() - self->start;
@@ -60,19 +60,19 @@ static int observe(bl_solver *solver, void *user)
     const double iterations = bl_solver_stat(solver, BL_STAT_ITERATIONS);
     const budget_use used = {fmin(iterations / plan_number(settings, "iters"), 1),
                              fmin(seconds / 60 / settings->minutes, 1)};
-    if (self->coach)
-        self->status = self->coach->advise(self->coach, solver, used);
+    if (self->step_callback)
+        self->status = self->step_callback->before_step(self->step_callback, solver, used);
     if (!settings->quiet)
         progress_update(
             &self->bar, fmax(used.iterations, used.time), iterations,
             bl_is_single_loop(self->run->method) ? NAN : bl_solver_stat(solver, BL_STAT_UPPER),
-            self->coach ? self->coach->remark : "");
+            self->step_callback ? self->step_callback->remark : "");
     if (is_milestone(self->run, (int64_t)iterations))
         record(self, solver, seconds);
     self->run->is_out_of_time = used.time == 1 && used.iterations < 1;
     if (self->status != BL_OK || self->run->is_out_of_time || is_interrupted)
         return true;
-    keeper_tend(&self->keeper, solver, seconds);
+    checkpointer_tend(&self->checkpointer, solver, seconds);
     return false;
 }
 
@@ -84,8 +84,8 @@ static void solve(run *self, const plan *settings, bl_solver *solver, const run_
     observer watching = {
         .settings = settings,
         .run = self,
-        .coach = request->coach,
-        .keeper = keeper_begin(settings, request, self, solver),
+        .step_callback = request->step_callback,
+        .checkpointer = checkpointer_begin(settings, request, self, solver),
         .bar = progress_begin(label, request->progress_delay),
     };
     watching.start = seconds_now() - self->seconds;
@@ -95,11 +95,11 @@ static void solve(run *self, const plan *settings, bl_solver *solver, const run_
         record(&watching, solver, seconds_now() - watching.start);
     free(label);
     self->status = watching.status == BL_OK ? status : watching.status;
-    if (self->status == BL_STOPPED && watching.keeper.ending != BL_OK) {
-        self->status = watching.keeper.ending;
+    if (self->status == BL_STOPPED && watching.checkpointer.ending != BL_OK) {
+        self->status = watching.checkpointer.ending;
         self->is_out_of_time = self->status == BL_STOPPED;
     }
-    keeper_end(&watching.keeper, solver, seconds_now() - watching.start);
+    checkpointer_end(&watching.checkpointer, solver, seconds_now() - watching.start);
 }
 
 static bl_status profile(bl_solver *solver)
@@ -167,11 +167,8 @@ static void mark_failed(run *self, const bl_solver *solver, bl_status failure)
         self->stats[i] = NAN;
 }
 
-run run_solver(const plan *settings, bl_solver *solver, const run_request *asked)
+run run_solver(const plan *settings, bl_solver *solver, const run_request *request)
 {
-    run_request settled = *asked;
-    const run_request *request = &settled;
-    settled.step_count = keeper_steps(settings, asked);
     run self = begin(settings, request);
     self.status = plan_configure(settings, solver, request->method, request->step_count);
     if (self.status == BL_OK && request->repeat > 0)

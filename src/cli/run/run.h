@@ -13,10 +13,10 @@ typedef struct budget_use {
 } budget_use;
 
 /* A command's own work before each outer step, such as setting the learning rate. */
-typedef struct coach {
-    bl_status (*advise)(struct coach *self, bl_solver *solver, budget_use used);
+typedef struct step_callback {
+    bl_status (*before_step)(struct step_callback *self, bl_solver *solver, budget_use used);
     char remark[48]; /* for the progress bar */
-} coach;
+} step_callback;
 
 /* What these point to must outlive the run. */
 typedef struct run_request {
@@ -25,11 +25,11 @@ typedef struct run_request {
     bool is_interpreted; /* reading it took choices, which earlier releases made otherwise */
     const char *method;
     const char *step_count;
-    const tracker *tracked; /* for the history, or NULL */
-    coach *coach;           /* or NULL */
-    double progress_delay;  /* seconds */
-    int problem_number;     /* from 1 when the command has several problems, else 0 */
-    int repeat;             /* from 0, and added to the seed */
+    const tracker *tracked;       /* for the history, or NULL */
+    step_callback *step_callback; /* or NULL */
+    double progress_delay;        /* seconds */
+    int problem_number;           /* from 1 when the command has several problems, else 0 */
+    int repeat;                   /* from 0, and added to the seed */
 } run_request;
 
 /* A figure that does not exist is NaN, as all are after a failure. */
@@ -55,8 +55,8 @@ typedef struct run {
 } run;
 
 /* Configures the solver, checks it if the plan says so, solves with progress, and diagnoses. With a
- * folder it keeps a checkpoint, and may end the program; see keeper.h. */
-run run_solver(const plan *settings, bl_solver *solver, const run_request *asked);
+ * folder it keeps a checkpoint, and may end the program; see checkpointer.h. */
+run run_solver(const plan *settings, bl_solver *solver, const run_request *request);
 void run_release(run *self);
 
 /* Complains with the solver's message, and marks the run as failed. */

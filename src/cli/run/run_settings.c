@@ -6,21 +6,28 @@
 #include <string.h>
 #include <strings.h>
 
-/* Every other flag counts, so that a new one errs on the safe side. The fingerprint stands for
- * those that say where the data is and how to read it. */
-static bool leaves_training_alone(const char *name)
+static bool is_among(const char *name, const char *const *names)
 {
-    static const char *const names[] = {
-        "help",         "out",          "resume",      "save-every", "minutes", "json",
-        "quiet",        "check",        "profile",     "threads",    "memory",  "tape",
-        "episodes",     "tune",         "encoding",    "train",      "valid",   "test",
-        "train-labels", "valid-labels", "test-labels", "label",      "ignore",  "diagnose",
-        "show",         "seeds",        "also",        "header",
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(names[i], name) == 0)
-            return true;
-    return false;
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+/* These concern one command alone, and the fingerprint stands for those that name files. */
+static bool is_stored(const char *name)
+{
+    return !is_among(name, (const char *const[]){"help", "out", "resume", "save-every", "json",
+                                                 "quiet", "check", "profile", "threads", "tune",
+                                                 "show", "train", "valid", "test", "train-labels",
+                                                 "valid-labels", "test-labels", NULL});
+}
+
+/* Every other flag counts, so that a new one errs on the safe side. */
+static bool may_change(const char *name)
+{
+    return is_among(name, (const char *const[]){"minutes", "memory", "tape", "episodes", "also",
+                                                "seeds", "diagnose", "encoding", "header", "label",
+                                                "ignore", NULL});
 }
 
 static void set_text(json_t *object, const char *name, const char *text)
@@ -42,7 +49,7 @@ json_t *run_settings_create(const plan *settings, const run_request *request)
     json_t *object = or_exit(json_object());
     set_text(object, "command", command_name(given));
     for (int i = 0; flag_at(given, i); i++)
-        if (!leaves_training_alone(flag_at(given, i)))
+        if (is_stored(flag_at(given, i)))
             set_text(object, flag_at(given, i), argument(given, flag_at(given, i)));
     set_text(object, "method", request->method);
     set_text(object, "K", request->step_count);
@@ -57,7 +64,7 @@ static bool is_number(const char *text, double *number)
     return end != text && *end == '\0';
 }
 
-static bool mean_the_same(const char *a, const char *b)
+bool setting_is(const char *a, const char *b)
 {
     double first;
     double second;
@@ -78,7 +85,7 @@ static char *difference(const char *name, const json_t *stored, const json_t *cu
     const json_t *here = json_object_get(current, name);
     if (strcmp(name, "data") == 0)
         return json_equal(there, here) ? NULL : format_text("it was trained on other data");
-    if (mean_the_same(json_string_value(there), json_string_value(here)))
+    if (may_change(name) || setting_is(json_string_value(there), json_string_value(here)))
         return NULL;
     return format_text("--%s is %.40s there and %s here", name, spoken(json_string_value(there)),
                        spoken(json_string_value(here)));
@@ -102,7 +109,7 @@ char *run_settings_compare(json_t *stored, const plan *settings, const run_reque
         return format_text("it comes from `%.40s`", maker);
 
     /* Without a schedule over the iterations, a short run is the start of a longer one. */
-    const bool has_schedule = request->coach || strcmp(request->method, "reptile") == 0;
+    const bool has_schedule = request->step_callback || strcmp(request->method, "reptile") == 0;
     json_t *current = run_settings_create(settings, request);
     char *list = NULL;
     const char *name;

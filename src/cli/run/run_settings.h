@@ -13,4 +13,7 @@ bool run_settings_adopt_data(json_t *object, const run_request *request);
 /* A phrase that names each way in which `stored` differs from this run, for free(); or NULL. */
 char *run_settings_compare(json_t *stored, const plan *settings, const run_request *request);
 
+/* Whether two texts of a flag mean the same. Either may be NULL. */
+bool setting_is(const char *a, const char *b);
+
 #endif

@@ -2,6 +2,7 @@
 #include "solve/problem.h"
 
 #include "files/output.h"
+#include "run/resume.h"
 #include "solve/loader.h"
 
 #include <inttypes.h>
@@ -44,10 +45,7 @@ static bool read_options(problem *self)
                                 bl_problem_file_option_text(file, i),
                                 bl_problem_file_option_place(file, i)))
             return false;
-    if (bl_constraint_name(bl_problem_file_graph(self->file), 0) &&
-        !argument_is_given(self->given, "method") &&
-        !argument_from_file(self->given, "method", "auto", self->path))
-        return false;
+    resume_fill_in(self->given, self->number);
     return plan_read(&self->settings, self->given);
 }
 
@@ -106,12 +104,13 @@ static tracker track_elements(const level *x)
     return self;
 }
 
-bool problem_load(problem *self, const char *path, const arguments *command_line)
+bool problem_load(problem *self, const char *path, int number, const arguments *command_line)
 {
     double start = seconds_now();
-    *self = (problem){.path = path, .given = arguments_copy(command_line)};
+    *self = (problem){.path = path, .number = number, .given = arguments_copy(command_line)};
+    resume_fill_in(self->given, number); /* for how to read the data */
     /* The file may name its own type, which is known only after parsing it. */
-    bl_dtype guess = plan_dtype(command_line);
+    bl_dtype guess = plan_dtype(self->given);
     if (!parse(self, guess) || !read_options(self))
         return false;
     if ((self->settings.dtype != guess && !parse(self, self->settings.dtype)) ||

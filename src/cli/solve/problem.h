@@ -22,6 +22,7 @@ typedef struct level {
 
 typedef struct problem {
     const char *path;
+    int number; /* from 1 among several problems, else 0 */
     bl_problem_file *file;
     fingerprint data; /* of the file, and the data that it loads */
     arguments *given;
@@ -36,7 +37,7 @@ typedef struct problem {
 
 /* Complains and returns false at the first fault. Release the problem either way; until then it
  * must stay where it is. */
-bool problem_load(problem *self, const char *path, const arguments *command_line);
+bool problem_load(problem *self, const char *path, int number, const arguments *command_line);
 void problem_release(problem *self);
 
 /* Reads all variables of a level into one flat array, by bl_solver_read or its like. */

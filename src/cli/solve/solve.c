@@ -1,7 +1,8 @@
-/* `bilevel solve`: compares methods on problem files. */
+/* `bilevel solve`: solves problem files, by one method or several. */
 #include "commands.h"
 #include "report/report.h"
 #include "report/spread.h"
+#include "run/resume.h"
 #include "solve/solve_report.h"
 
 #include <stdlib.h>
@@ -10,7 +11,6 @@ typedef struct comparison {
     const problem *problem;
     report *results;
     fingerprint data;
-    int number; /* from 1 among several problems, else 0 */
 } comparison;
 
 static bl_status read_solution(const problem *solved, bl_solver *solver, const solution *found)
@@ -33,10 +33,9 @@ static bl_status read_solution(const problem *solved, bl_solver *solver, const s
 static solution run_method(const comparison *self, const char *method, const char *step_count,
                            int repeat)
 {
-    static const option_default single_loop[] = {{"iters", "20000"}, {0}};
     const problem *solved = self->problem;
     plan settings = solved->settings;
-    arguments *flags = plan_flags_for(&settings, method, single_loop);
+    arguments *flags = flags_for_method(settings.given, method, solved->number);
     settings.given = flags;
     double start = seconds_now();
     bl_solver *solver = or_exit(bl_solver_create(bl_problem_file_graph(solved->file)));
@@ -47,7 +46,7 @@ static solution run_method(const comparison *self, const char *method, const cha
         .step_count = step_count,
         .tracked = &solved->elements,
         .progress_delay = 1, /* most problem files are solved sooner */
-        .problem_number = self->number,
+        .problem_number = solved->number,
         .repeat = repeat,
     };
     solution found = {
@@ -154,8 +153,7 @@ static exit_status solve_problems(problem *problems, int count)
         one->settings.has_checkpoints = first->has_checkpoints;
         one->settings.json = first->json;
         one->settings.seeds = first->seeds;
-        const comparison self = {one, results, one->data,
-                                 count > 1 ? (int)(one - problems) + 1 : 0};
+        const comparison self = {one, results, one->data};
         report_add_settings(results, one->path, one->given);
         report_show_text(results, format_text("%s", one->path));
         for (int i = 0; i < one->settings.step_counts.count; i++)
@@ -177,7 +175,8 @@ static exit_status solve(const arguments *given)
     int opened = 0;
     bool loaded = true;
     for (; loaded && opened < count; opened++)
-        loaded = problem_load(&problems[opened], operand_at(given, opened), given);
+        loaded = problem_load(&problems[opened], operand_at(given, opened),
+                              count > 1 ? opened + 1 : 0, given);
     exit_status status = loaded ? solve_problems(problems, count) : STATUS_BAD_INPUT;
     for (int i = 0; i < opened; i++)
         problem_release(&problems[i]);
@@ -185,10 +184,16 @@ static exit_status solve(const arguments *given)
     return status;
 }
 
+static const option_default *defaults_of(const char *method)
+{
+    static const option_default single_loop[] = {{"iters", "20000"}, {0}};
+    return bl_is_single_loop(method) ? single_loop : NULL;
+}
+
 const command solve_command = {
     .name = "bilevel solve",
     .operand = "FILE...",
-    .summary = "Solve problem files, compare the methods, and say whether RHG is safe.",
+    .summary = "Solve problem files, and say whether RHG would differ; or compare methods.",
     .example = "bilevel solve examples/problems/counter-example.blp",
     .flags = (const flag[]){READING_FLAGS,
                             {"batch", "N",
@@ -196,6 +201,7 @@ const command solve_command = {
                             SEEDS_FLAG,
                             PLAN_FLAGS("f64", "on"),
                             {0}},
-    .solver_defaults = (const option_default[]){{"method", "rhg,bda"}, {0}},
+    .solver_defaults = (const option_default[]){{0}},
+    .method_defaults = defaults_of,
     .run = solve,
 };

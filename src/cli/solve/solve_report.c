@@ -4,7 +4,7 @@
 #include "files/atomic_file.h"
 #include "files/npz.h"
 #include "files/output.h"
-#include "run/keeper.h"
+#include "run/checkpointer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -76,7 +76,7 @@ bool save_solution(const problem *solved, const solution *found, const run_reque
         }
     size_t size;
     void *bytes = npz_encode(members, count, &size);
-    char *stem = keeper_stem(&solved->settings, request, found->run.steps);
+    char *stem = checkpointer_stem(&solved->settings, request, found->run.steps);
     char *path = format_text("%s.solution.npz", stem);
     output_protect_inputs(path);
     const int error = replace_file(path, bytes, size);
@@ -181,6 +181,12 @@ static bool has_a_sound_singleton(const run *one)
 
 char *explain_difference(const solution *found, int count)
 {
+    if (count == 1 && strcmp(found->run.method, "auto") == 0)
+        return found->run.stats[BL_STAT_RHG_BIASED] != 1
+                   ? NULL
+                   : format_text("RHG would give another answer, since descent on f does not reach "
+                                 "this y. To compare\n"
+                                 "the methods, add --method rhg,bda.");
     const run *bda = NULL;
     const run *other = NULL;
     for (const solution *at = found; at < found + count; at++) {

@@ -25,7 +25,8 @@ bool save_solution(const problem *solved, const solution *found, const run_reque
 /* The solutions side by side, a column for each. */
 table solution_table(const problem *solved, const solution *found, int count);
 
-/* Why BDA and another method differ, for free(); NULL when the diagnosis gives no reason. */
+/* Why BDA and another method differ, or that RHG would from auto, for free(); NULL when the
+ * diagnosis gives no reason. */
 char *explain_difference(const solution *found, int count);
 
 void print_notes(const run *one);

@@ -91,7 +91,7 @@ class Solver:
         if loader:
             self._loader = callbacks.make("bl_task_loader", self._binder(problem, loader), 1)
             lib.bl_solver_set_loader(self._pointer, self._loader, ffi.NULL)
-        self.set(**{"method": "auto", "K": "auto", **options})
+        self.set(**options)
 
     def set(self, **options: Any) -> None:
         """Changes options, at any time."""

@@ -1,7 +1,8 @@
 /* The runs of `bilevel clean`, whatever the data. */
-#include "clean/contest.h"
+#include "clean/comparison.h"
 
 #include "processes/processes.h"
+#include "run/resume.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,9 +11,9 @@ enum {
     MOST_HIDDEN_UNITS = 65536
 };
 
-bool contest_begin(contest *self, const plan *settings)
+bool comparison_begin(comparison *self, const plan *settings)
 {
-    *self = (contest){
+    *self = (comparison){
         .settings = settings,
         .spec = {.dtype = settings->dtype, .seed = (uint64_t)plan_number(settings, "seed")},
         .start = seconds_now(),
@@ -21,7 +22,7 @@ bool contest_begin(contest *self, const plan *settings)
            argument_count(settings->given, "batch", 1, INT32_MAX, &self->spec.batch);
 }
 
-fingerprint contest_fingerprint(const contest *self, const examples *all)
+fingerprint comparison_fingerprint(const comparison *self, const examples *all)
 {
     if (!self->settings->out)
         return 0;
@@ -41,7 +42,7 @@ static bl_status read_accuracy(const void *problem, bl_solver *solver, double *a
     return status;
 }
 
-static clean_result run_method(contest *self, const plan *settings, const run_request *request)
+static clean_result run_method(comparison *self, const plan *settings, const run_request *request)
 {
     const double start = seconds_now();
     bl_solver *solver = bl_solver_create(self->problem.graph);
@@ -63,13 +64,11 @@ static clean_result run_method(contest *self, const plan *settings, const run_re
 }
 
 /* Returns the first run, with the medians of all. */
-static clean_result run_seeds(contest *self, const split *sets, run_request request,
+static clean_result run_seeds(comparison *self, const split *sets, run_request request,
                               const baseline baselines[BASELINE_COUNT])
 {
-    static const option_default single_loop[] = {
-        {"iters", "8000"}, {"batch", "64"}, {"optimizer", "auto"}, {"lr", "auto"}, {0}};
     plan settings = *self->settings;
-    arguments *flags = plan_flags_for(&settings, request.method, single_loop);
+    arguments *flags = flags_for_method(settings.given, request.method, 0);
     cleaning_spec spec = self->spec;
     settings.given = flags;
     spec.has_ridge = bl_is_single_loop(request.method);
@@ -95,7 +94,7 @@ static clean_result run_seeds(contest *self, const split *sets, run_request requ
 }
 
 /* When one method fails, the others still run. */
-static void compare_methods(contest *self, const split *sets, const char *step_count)
+static void compare_methods(comparison *self, const split *sets, const char *step_count)
 {
     const text_list *methods = &self->settings->methods;
     baseline baselines[BASELINE_COUNT];
@@ -118,7 +117,7 @@ static void compare_methods(contest *self, const split *sets, const char *step_c
     free(results);
 }
 
-exit_status contest_run(contest *self, const split *sets)
+exit_status comparison_run(comparison *self, const split *sets)
 {
     const plan *settings = self->settings;
     if (sets->train.count < process_count() || sets->valid.count < process_count())

@@ -1,6 +1,6 @@
 /* What all the runs of a command share: the classes, and the episodes to score on. */
-#ifndef CLI_FEWSHOT_LESSON_H
-#define CLI_FEWSHOT_LESSON_H
+#ifndef CLI_FEWSHOT_TASK_SET_H
+#define CLI_FEWSHOT_TASK_SET_H
 
 #include "fewshot/episodes.h"
 #include "run/run.h"
@@ -9,7 +9,7 @@ enum {
     MAX_SIZES = 16
 };
 
-typedef struct lesson {
+typedef struct task_set {
     image_set images;
     fingerprint data;
     class_split classes;
@@ -20,13 +20,13 @@ typedef struct lesson {
     double distortion;
     int64_t episodes;         /* for each final score */
     const class_pool *scored; /* the test classes, or for tuning the validation ones */
-    tracker validation;       /* names the history's column; see lesson_tracker */
+    tracker validation;       /* names the history's column; see task_set_tracker */
     struct trainer *current;
-} lesson;
+} task_set;
 
-/* Both complain and return false at bad input. Release the lesson either way. */
-bool lesson_read_flags(lesson *self, const arguments *given);
-bool lesson_load(lesson *self, const plan *settings);
-void lesson_release(lesson *self);
+/* Both complain and return false at bad input. Release the task_set either way. */
+bool task_set_read_flags(task_set *self, const arguments *given);
+bool task_set_load(task_set *self, const plan *settings);
+void task_set_release(task_set *self);
 
 #endif

@@ -1,5 +1,5 @@
 /* Resumes runs, and saves them at intervals, at their end and on a signal. */
-#include "run/keeper.h"
+#include "run/checkpointer.h"
 
 #include "files/output.h"
 #include "processes/processes.h"
@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-char *keeper_stem(const plan *settings, const run_request *request, const char *steps)
+char *checkpointer_stem(const plan *settings, const run_request *request, const char *steps)
 {
     const char *folder = settings->out;
     const char *method = request->method;
@@ -30,7 +30,7 @@ char *keeper_stem(const plan *settings, const run_request *request, const char *
 }
 
 /* Returns NULL, or a phrase on what does not fit. */
-static char *restore(const keeper *self, const checkpoint *saved, bl_solver *solver)
+static char *restore(const checkpointer *self, const checkpoint *saved, bl_solver *solver)
 {
     const number_array *x = &saved->x;
     const number_array *progress = &saved->progress;
@@ -57,7 +57,7 @@ static char *restore(const keeper *self, const checkpoint *saved, bl_solver *sol
 }
 
 /* A run that a budget ended goes on when that budget has grown. */
-static bool has_step_left(const keeper *self, const checkpoint *saved, double iterations)
+static bool has_step_left(const checkpointer *self, const checkpoint *saved, double iterations)
 {
     const bool has_iterations = iterations < plan_number(self->settings, "iters");
     const char *old_iters = checkpoint_setting(saved, "iters");
@@ -67,7 +67,7 @@ static bool has_step_left(const keeper *self, const checkpoint *saved, double it
            (has_iterations && old_iters && iterations >= strtod(old_iters, NULL));
 }
 
-static void resume(keeper *self, bl_solver *solver)
+static void resume(checkpointer *self, bl_solver *solver)
 {
     checkpoint saved;
     char *fault = checkpoint_read(&saved, self->path);
@@ -97,7 +97,7 @@ static void resume(keeper *self, bl_solver *solver)
 }
 
 /* A file that this program cannot read may still be someone's work. */
-static void set_aside_unless_finished(const keeper *self, const char *stem)
+static void set_aside_unless_finished(const checkpointer *self, const char *stem)
 {
     checkpoint saved;
     char *fault = checkpoint_read(&saved, self->path);
@@ -124,9 +124,9 @@ static void set_aside_unless_finished(const keeper *self, const char *stem)
 }
 
 /* Returns whether there was a checkpoint to resume. */
-static bool open_file(keeper *self, bl_solver *solver)
+static bool open_file(checkpointer *self, bl_solver *solver)
 {
-    char *stem = keeper_stem(self->settings, self->request, self->run->steps);
+    char *stem = checkpointer_stem(self->settings, self->request, self->run->steps);
     self->path = format_text("%s.npz", stem);
     output_protect_inputs(self->path);
     self->lock = output_lock(self->path);
@@ -140,7 +140,7 @@ static bool open_file(keeper *self, bl_solver *solver)
 }
 
 /* Only the first process need see the folder. */
-static void pass_on_state(keeper *self, bl_solver *solver)
+static void pass_on_state(checkpointer *self, bl_solver *solver)
 {
     for (bl_part part = BL_PART_X; part <= BL_PART_PROGRESS; part++) {
         number_array state = {0};
@@ -155,58 +155,10 @@ static void pass_on_state(keeper *self, bl_solver *solver)
     processes_broadcast(&self->ending, sizeof self->ending);
 }
 
-static char *path_for(const plan *settings, const run_request *request, const char *steps)
+checkpointer checkpointer_begin(const plan *settings, const run_request *request, run *one,
+                                bl_solver *solver)
 {
-    char *stem = keeper_stem(settings, request, steps);
-    char *path = format_text("%s.npz", stem);
-    free(stem);
-    return path;
-}
-
-static bool has_file(const plan *settings, const run_request *request, const char *steps)
-{
-    char *path = path_for(settings, request, steps);
-    const bool exists = access(path, F_OK) == 0;
-    free(path);
-    return exists;
-}
-
-const char *keeper_steps(const plan *settings, const run_request *request)
-{
-    static const char earlier_default[] = "1000";
-    if (!settings->resume || argument_is_given(settings->given, "K") ||
-        strcmp(request->step_count, "auto") != 0)
-        return request->step_count;
-    bool is_earlier = settings->out && !has_file(settings, request, "auto") &&
-                      has_file(settings, request, earlier_default);
-    processes_broadcast(&is_earlier, sizeof is_earlier);
-    return is_earlier ? earlier_default : request->step_count;
-}
-
-double keeper_stored_number(const plan *settings, const run_request *request, const char *flag_name)
-{
-    double number = NAN;
-    if (!settings->resume)
-        return number;
-    if (settings->out) {
-        char *steps = format_text("%.0f", strtod(request->step_count, NULL));
-        char *path = path_for(settings, request, steps);
-        checkpoint saved;
-        char *fault = checkpoint_read(&saved, path);
-        if (!fault && checkpoint_setting(&saved, flag_name))
-            number = strtod(checkpoint_setting(&saved, flag_name), NULL);
-        checkpoint_release(&saved);
-        free(fault);
-        free(path);
-        free(steps);
-    }
-    processes_broadcast(&number, sizeof number);
-    return number;
-}
-
-keeper keeper_begin(const plan *settings, const run_request *request, run *one, bl_solver *solver)
-{
-    keeper self = {settings, request, one, .last_save = seconds_now()};
+    checkpointer self = {settings, request, one, .last_save = seconds_now()};
     if (!settings->has_checkpoints)
         return self;
     /* This compiles the problem, which the processes must do together. A fault shows in the solve.
@@ -223,7 +175,7 @@ keeper keeper_begin(const plan *settings, const run_request *request, run *one, 
 }
 
 /* Training goes on after a failure, since the disk may have room by the next time. */
-static void save(keeper *self, bl_solver *solver, bl_status ending, double seconds)
+static void save(checkpointer *self, bl_solver *solver, bl_status ending, double seconds)
 {
     int error = snapshot_take(self->latest, solver, &self->run->history, seconds);
     error = error ? error : snapshot_write(self->latest, ending);
@@ -234,7 +186,7 @@ static void save(keeper *self, bl_solver *solver, bl_status ending, double secon
 }
 
 /* A copy for a signal to save would cost a single loop more than its iteration. */
-void keeper_tend(keeper *self, bl_solver *solver, double seconds)
+void checkpointer_tend(checkpointer *self, bl_solver *solver, double seconds)
 {
     const double copy_interval = bl_is_single_loop(self->request->method) ? 0.5 : 0;
     if (!self->path)
@@ -247,7 +199,7 @@ void keeper_tend(keeper *self, bl_solver *solver, double seconds)
     }
 }
 
-void keeper_end(keeper *self, bl_solver *solver, double seconds)
+void checkpointer_end(checkpointer *self, bl_solver *solver, double seconds)
 {
     if (!self->settings->has_checkpoints)
         return;

@@ -1,11 +1,11 @@
 /* Runs every method with every K on one cleaning problem, and shows them beside the baselines. */
-#ifndef CLI_CLEAN_CONTEST_H
-#define CLI_CLEAN_CONTEST_H
+#ifndef CLI_CLEAN_COMPARISON_H
+#define CLI_CLEAN_COMPARISON_H
 
 #include "clean/clean_report.h"
 #include "report/report.h"
 
-typedef struct contest {
+typedef struct comparison {
     const plan *settings;
     cleaning_spec spec;
     const char *path;       /* of the data */
@@ -16,21 +16,22 @@ typedef struct contest {
     double start; /* of loading, on the clock of seconds_now */
 
     /* Adds what the kind of data allows to the result of a run that did not fail. */
-    bl_status (*judge)(struct contest *self, bl_solver *solver, clean_result *result);
+    bl_status (*judge)(struct comparison *self, bl_solver *solver, clean_result *result);
 
-    /* Set by contest_run. */
+    /* Set by comparison_run. */
     cleaning problem; /* of the method that is running */
     tracker accuracy;
     report *results;
     double loading_seconds;
-} contest;
+} comparison;
 
-/* Begins a contest with the flags that shape the model. Complains and returns false at a slip. */
-bool contest_begin(contest *self, const plan *settings);
+/* Begins a comparison with the flags that shape the model. Complains and returns false at a slip.
+ */
+bool comparison_begin(comparison *self, const plan *settings);
 
 /* The fingerprint that checkpoints of these examples carry. */
-fingerprint contest_fingerprint(const contest *self, const examples *all);
+fingerprint comparison_fingerprint(const comparison *self, const examples *all);
 
-exit_status contest_run(contest *self, const split *sets);
+exit_status comparison_run(comparison *self, const split *sets);
 
 #endif

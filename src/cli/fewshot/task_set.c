@@ -1,8 +1,7 @@
 /* Reads a command's episodes from its flags, and its classes from the data. */
-#include "fewshot/lesson.h"
+#include "fewshot/task_set.h"
 
 #include "fewshot/recipe.h"
-#include "images/orientation.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -15,13 +14,13 @@ enum {
     MAX_IMAGES_EACH = 1000
 };
 
-static void add_size(lesson *self, int64_t ways, int64_t shots)
+static void add_size(task_set *self, int64_t ways, int64_t shots)
 {
     self->sizes[self->size_count++] = (episode_size){(int)ways, (int)shots, TEST_QUERIES};
     self->most_ways = ways > self->most_ways ? (int)ways : self->most_ways;
 }
 
-static bool read_further_sizes(lesson *self, const char *text)
+static bool read_further_sizes(task_set *self, const char *text)
 {
     text_list list = text_list_split(text);
     bool ok = list.count < MAX_SIZES;
@@ -41,7 +40,7 @@ static bool read_further_sizes(lesson *self, const char *text)
     return ok;
 }
 
-bool lesson_read_flags(lesson *self, const arguments *given)
+bool task_set_read_flags(task_set *self, const arguments *given)
 {
     const char *data = argument(given, "data");
     if (!data || access(data, F_OK) != 0) {
@@ -58,7 +57,6 @@ bool lesson_read_flags(lesson *self, const arguments *given)
     if (!argument_count(given, "ways", 2, MAX_WAYS, &ways) ||
         !argument_count(given, "shots", 1, MAX_IMAGES_EACH, &shots) ||
         !argument_count(given, "episodes", 2, 1000000, &self->episodes) ||
-        !argument_count(given, "recipe", 1, LATEST_RECIPE, &(int64_t){0}) ||
         !argument_count(given, "queries", 1, MAX_IMAGES_EACH, &(int64_t){0}) ||
         !argument_count(given, "test-steps", 1, 100000, &(int64_t){0}) ||
         !argument_count(given, "train-ways", 2, MAX_WAYS, &(int64_t){0}) ||
@@ -70,7 +68,7 @@ bool lesson_read_flags(lesson *self, const arguments *given)
 }
 
 /* Episodes take fewer queries when the classes are small. */
-static bool fit_episodes(lesson *self)
+static bool fit_episodes(task_set *self)
 {
     const image_set *images = &self->images;
     const image_class *smallest = images->classes;
@@ -90,23 +88,18 @@ static bool fit_episodes(lesson *self)
     return true;
 }
 
-/* Of the pixels as they are stored, which checkpoints have always gone by. */
-static fingerprint fingerprint_of(const char *path, const image_set *images)
+static fingerprint fingerprint_of(const image_set *images)
 {
-    image_set stored = {0};
-    if (stop_turning() && image_set_read(path, &stored))
-        images = &stored;
     fingerprint print = 0;
     for (const image_class *one = images->classes; one < images->classes + images->count; one++) {
         print = fingerprint_add(print, &one->count, sizeof one->count);
         print =
             fingerprint_add(print, one->pixels, (size_t)one->count * IMAGE_PIXELS * sizeof(float));
     }
-    image_set_release(&stored);
     return print;
 }
 
-bool lesson_load(lesson *self, const plan *settings)
+bool task_set_load(task_set *self, const plan *settings)
 {
     const char *path = argument(settings->given, "data");
     const int turns = argument(settings->given, "upright") ? 1 : 4;
@@ -119,11 +112,11 @@ bool lesson_load(lesson *self, const plan *settings)
                  self->most_ways, self->scored->count * turns);
         return false;
     }
-    self->data = settings->out ? fingerprint_of(path, &self->images) : 0;
+    self->data = settings->out ? fingerprint_of(&self->images) : 0;
     return true;
 }
 
-void lesson_release(lesson *self)
+void task_set_release(task_set *self)
 {
     text_list_release(&self->validation.names);
     class_split_release(&self->classes);
