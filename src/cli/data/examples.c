@@ -1,5 +1,5 @@
 /* Holds and rearranges labelled examples. */
-#define _DEFAULT_SOURCE // NOLINT: the C library's switch for mbefore_step
+#define _DEFAULT_SOURCE // NOLINT: the C library's switch for madvise
 
 #include "data/examples.h"
 
@@ -17,7 +17,7 @@ static float *allocate_features(size_t count)
     char *memory = allocate(count, sizeof(float));
     const size_t skipped = -(uintptr_t)memory % page;
     if (count * sizeof(float) > skipped + page)
-        mbefore_step(memory + skipped, (count * sizeof(float) - skipped) / page * page,
+        madvise(memory + skipped, (count * sizeof(float) - skipped) / page * page,
                      MADV_HUGEPAGE);
     return (float *)memory;
 }
