@@ -6,6 +6,7 @@
 #include "program.h"
 #include "run/checkpoint.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -64,7 +65,7 @@ static void samples_with_the_default_K_resume_as_they_began(void **state)
         json_t *whole = run_for_json(line);
         copy_file(cases[i].sample, cases[i].saved);
         const outcome *run =
-            run_bilevel("solve samples/two-scales.blp --method bda --out old --resume --json");
+            run_bilevel("solve samples/two-scales.blp --iters 1000 --out old --resume --json");
         assert_contains(run->err, "resumes from iteration 1");
         json_t *resumed = parse_lines(run->out);
         assert_near(element(resumed, 0, "x", 1), element(whole, 0, "x", 1), 1e-7);
@@ -97,42 +98,82 @@ TEST(samples_of_a_table_with_categories_resume)
     json_decref(whole);
 }
 
-#define FEWSHOT                                                            \
-    "fewshot --data drawings --ways 3 --iters 2 --episodes 3 --dtype f64 " \
-    "--method bda,maml,reptile --out run"
-
-/* A network is too large to store, so the sample is the settings that version 0.1 wrote for this
- * command. The figures are its too. */
-static void few_shot_checkpoints_of_version_1_keep_their_recipe(void **state)
+/* Of version-2.blp, in the middle of a search: by version 0.2, and with named sections. */
+TEST(samples_of_a_search_show_their_result_again_or_go_on)
 {
-    (void)state;
-    const char *const paths[] = {SAVED, "run/maml-K1.npz", "run/reptile-K5.npz"};
-    write_drawings("drawings", 16, 5);
-    json_t *made = run_for_json(FEWSHOT " --recipe 1");
-    assert_near(figure(made, 0, "F"), 0.262160762379235, 1e-9);
-    assert_near(figure(made, 1, "F"), 0.628815740599180, 1e-9);
-    char *sample = read_file("samples/fewshot-1.jsonl");
-    json_t *settings = parse_lines(sample);
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        checkpoint saved;
-        assert_null(checkpoint_read(&saved, paths[i]));
-        json_decref(saved.settings);
-        saved.settings = json_incref(json_array_get(settings, i));
-        assert_int_equal(checkpoint_write(&saved, paths[i]), 0);
-        checkpoint_release(&saved);
+    assert_int_equal(mkdir("old", 0700), 0);
+    for (int i = 0; i < 2; i++) {
+        copy_file(i ? "samples/search-4.npz" : "samples/search-2.npz", "old/auto-Kauto.npz");
+        json_t *again = run_for_json("solve samples/version-2.blp --out old --resume");
+        json_t *further = run_for_json("solve samples/version-2.blp --out old --resume --iters 99");
+        json_t *whole = run_for_json("solve samples/version-2.blp");
+        assert_near(figure(again, 0, "iterations"), 25, 0);
+        assert_near(figure(again, 0, "F"), 4.5, 1e-6);
+        assert_near(figure(further, 0, "F"), 4.5, 1e-6);
+        assert_near(figure(further, 0, "iterations"), figure(whole, 0, "iterations"), 0);
+        json_decref(again);
+        json_decref(further);
+        json_decref(whole);
     }
-    json_t *resumed = run_for_json(FEWSHOT " --resume");
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        assert_near(figure(resumed, i, "F"), figure(made, i, "F"), 1e-12);
+}
+
+/* Versions 0.1 and 0.2 wrote these, and gave these figures. The first two have the plain shape. */
+TEST(stored_networks_classify_and_score_as_they_did)
+{
+    static const struct {
+        const char *sample, *saved;
+        double probability, loss; /* NaN for the one that is unfinished */
+    } cases[] = {
+        {"samples/network-bda-1.npz", SAVED, 0.85633524007819561, NAN},
+        {"samples/network-reptile-1.npz", "run/reptile-K5.npz", 0.96614259537222991,
+         0.08840184130225782},
+        {"samples/network-maml-2.npz", "run/maml-K1.npz", 0.93812906957950293, 0.22239294798303966},
+    };
+    write_drawings("drawings", 16, 5);
     write_drawings("support", 2, 1);
     write_drawing("query.png", 1, 9);
-    json_t *labels = run_for_json("classify --model run/maml-K1.npz --support support query.png");
-    assert_near(figure(labels, 0, "probability"), 0.550487433103640, 1e-9);
-    json_decref(labels);
-    json_decref(resumed);
-    json_decref(settings);
-    json_decref(made);
-    free(sample);
+    assert_int_equal(mkdir("run", 0700), 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        copy_file(cases[i].sample, cases[i].saved);
+        char *line = format_text("classify --model %s --support support query.png", cases[i].saved);
+        json_t *labels = run_for_json(line);
+        assert_near(figure(labels, 0, "probability"), cases[i].probability, 1e-9);
+        const outcome *run =
+            run_bilevel("fewshot --data drawings --episodes 3 --out run --resume --json");
+        json_t *resumed = parse_lines(run->out);
+        assert_int_equal(json_array_size(resumed), 1);
+        assert_contains(run->err, i ? "has finished at iteration 2" : "resumes from iteration 9");
+        if (i) {
+            assert_near(figure(resumed, 0, "F"), cases[i].loss, 1e-9);
+        } else {
+            assert_near(figure(resumed, 0, "iterations"), 40, 0);
+            assert_true(figure(resumed, 0, "accuracy") > 95);
+            json_decref(run_for_json(line)); /* it is saved with its shape */
+        }
+        assert_int_equal(remove(cases[i].saved), 0);
+        json_decref(resumed);
+        json_decref(labels);
+        free(line);
+    }
+}
+
+TEST(a_resume_takes_what_is_unsaid_from_the_checkpoints)
+{
+    json_t *first =
+        run_for_json("clean --data data --method trhg,soba -K 3,4 --iters 2 --lr 0.1 --seed 3 "
+                     "--train-rows 50 --dtype f64 --out run");
+    json_t *again = run_for_json("clean --data data --out run --resume");
+    assert_int_equal(json_array_size(again), 4);
+    for (size_t i = 0; i < 4; i++) {
+        assert_near(figure(again, i, "F"), figure(first, i, "F"), 0);
+        assert_near(figure(again, i, "iterations"), 2, 0);
+    }
+    json_t *one = run_for_json("clean --data data --out run --resume --method trhg -K 4 --iters 3");
+    assert_int_equal(json_array_size(one), 1);
+    assert_near(figure(one, 0, "iterations"), 3, 0);
+    json_decref(one);
+    json_decref(again);
+    json_decref(first);
 }
 
 static void other_settings_are_refused_by_name(void **state)
@@ -265,7 +306,9 @@ int main(void)
         scratch_test(the_stored_sample_of_version_1_resumes),
         scratch_test(samples_with_the_default_K_resume_as_they_began),
         scratch_test(samples_of_a_table_with_categories_resume),
-        scratch_test(few_shot_checkpoints_of_version_1_keep_their_recipe),
+        scratch_test(samples_of_a_search_show_their_result_again_or_go_on),
+        scratch_test(stored_networks_classify_and_score_as_they_did),
+        scratch_test(a_resume_takes_what_is_unsaid_from_the_checkpoints),
         scratch_test(other_settings_are_refused_by_name),
         scratch_test(data_is_known_by_its_content),
         scratch_test(each_problem_file_has_its_own_checkpoint),
