@@ -112,7 +112,7 @@ TEST(a_search_and_multipliers_resume_to_the_same_bits)
         json_t *whole = run_for_json(line);
         snprintf(line + length, sizeof line - (size_t)length, " --iters 5");
         json_decref(run_for_json(line));
-        snprintf(line + length, sizeof line - (size_t)length, " --resume");
+        snprintf(line + length, sizeof line - (size_t)length, " --iters 1000 --resume");
         for (int again = 0; again < 2; again++) {
             json_t *resumed = run_for_json(line);
             assert_true(json_equal(member(whole, 0, "x"), member(resumed, 0, "x")));

@@ -62,7 +62,7 @@ static double flags_f1(const char *path)
 static void changed_labels_are_found_by_every_model(void **state)
 {
     (void)state;
-    const char *const flags[] = {"", "--method bda", "--hidden 8", "--batch 32"};
+    const char *const flags[] = {"", "--method bda", "--method bda --hidden 8", "--method bda --batch 32"};
     write_clouds("train.csv", ROWS, WRONG);
     write_clouds("valid.csv", 60, 0);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {

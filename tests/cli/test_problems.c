@@ -28,7 +28,7 @@ static size_t warning_count(const json_t *lines, size_t index)
 static void only_bda_solves_the_counter_example(void **state)
 {
     (void)state;
-    json_t *lines = run_for_json("solve problems/counter-example.blp");
+    json_t *lines = run_for_json("solve problems/counter-example.blp --method rhg,bda");
     assert_int_equal(json_array_size(lines), 2);
     assert_string_equal(text_at(lines, RHG, "method"), "rhg");
     assert_string_equal(text_at(lines, BDA, "method"), "bda");
@@ -46,18 +46,18 @@ static void only_bda_solves_the_counter_example(void **state)
 static void the_output_says_why_they_differ(void **state)
 {
     (void)state;
-    const outcome *run = run_bilevel("solve problems/counter-example.blp");
+    const outcome *run = run_bilevel("solve problems/counter-example.blp --method rhg,bda");
     assert_int_equal(run->status, 0);
     assert_contains(run->out, "rhg and bda differ because the lower level has many solutions");
     assert_contains(run->out, "The lower level is solved");
     assert_contains(run->err, "warning: rhg with K = auto: rhg is biased");
-    assert_null(strstr(run_bilevel("solve problems/problem2.blp")->out, "differ because"));
+    assert_null(strstr(run_bilevel("solve problems/problem2.blp --method rhg,bda")->out, "differ because"));
 }
 
 static void on_problem_1_rhg_stops_halfway_with_a_warning(void **state)
 {
     (void)state;
-    json_t *lines = run_for_json("solve problems/problem1.blp");
+    json_t *lines = run_for_json("solve problems/problem1.blp --method rhg,bda");
     assert_int_equal(json_array_size(member(lines, BDA, "x")), 50);
     assert_int_equal(json_array_size(member(lines, BDA, "y")), 100);
     assert_all_near(lines, BDA, "x", 1, 1e-6);
@@ -84,7 +84,7 @@ static void on_problem_2_all_methods_agree(void **state)
 static void both_solve_problem_3(void **state)
 {
     (void)state;
-    json_t *lines = run_for_json("solve problems/problem3.blp");
+    json_t *lines = run_for_json("solve problems/problem3.blp --method rhg,bda");
     assert_all_near(lines, RHG, "x", 25051.0 / 2501, 1e-6);
     assert_near(figure(lines, RHG, "F"), 81.327869, 1e-6);
     assert_all_near(lines, BDA, "x", 25051.0 / 2501, 1e-6);
@@ -95,7 +95,7 @@ static void both_solve_problem_3(void **state)
 static void both_solve_problem_4(void **state)
 {
     (void)state;
-    json_t *lines = run_for_json("solve problems/problem4.blp");
+    json_t *lines = run_for_json("solve problems/problem4.blp --method rhg,bda");
     for (size_t i = RHG; i <= BDA; i++) {
         double tolerance = 1e-6;
         assert_all_near(lines, i, "x", 0.5, tolerance);
@@ -109,21 +109,21 @@ static void both_solve_problem_4(void **state)
 static void problem_5_is_solved_or_gets_a_warning(void **state)
 {
     (void)state;
-    json_t *lines = run_for_json("solve problems/problem5.blp");
+    json_t *lines = run_for_json("solve problems/problem5.blp --method rhg,bda");
     for (size_t i = RHG; i <= BDA; i++) {
         bool solved = fabs(element(lines, i, "x", 0) - 11 * M_PI / 4) < 1e-2 &&
                       fabs(element(lines, i, "y", 0) + 2) < 1e-2;
         assert_true(solved || warning_count(lines, i) > 0);
     }
     json_decref(lines);
-    assert_null(strstr(run_bilevel("solve problems/problem5.blp")->out, "not biased"));
+    assert_null(strstr(run_bilevel("solve problems/problem5.blp --method rhg,bda")->out, "not biased"));
 }
 
 /* The reference is from coordinate descent on y and a ternary search on x. */
 static void both_learn_the_weight_of_the_lasso(void **state)
 {
     (void)state;
-    json_t *lines = run_for_json("solve problems/lasso.blp");
+    json_t *lines = run_for_json("solve problems/lasso.blp --method rhg,bda");
     for (size_t i = RHG; i <= BDA; i++) {
         double tolerance = 1e-6;
         assert_all_near(lines, i, "x", -2.24755691, tolerance);
@@ -135,7 +135,7 @@ static void both_learn_the_weight_of_the_lasso(void **state)
 static void only_bda_picks_the_best_least_squares_solution(void **state)
 {
     (void)state;
-    json_t *lines = run_for_json("solve problems/least-squares.blp");
+    json_t *lines = run_for_json("solve problems/least-squares.blp --method rhg,bda");
     for (size_t i = 0; i < 3; i++)
         assert_near(element(lines, BDA, "y", i), (double)i + 1, 1e-6);
     assert_near(figure(lines, RHG, "F"), 2.0 / 3, 1e-6);

@@ -109,7 +109,7 @@ static void the_check_passes_a_smooth_problem_and_warns_at_a_kink(void **state)
 {
     (void)state;
     write_text("a.blp", PROBLEM);
-    json_t *lines = run_for_json("solve a.blp --check");
+    json_t *lines = run_for_json("solve a.blp --check --method rhg,bda");
     assert_true(figure(lines, 0, "check") < 1e-6 && figure(lines, 1, "check") < 1e-6);
     assert_near(element(lines, 0, "x", 0), 0.5, 1e-6);
     json_decref(lines);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define TABLE "a,b,label\n1,2,cat\n3,1,dog\n1,3,cat\n4,0,dog\n0,2,cat\n5,1,dog\n"
-#define CLEAN PROGRAM " clean --valid valid.csv -K 3 --iters 2 --out . --train "
+#define CLEAN PROGRAM " clean --valid valid.csv --method bda -K 3 --iters 2 --out . --train "
 #define ENDLESS "clean --data data --method rhg -K 5 --iters 100000 --minutes 2 --out run --quiet"
 
 static pid_t start_script(const char *text)

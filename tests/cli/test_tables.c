@@ -173,7 +173,7 @@ static void another_encoding_can_be_named(void **state)
     /* This decoder holds each letter back until it has seen the next. */
     write_text("train.csv", HEADER "1,2,cat\n3,4,emu");
     write_text("valid.csv", HEADER "3,4,emu\n1,2,cat");
-    assert_int_equal(run_bilevel(CLEAN " --iters 1 --encoding windows-1258")->status, 0);
+    assert_int_equal(run_bilevel(CLEAN " --encoding windows-1258")->status, 0);
 }
 
 static void problem_files_read_tables_beside_them(void **state)

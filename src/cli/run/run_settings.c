@@ -116,7 +116,8 @@ char *run_settings_compare(json_t *stored, const plan *settings, const run_reque
     const json_t *value;
     json_object_foreach(stored, name, value)
     {
-        if (has_schedule || strcmp(name, "iters") != 0)
+        const bool is_idle_K = strcmp(name, "K") == 0 && bl_is_single_loop(request->method);
+        if ((has_schedule || strcmp(name, "iters") != 0) && !is_idle_K)
             list = join(list, difference(name, stored, current));
     }
     /* A flag that is newer than the checkpoint fits it while it keeps its default. */

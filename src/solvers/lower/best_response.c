@@ -189,7 +189,7 @@ bl_status multistart_responses(const dense_rows *rows, int starts, uint64_t seed
             *is_tied = true;
             *best = local.upper < best->upper ? local : *best;
         }
-        if (!(vector_largest(rows->size, best->z) < rows->far))
+        if (!(vector_largest(rows->y_size, best->z + x_size) < rows->far))
             break;
     }
     return BL_OK;
