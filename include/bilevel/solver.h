@@ -25,10 +25,10 @@ const char *bl_solver_error(const bl_solver *solver);
 bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text);
 bl_status bl_solver_set_number(bl_solver *solver, const char *option, double number);
 
-/* Runs the K inner steps at the current x, and records nothing. */
+/* Solves the lower level at the current x; or if K is set to a number, runs so many inner steps. */
 bl_status bl_solver_evaluate(bl_solver *solver);
 
-/* Runs the K inner steps at the current x and replays them for the hypergradient. */
+/* The same, with the hypergradient. */
 bl_status bl_solver_hypergradient(bl_solver *solver);
 
 /* Takes one outer step; y, F, f and the hypergradient then belong to the new x. Returns BL_OK, or
@@ -43,10 +43,7 @@ bl_status bl_solver_step(bl_solver *solver);
  * A result other than 0 stops the solve. */
 typedef int (*bl_callback)(bl_solver *solver, void *user);
 
-/* Unless K is set to a number, this solves the problem itself, and not that of K steps; and so do
- * all later calls on the solver. Before it, they take 1000 steps unless K is set to "auto".
- *
- * Steps until the solver has taken "iters" steps in all, or ends sooner. Returns the positive
+/* Steps until the solver has taken "iters" steps in all, or ends sooner. Returns the positive
  * status that tells why, or a failure. `callback` may be NULL. */
 bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user);
 
@@ -97,8 +94,8 @@ typedef enum bl_part {
     BL_PART_PROGRESS = 1 /* the rest: a format version, the iterations, the optimiser's memory */
 } bl_part;
 
-/* The count of numbers in a part, or a negative status. It depends on the options, and
- * with K = auto on whether a solve has begun: store the count, and restore with it. */
+/* The count of numbers in a part, or a negative status. It depends on the options, and may fall
+ * during a solve. Store the count that you saved with, and restore with it. */
 int64_t bl_solver_part_size(bl_solver *solver, bl_part part);
 
 /* A solver with the same problem and options that restores both parts goes on to the same bits. x

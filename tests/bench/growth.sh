@@ -45,7 +45,7 @@ pairs() {
             for (i = 0; i < n; i++)
                 printf "%s(y%d - %s)^2", i ? " + " : level ? "\nf = " : "F = ", i, level ? "x" i : 1
     }' >"$scratch/pairs.blp"
-    { /usr/bin/time -f %e "$program" solve "$scratch/pairs.blp" --quiet >/dev/null; } 2>&1
+    { /usr/bin/time -f %e "$program" solve "$scratch/pairs.blp" --method rhg,bda --quiet >/dev/null; } 2>&1
 }
 
 some=$(pairs 3000)

@@ -125,11 +125,12 @@ TEST(a_resumed_solve_reaches_the_same_bits)
                                         "problems/problem1"};
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         char line[128];
-        const int length = snprintf(line, sizeof line, "solve %s.blp --out run%zu", files[i], i);
+        const int length =
+            snprintf(line, sizeof line, "solve %s.blp --method rhg,bda --out run%zu", files[i], i);
         json_t *whole = run_for_json(line);
         snprintf(line + length, sizeof line - (size_t)length, " --iters 1");
         json_decref(run_for_json(line));
-        snprintf(line + length, sizeof line - (size_t)length, " --resume");
+        snprintf(line + length, sizeof line - (size_t)length, " --iters 1000 --resume");
         json_t *resumed = run_for_json(line);
         for (size_t run = 0; run < 2; run++)
             assert_true(json_equal(member(whole, run, "x"), member(resumed, run, "x")));

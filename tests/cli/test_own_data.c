@@ -62,7 +62,8 @@ static double flags_f1(const char *path)
 static void changed_labels_are_found_by_every_model(void **state)
 {
     (void)state;
-    const char *const flags[] = {"", "--method bda", "--method bda --hidden 8", "--method bda --batch 32"};
+    const char *const flags[] = {"", "--method bda", "--method bda --hidden 8",
+                                 "--method bda --batch 32"};
     write_clouds("train.csv", ROWS, WRONG);
     write_clouds("valid.csv", 60, 0);
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
@@ -129,6 +130,7 @@ static void the_two_modes_do_not_mix(void **state)
     (void)state;
     assert_refused(CLEAN " --noise 0.2", "--noise is for the experiment");
     assert_refused("clean --train train.csv --method rhg", "--method is for hyper-cleaning");
+    assert_refused(CLEAN " --iters 5", "--iters has no effect on the audit");
 }
 
 TEST(rings_with_no_wrong_label_get_no_flag)

@@ -51,7 +51,11 @@ static void the_output_says_why_they_differ(void **state)
     assert_contains(run->out, "rhg and bda differ because the lower level has many solutions");
     assert_contains(run->out, "The lower level is solved");
     assert_contains(run->err, "warning: rhg with K = auto: rhg is biased");
-    assert_null(strstr(run_bilevel("solve problems/problem2.blp --method rhg,bda")->out, "differ because"));
+    assert_null(
+        strstr(run_bilevel("solve problems/problem2.blp --method rhg,bda")->out, "differ because"));
+    assert_contains(run_bilevel("solve problems/counter-example.blp")->out,
+                    "RHG would give another");
+    assert_null(strstr(run_bilevel("solve problems/problem2.blp")->out, "RHG would"));
 }
 
 static void on_problem_1_rhg_stops_halfway_with_a_warning(void **state)
@@ -116,7 +120,8 @@ static void problem_5_is_solved_or_gets_a_warning(void **state)
         assert_true(solved || warning_count(lines, i) > 0);
     }
     json_decref(lines);
-    assert_null(strstr(run_bilevel("solve problems/problem5.blp --method rhg,bda")->out, "not biased"));
+    assert_null(
+        strstr(run_bilevel("solve problems/problem5.blp --method rhg,bda")->out, "not biased"));
 }
 
 /* The reference is from coordinate descent on y and a ternary search on x. */

@@ -4,11 +4,14 @@
 #include "core/memory.h"
 #include "core/vectors.h"
 #include "solvers/diagnosis/singleton.h"
-#include "solvers/lower/curvature.h"
-#include "solvers/lower/fista.h"
-#include "solvers/problem/starts.h"
+#include "solvers/lower/lower.h"
+#include "solvers/problem/model.h"
 
 #include <inttypes.h>
+
+static const double visible_in_F = 1e-4; /* a share of F that shows in its four leading digits */
+static const double material = 0.01;     /* a share of F that would change a decision */
+static const double far_share = 0.1;     /* of y, by which it is another point */
 
 static void judge_curvature(const lower_level *lower, const run_facts *run,
                             const curvatures *sampled, diagnosis *found)
@@ -57,11 +60,11 @@ static bl_status judge_gradient(lower_solver *solver, const run_facts *run, lowe
     derivative_kind kind;
     /* At a kink, the two may just be the slopes on either side of it. */
     if (!run->gradient || (has_kinks(lower->model) &&
-                           found->distance < 1e-3 * vector_norm(lower->space.size, run->y)))
+                           found->distance < LEAST_SIZE * vector_norm(lower->space.size, run->y)))
         return BL_OK;
     vector_fill(lower->space.size, own.v, 0);
     TRY(differentiate_solution(solver, nearest, &exact, &kind));
-    if (kind == DERIVATIVE_FOUND && effect_of(lower->model, run, of_x.gradient) > 1e-2 * scale)
+    if (kind == DERIVATIVE_FOUND && effect_of(lower->model, run, of_x.gradient) > material * scale)
         say(&found->warnings,
             "With the lower level solved, the hypergradient changes by %.3g. So x suits only K = "
             "%" PRId64 " steps of %s. Use K = auto.",
@@ -96,8 +99,9 @@ static bl_status judge_shortfall(lower_solver *solver, const run_facts *run, low
         "lowers the objective by %.3g%s.",
         found->residual, is_solved ? "" : "at least ", distance,
         fmax(values[0] - nearest->value, 0), is_solved ? "" : ", without reaching a solution");
-    const double scale = fmax(fabs(values[1]), fabs(values[2])) + 0.01 * fmin(1, fabs(values[3]));
-    const bool is_far = distance > 0.1 * fmax(vector_norm(lower->space.size, nearest->y), 1);
+    const double scale =
+        fmax(fabs(values[1]), fabs(values[2])) + material * fmin(1, fabs(values[3]));
+    const bool is_far = distance > far_share * fmax(vector_norm(lower->space.size, nearest->y), 1);
     if (run->reads_upper)
         say(&found->notes,
             "alpha_K is %.3g. BDA's steps on F hold y_K off the solution, and further descent "
@@ -105,7 +109,8 @@ static bl_status judge_shortfall(lower_solver *solver, const run_facts *run, low
             run->schedule[BL_ALPHA], values[2] - values[1]);
     if (run->fails_to_descend)
         return BL_OK;
-    if (is_far || !(fabs(values[2] - values[1]) <= fmax(1e-4, 100 * lower->epsilon) * scale))
+    if (is_far ||
+        !(fabs(values[2] - values[1]) <= fmax(visible_in_F, rounding_of(lower) / 10) * scale))
         say(run->stops_early ? &found->notes : &found->warnings,
             "y_K is %s a solution of the lower level: further descent moves it by %.3g, and F from "
             "%.6g to %.6g. x is "
@@ -182,7 +187,7 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
     const int64_t budget =
         run->steps && run->stops_early
             ? smaller(2 * run->steps, run->allowance ? run->allowance / 3 + 1 : INT64_MAX)
-            : smaller(larger(20 * run->steps, 20000), 100000);
+            : smaller(larger(20 * run->steps, USUAL_BUDGET / 2), 5 * USUAL_BUDGET / 2);
     TAKE_VECTORS(&lower->space, own, *start);
     TAKE_ITERATE(&lower->space, nearest);
     curvatures sampled = run->allowance && run->sampled ? *run->sampled : NONE_SAMPLED;

@@ -3,7 +3,7 @@
 #define BILEVEL_SOLVERS_DIAGNOSIS_DIAGNOSE_H
 
 #include "core/sentences.h"
-#include "solvers/lower/curvature.h"
+#include "solvers/lower/lower.h"
 #include "solvers/lower/reduced_hessian.h"
 #include "solvers/problem/rows.h"
 
@@ -12,7 +12,7 @@ typedef struct run_facts {
     bool reads_upper, needs_one_solution;
     bool stops_early;           /* on purpose */
     bool is_searched;           /* other starts of y have been tried */
-    int64_t steps;              /* K, or 0 for the limit */
+    int64_t steps;              /* K, or 0 for a solved lower level */
     const double *y, *schedule; /* in step K */
     const double *gradient;     /* or NULL */
     const double *low, *high;   /* the bounds of x */

@@ -1,9 +1,15 @@
-/* Is the lower level's solution alone? Yes, if y comes back to it from both sides, and its weakest
- * curvature is steady. No, if y ends elsewhere at the same value. */
+/* Is the lower level's solution alone? Yes, if y comes back to it after a perturbation to either
+ * side, and its weakest curvature, by inverse iteration, is steady. No, if y ends elsewhere at the
+ * same value. This is a numerical test of the second-order sufficient condition. */
 #include "solvers/diagnosis/singleton.h"
 
 #include "core/random.h"
 #include "core/vectors.h"
+
+static const double perturbation =
+    0.1; /* of y's norm: far beyond the tolerance, yet in the same basin */
+static const double slight =
+    1e-3; /* of that: a y so near has come back, and a direction so good will do */
 
 typedef struct test {
     lower_solver *solver;
@@ -17,7 +23,7 @@ typedef struct test {
 /* For the largest element of a move. */
 static double reach(const test *t, const double *along)
 {
-    const double length = 0.1 * fmax(1, vector_norm(t->size, t->solution->y));
+    const double length = perturbation * fmax(1, vector_norm(t->size, t->solution->y));
     return length * vector_largest(t->size, along) / vector_norm(t->size, along);
 }
 
@@ -29,7 +35,7 @@ static bl_status perturb(test *t, const double *along, double share, double *dis
     TRY(solve_from_perturbed(t->solver, t->solution, along, share * reach(t, along), &t->other,
                              &ending));
     const double apart = vector_distance(t->size, t->other.y, t->solution->y);
-    const double least = fabs(share) * reach(t, along) * fmax(1e-3, 30 * sqrt(t->lower->epsilon));
+    const double least = fabs(share) * reach(t, along) * fmax(slight, 30 * sqrt(t->lower->epsilon));
     t->has_failed |= ending != LOWER_SOLVED && ending != LOWER_UNDEFINED;
     *distance = ending == LOWER_SOLVED && apart >= least &&
                         have_equal_values(t->solver, t->solution, &t->other)
@@ -53,7 +59,7 @@ static bl_status is_curvature_steady(test *t, const double *random, bool *is_ste
     TAKE_VECTORS(&t->lower->space, own, *weakest);
     const face_system face = {
         {t->lower, t->lower->model->curved, t->solution->y, 0}, t->solution->is_free, 0};
-    linear_solve solve = {.iterations = t->budget, .residual = 1e-3};
+    linear_solve solve = {.iterations = t->budget, .residual = slight};
     *is_steady =
         t->lower->model->has_own_prox || vector_largest(t->size, t->solution->is_free) == 0;
     if (*is_steady)
@@ -61,12 +67,11 @@ static bl_status is_curvature_steady(test *t, const double *random, bool *is_ste
     TRY(system_solve(&t->solver->systems, &face, random, own.weakest, &solve));
     if (solve.outcome != SOLVE_DONE)
         return BL_OK;
-    const double offset = 1e-3 * reach(t, own.weakest) / vector_largest(t->size, own.weakest);
-    double curvatures[3];
+    const double offset = slight * reach(t, own.weakest) / vector_largest(t->size, own.weakest);
+    double seen[3];
     for (int side = -1; side <= 1; side++)
-        TRY(curvature_along(t, own.weakest, side * offset, &curvatures[side + 1]));
-    *is_steady = fmin(curvatures[0], curvatures[2]) < 2 * curvatures[1] &&
-                 fmax(curvatures[0], curvatures[2]) > curvatures[1] / 2;
+        TRY(curvature_along(t, own.weakest, side * offset, &seen[side + 1]));
+    *is_steady = fmin(seen[0], seen[2]) < 2 * seen[1] && fmax(seen[0], seen[2]) > seen[1] / 2;
     return BL_OK;
 }
 
@@ -82,7 +87,7 @@ static bl_status find_better(test *t, const double *chord, singleton_verdict *fo
         double distance;
         double there;
         TRY(perturb(t, look % 3 ? chord : own.gradient,
-                    (look % 3 == 2 ? 1 : -1) * pow(0.1, shortened), &distance));
+                    (look % 3 == 2 ? 1 : -1) * pow(perturbation, shortened), &distance));
         TRY(value_and_gradient(t->lower, t->lower->F, t->other.y, &there, NULL));
         if (distance > 0 &&
             upper - there > sqrt(t->lower->epsilon) * (fabs(upper) + whole * distance))

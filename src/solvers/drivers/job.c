@@ -5,8 +5,8 @@
 #include "core/vectors.h"
 #include "solvers/lower/augmented_lagrangian.h"
 #include "solvers/methods/list.h"
+#include "solvers/problem/model.h"
 #include "solvers/problem/prox.h"
-#include "solvers/problem/starts.h"
 
 #include <stdlib.h>
 

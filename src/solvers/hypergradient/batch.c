@@ -1,7 +1,7 @@
 /* Runs the tasks of one hypergradient. One task gets all the threads; of several, each thread takes
  * whole tasks on a tape of its own, so memory grows with the threads and not with the tasks.
  * Processes take the tasks in turn, and add up their results. */
-#include "solvers/hypergradient/batch.h"
+#include "solvers/hypergradient/unroll.h"
 
 #include "core/memory.h"
 #include "core/reals.h"

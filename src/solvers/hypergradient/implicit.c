@@ -5,15 +5,17 @@
 
 #include "core/memory.h"
 #include "core/vectors.h"
-#include "solvers/lower/fista.h"
-#include "solvers/lower/tikhonov.h"
+#include "solvers/lower/lower.h"
+#include "solvers/lower/solve.h"
 #include "solvers/methods/schedules.h"
-#include "solvers/problem/starts.h"
+#include "solvers/problem/model.h"
 
 #include <bilevel/ops.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+static const double refinement = 30; /* of the tolerance in one go: about a Newton step */
 
 static int64_t length_of(const model *of)
 {
@@ -188,7 +190,7 @@ static bl_status descends_to_nearest(lower_level *lower, const double *chord, bo
         !has_kinks(lower->model) && step * vector_norm(size, own.product) <= slight &&
         fabs(vector_dot(size, own.slope, chord)) <=
             slight * (vector_norm(size, own.slope) +
-                      100 * lower->epsilon * vector_norm(size, own.start) / step / slight_share);
+                      rounding_of(lower) / 10 * vector_norm(size, own.start) / step / slight_share);
     return BL_OK;
 }
 
@@ -277,8 +279,8 @@ static bl_status solve_at_x(implicit *of)
     TRY(solve_and_derive(of, &solution, &found));
     /* A small step may hide a large error where f is flat, which shows in what F is short of. */
     while (of->solver.tolerance > tightest_tolerance(lower) &&
-           fabs(found.shortfall) > 0.1 * of->phi.tolerance * fabs(found.upper)) {
-        of->solver.tolerance = fmax(of->solver.tolerance / 30, tightest_tolerance(lower));
+           fabs(found.shortfall) > of->phi.tolerance * fabs(found.upper) / 10) {
+        of->solver.tolerance = fmax(of->solver.tolerance / refinement, tightest_tolerance(lower));
         TRY(solve_and_derive(of, &solution, &found));
     }
     vector_copy(problem->x.size, made->gradient, made->untruncated);

@@ -2,9 +2,8 @@
 #include "solvers/hypergradient/unrolled.h"
 
 #include "core/vectors.h"
-#include "solvers/lower/curvature.h"
-#include "solvers/lower/fista.h"
-#include "solvers/problem/starts.h"
+#include "solvers/lower/lower.h"
+#include "solvers/problem/model.h"
 
 /* Leaves the start in the results' y. */
 static bl_status check_start(unrolled *of)

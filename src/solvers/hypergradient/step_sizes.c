@@ -1,9 +1,15 @@
-/* Chooses s_l, s_u and alpha by the paper's Theorem 2, from the curvature of f and F in y. */
+/* Chooses s_l, s_u and alpha by Theorem 2 of Liu et al. (2020). Its constants L_f, L_F and sigma
+ * are sampled by Lanczos, and not known; without curvature, Armijo backtracking takes over. */
 #include "solvers/hypergradient/unrolled.h"
 
 #include "core/number.h"
 #include "core/vectors.h"
-#include "solvers/problem/starts.h"
+#include "solvers/problem/model.h"
+
+static const double largest_last_alpha = 0.05; /* or F would hold y_K off the solution */
+static const double least_change = 0.1; /* in a step's logarithm, that is worth a new phi_K */
+static const double most_rise = 1.5; /* of the curvature, short of the 2 at which steps diverge */
+static const int most_fall = 16;     /* at which they would crawl */
 
 /* Where no curvature shows: the largest of 1, 1/2, 1/4 ... for which a step from y along the
  * gradient falls by half of what the slope promises. */
@@ -62,7 +68,8 @@ static bl_status choose_alpha(unrolled *of)
         upper_step = recording->reports[REPORT_SCHEDULE + BL_UPPER_STEP];
     }
     double scale = theorem_2_scale(&of->choice, of->unroll.model->options->gamma, upper_step);
-    bool fades_in_time = scale <= 0.05 * (double)unrolled_steps(of->unroll.model->options);
+    bool fades_in_time =
+        scale <= largest_last_alpha * (double)unrolled_steps(of->unroll.model->options);
     set_setting(compiled, ALPHA_SCALE,
                 fades_in_time || schedule_is(of->unroll.model->options, BL_ALPHA, "theorem") ? scale
                                                                                              : 0.5);
@@ -145,8 +152,8 @@ bl_status choose_again(unrolled *of, bool *changed)
     TRY(choose_step_sizes(of));
     *changed = false;
     for (int i = 0; i < CHOSEN_COUNT; i++)
-        *changed |=
-            compiled->is_automatic[i] && fabs(log(compiled->settings.numbers[i] / before[i])) > 0.1;
+        *changed |= compiled->is_automatic[i] &&
+                    fabs(log(compiled->settings.numbers[i] / before[i])) > least_change;
     if (*changed)
         return BL_OK;
     /* So small a change is not worth a new phi_K. */
@@ -157,14 +164,15 @@ bl_status choose_again(unrolled *of, bool *changed)
     return BL_OK;
 }
 
-/* The guess is low, so it may fall further below the sampled steepness than rise above it. */
+/* The guess is low, so it may fall further below the sampled spectral radius than rise above it. */
 static bl_status test_fit(const linearised *at, spectrum sampled, bool *fits)
 {
     const linear_operator matrix = operator_at(at, hessian);
     uint64_t random = (uint64_t)at->lower->model->options->seed;
     double guess;
     TRY(guess_spectral_radius(&matrix, &random, &guess));
-    *fits &= !(guess > 1.5 * spectral_radius(sampled) || guess < spectral_radius(sampled) / 16);
+    *fits &= !(guess > most_rise * spectral_radius(sampled) ||
+               guess < spectral_radius(sampled) / most_fall);
     return BL_OK;
 }
 

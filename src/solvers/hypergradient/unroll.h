@@ -2,6 +2,7 @@
 #ifndef BILEVEL_SOLVERS_HYPERGRADIENT_UNROLL_H
 #define BILEVEL_SOLVERS_HYPERGRADIENT_UNROLL_H
 
+#include "solvers/hypergradient/hypergradient.h"
 #include "solvers/methods/schedules.h"
 #include "tape/tape.h"
 
@@ -57,5 +58,12 @@ static inline bl_status unroll_prepare(const unroll *built, tape *recording, int
     return tape_prepare(recording, (tape_budget){settings->tape, settings->memory}, steps, replayed,
                         failure);
 }
+
+/* batch.c: runs the inner steps of every task. */
+
+bl_status run_batch(unroll *steps_of, int64_t steps, bool differentiate, outcome *results);
+
+/* Runs the first task on the unroll's own tape, and takes in none of its results. */
+bl_status run_first_task(unroll *steps_of, bool differentiate);
 
 #endif

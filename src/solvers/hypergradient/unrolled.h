@@ -2,7 +2,7 @@
 #ifndef BILEVEL_SOLVERS_HYPERGRADIENT_UNROLLED_H
 #define BILEVEL_SOLVERS_HYPERGRADIENT_UNROLLED_H
 
-#include "solvers/hypergradient/batch.h"
+#include "solvers/hypergradient/unroll.h"
 #include "solvers/lower/solve.h"
 
 #include <stdio.h>

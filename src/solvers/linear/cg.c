@@ -1,7 +1,11 @@
-/* Conjugate gradients. */
+/* Preconditioned conjugate gradients (Hestenes and Stiefel, 1952). It stops at a direction without
+ * curvature, as Steihaug's does, and returns the iterate with the least residual. */
 #include "core/memory.h"
 #include "core/vectors.h"
 #include "solvers/linear/linear.h"
+
+static const double least_reach =
+    1e-8; /* of the residual that a preconditioner must keep, or it is singular there */
 
 /* Rounding lets the steepest directions back into the residual, to be solved for again and again.
  * They lie among the first residuals, so keeping the later ones clear of those halves the products.
@@ -57,7 +61,7 @@ bl_status conjugate_gradients(const linear_operator *matrix, const double *right
             return BL_OK;
         }
         square = turn(matrix, &now, square);
-        if (!(square > 1e-8 * length * length))
+        if (!(square > least_reach * length * length))
             return BL_OK; /* what is left lies where the preconditioner is singular */
         for (int64_t i = 0; solve->iterations < keeping && i < size; i++)
             kept[solve->iterations][i] = now.residual[i] / length;

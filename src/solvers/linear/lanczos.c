@@ -1,4 +1,5 @@
-/* The ends of a spectrum, by the Lanczos iteration. */
+/* The ends of a spectrum, by the Lanczos iteration (1950) without reorthogonalisation, and Sturm
+ * bisection of its tridiagonal matrix. */
 #include "solvers/linear/linear.h"
 
 #include "core/random.h"
@@ -11,6 +12,10 @@ enum {
     MIN_LANCZOS_STEPS = 8,
     MAX_LANCZOS_STEPS = 40
 };
+
+static const double settled =
+    2e-3; /* of the radius, by which the ends still move: steps need three digits */
+static const double breakdown = 1e-10; /* of the radius: the Krylov space is whole */
 
 typedef struct tridiagonal {
     int size;
@@ -48,7 +53,7 @@ static bool have_settled(const tridiagonal *reduced, double radius, spectrum *en
     *ends = (spectrum){eigenvalue(reduced, 0, 2 * radius),
                        eigenvalue(reduced, reduced->size - 1, 2 * radius)};
     return reduced->size >= MIN_LANCZOS_STEPS &&
-           before.lowest - ends->lowest + ends->highest - before.highest <= 2e-3 * radius;
+           before.lowest - ends->lowest + ends->highest - before.highest <= settled * radius;
 }
 
 bl_status lanczos(const linear_operator *matrix, uint64_t *random, spectrum *ends)
@@ -77,7 +82,7 @@ bl_status lanczos(const linear_operator *matrix, uint64_t *random, spectrum *end
             return BL_OK;
         }
         radius = fmax(radius, fabs(reduced.diagonal[i]) + reduced.beside[i] + length);
-        if (have_settled(&reduced, radius, ends) || length <= 1e-10 * radius)
+        if (have_settled(&reduced, radius, ends) || length <= breakdown * radius)
             break;
         vector_scale(size, next, 1 / length);
         double *spare = previous;

@@ -1,4 +1,5 @@
-/* A ring of products, and the two-loop recursion over them. */
+/* Automatic preconditioning by L-BFGS updating (Morales and Nocedal, 2000), from the first products
+ * of each solve and its solution, in place of a sample. */
 #include "solvers/linear/lbfgs_preconditioner.h"
 
 #include "core/memory.h"
@@ -9,6 +10,9 @@ enum {
     PAIRS_OF_A_SOLVE = 8,
     MOST_NUMBERS = 1 << 23
 };
+
+static const double least_cosine =
+    1e-6; /* between a vector and its product; less would spoil the update */
 
 static int64_t room_for(int64_t size, int64_t cost)
 {
@@ -43,7 +47,7 @@ void preconditioner_offer(lbfgs_preconditioner *past, const double *v, const dou
     if (past->pending == most_pending(past))
         return;
     const double curved = vector_dot(size, v, product);
-    if (!(curved > 1e-6 * vector_norm(size, v) * vector_norm(size, product)))
+    if (!(curved > least_cosine * vector_norm(size, v) * vector_norm(size, product)))
         return;
     double *pair = pair_at(past, (int64_t)*past->count + past->pending++);
     vector_copy(size, pair, v);

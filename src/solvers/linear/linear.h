@@ -2,7 +2,7 @@
 #ifndef BILEVEL_SOLVERS_LINEAR_LINEAR_H
 #define BILEVEL_SOLVERS_LINEAR_LINEAR_H
 
-#include "solvers/linear/space.h"
+#include "core/vector_space.h"
 
 typedef struct linear_operator {
     vector_space *space;
@@ -23,7 +23,7 @@ static inline double spectral_radius(spectrum ends)
     return -ends.lowest > ends.highest ? -ends.lowest : ends.highest;
 }
 
-/* A rough steepness, from two products. It is never too large. */
+/* A rough spectral radius, from two products. It is never too large. */
 bl_status guess_spectral_radius(const linear_operator *matrix, uint64_t *random, double *guess);
 
 /* Both ends are estimated from within, and are exact for a small matrix. They are NaN when a

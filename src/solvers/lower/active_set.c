@@ -1,4 +1,5 @@
-/* The faces of the lower level, and moving on them. */
+/* The active set of bounds and of l1 and group kinks: projected Newton steps (Bertsekas, 1982) stay
+ * within an orthant, as in OWL-QN (Andrew and Gao, 2007). */
 #include "solvers/lower/active_set.h"
 
 #include "core/vectors.h"

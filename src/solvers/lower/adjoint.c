@@ -1,6 +1,6 @@
-/* Implicit differentiation on a face. Free elements keep their slope at 0, and held ones follow
- * their bounds. */
-#include "solvers/lower/adjoint.h"
+/* The adjoint of the KKT system on the active set (Fiacco, 1976). Free elements keep their gradient
+ * at 0, and held ones follow their bounds. A biactive element counts as free. */
+#include "solvers/lower/newton.h"
 
 #include "core/memory.h"
 #include "core/vectors.h"
@@ -145,7 +145,7 @@ static bl_status solve_adjoint(lower_solver *solver, const face_system *face,
 
     /* What is left may be only rounding. */
     left *= found->solve.residual;
-    const double rounding = 100 * solver->lower->epsilon * move_size(systems, found->v) +
+    const double rounding = rounding_of(solver->lower) / 10 * move_size(systems, found->v) +
                             sqrt(solver->lower->epsilon) * whole;
     if (left <= rounding)
         found->solve.outcome = SOLVE_DONE;

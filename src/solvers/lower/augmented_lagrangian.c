@@ -5,8 +5,8 @@
 
 #include "core/random.h"
 #include "core/vectors.h"
+#include "solvers/problem/model.h"
 #include "solvers/problem/probe.h"
-#include "solvers/problem/starts.h"
 
 enum {
     WEIGHING_SAMPLES = 8,
@@ -19,6 +19,9 @@ static const double least_progress =
     0.9; /* once it cannot, or the constraints count as infeasible */
 
 static const double least_size = 1e-3; /* of y, in reaches: a violation is relative to no less */
+
+static const double upper_share =
+    0.1; /* of an element: upper terms start stiff, since each round is a whole solve */
 
 static void build_upper_slack(probe_draft *draft)
 {
@@ -93,7 +96,7 @@ static bl_status weigh(lower_level *lower, constraint_set *set, const double *x,
         for (int64_t i = 0; i < set->size; i++)
             squares[i] += isfinite(set->slack[i] - first[i]) ? pow(set->slack[i] - first[i], 2) : 0;
     }
-    take_weights(set, squares, change, is_upper ? 0.1 : (double)of->y.size);
+    take_weights(set, squares, change, is_upper ? upper_share : (double)of->y.size);
     variables_store(&of->x, x);
     return BL_OK;
 }
@@ -138,7 +141,7 @@ bool next_round(multiplier_method *rounds, const lower_level *lower, double viol
            share <= least_progress;
 }
 
-/* One solve. A y that has run off past a constraint comes back, to meet a stiffer term. */
+/* One solve. A y that has run off past a constraint comes back, to meet a larger penalty. */
 static bl_status solve_once(lower_solver *solver, lower_method *minimise, bl_value objective,
                             lower_iterate *at, lower_ending *ending)
 {

@@ -1,4 +1,5 @@
-/* Solves a small lower level from many starts. */
+/* A multistart for a small lower level, by SLSQP from seeded points. It is a heuristic: no bound
+ * says that the best found is the best. */
 #include "solvers/lower/best_response.h"
 
 #include "core/vectors.h"
@@ -9,6 +10,11 @@ enum {
     MOST_EVALUATIONS = 150,
     HALVINGS = 16
 };
+
+static const double apart_share = 0.01; /* of y: two responses so far apart are different ones */
+static const double largest_own_f =
+    10; /* of a scaled f that is the follower's; the rest may be a term in x */
+static const double f_rounding = 1e-13; /* relative, over the terms of a small f */
 
 typedef struct follower {
     const dense_rows *rows;
@@ -49,7 +55,8 @@ static nlp program_of(follower *asked)
 
 static bool is_within_tolerance(const dense_rows *rows, const response *one, double violation)
 {
-    return violation <= 10 * ROW_TOLERANCE * fmax(1, 1e-3 * vector_largest(rows->size, one->z));
+    return violation <=
+           10 * ROW_TOLERANCE * fmax(1, LEAST_SIZE * vector_largest(rows->size, one->z));
 }
 
 bl_status measure(const dense_rows *rows, response *point)
@@ -91,19 +98,18 @@ static bl_status is_curved_along(lower_level *lower, const response *from, const
     const linear_operator matrix = operator_at(&at, hessian);
     double x[MOST_DENSE_SIZE];
     double product[MOST_DENSE_SIZE];
-    double curvatures[2];
+    double curved[2];
     double largest;
     for (int side = 0; side < 2; side++) {
         for (int64_t i = 0; i < of->x.size; i++)
             x[i] = from->z[i] + side * nudge * (1 + fabs(from->z[i]));
         variables_store(&of->x, x);
         TRY(hessian(&at, move, product));
-        curvatures[side] = vector_dot(of->y.size, move, product);
+        curved[side] = vector_dot(of->y.size, move, product);
     }
     TRY(guess_spectral_radius(&matrix, &(uint64_t){0}, &largest));
-    *is_curved =
-        curvatures[0] > rounding_of(lower) * largest * vector_dot(of->y.size, move, move) &&
-        fabs(curvatures[1] - curvatures[0]) < curvatures[0] / 2;
+    *is_curved = curved[0] > rounding_of(lower) * largest * vector_dot(of->y.size, move, move) &&
+                 fabs(curved[1] - curved[0]) < curved[0] / 2;
     return BL_OK;
 }
 
@@ -163,7 +169,8 @@ bool is_better(const dense_rows *rows, const response *one, const response *othe
         return one->violation < other->violation;
     /* A large f may be mostly a term in x alone. */
     return is_feasible(rows, one) &&
-           one->f < other->f - share * (1 + fmin(fabs(other->f), 10)) - 1e-13 * fabs(other->f);
+           one->f < other->f - share * (1 + fmin(fabs(other->f), largest_own_f)) -
+                        f_rounding * fabs(other->f);
 }
 
 bl_status multistart_responses(const dense_rows *rows, int starts, uint64_t seed, response *best,
@@ -181,11 +188,11 @@ bl_status multistart_responses(const dense_rows *rows, int starts, uint64_t seed
         TRY(respond(rows, &local));
         const double apart = vector_distance(rows->size, local.z, best->z) /
                              fmax(1, vector_norm(rows->y_size, best->z + x_size));
-        if (is_better(rows, &local, best, 1e-9)) {
-            *is_tied &= !is_better(rows, &local, best, 1e-7);
+        if (is_better(rows, &local, best, ROW_TOLERANCE)) {
+            *is_tied &= !is_better(rows, &local, best, LEAST_GAIN);
             *best = local;
-        } else if (apart > 0.01 && is_feasible(rows, &local) &&
-                   !is_better(rows, best, &local, 1e-9)) {
+        } else if (apart > apart_share && is_feasible(rows, &local) &&
+                   !is_better(rows, best, &local, ROW_TOLERANCE)) {
             *is_tied = true;
             *best = local.upper < best->upper ? local : *best;
         }

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct response {
-    double z[MOST_DENSE_SIZE]; /* x, y, and then the multipliers of the follower's limits */
+    double z[MOST_DENSE_SIZE]; /* x, y, and then the multipliers of the follower's constraints */
     double f, violation;       /* scaled, as the rows are */
     double upper;              /* F, or infinity where a constraint of either level fails */
     double miss;

@@ -1,5 +1,5 @@
 /* The curvature of f and F in y, from Hessian-vector products. */
-#include "solvers/lower/curvature.h"
+#include "solvers/lower/lower.h"
 
 #include "core/random.h"
 #include "core/vectors.h"

@@ -1,7 +1,10 @@
-/* Accelerated proximal descent with restarts. */
-#include "solvers/lower/fista.h"
+/* FISTA (Beck and Teboulle, 2009), with the gradient restart of O'Donoghue and Candès (2015). The
+ * step halves when the secant shows more curvature, so it needs no values. */
+#include "solvers/lower/lower.h"
 
 #include "core/vectors.h"
+
+static const double largest_step = 1.5; /* times 1 / L: momentum is unstable from 4 / 3 or so */
 
 bl_status take_step(lower_level *lower, const double *y, double step, step_taken *taken)
 {
@@ -57,7 +60,7 @@ bl_status fista(lower_level *lower, double *y, int64_t *iterations, bool *is_sol
         double met = *iterations ? vector_distance(size, taken.gradient, own.last_gradient) /
                                        vector_distance(size, own.ahead, own.last_ahead)
                                  : 0;
-        if (!isfinite(taken.residual) || (met * step > 1.5 && isfinite(met))) {
+        if (!isfinite(taken.residual) || (met * step > largest_step && isfinite(met))) {
             step /= 2;
             run = 0;
             vector_copy(size, own.ahead, y);

@@ -1,5 +1,5 @@
 /* Approximate implicit differentiation of a fixed point (Grazzi et al., 2020), with the prox. */
-#include "solvers/lower/fixed_point.h"
+#include "solvers/lower/lower.h"
 
 #include "core/vectors.h"
 

@@ -8,6 +8,8 @@
 #include "solvers/linear/linear.h"
 #include "solvers/problem/model.h"
 
+#include <math.h>
+
 typedef struct lower_level {
     model *model;
     vector_space space, x_space; /* of y, and of x */
@@ -23,6 +25,13 @@ typedef struct lower_level {
 bl_status lower_init(lower_level *made, model *problem);
 void lower_free(lower_level *made);
 
+#define LEAST_SIZE 1e-3 /* a size counts as no less than this share of the usual one */
+
+static inline bool is_double(const lower_level *lower)
+{
+    return lower->model->graph->real == BL_F64;
+}
+
 /* What rounding can add up to over a computation, relative to its result. */
 static inline double rounding_of(const lower_level *lower)
 {
@@ -32,7 +41,7 @@ static inline double rounding_of(const lower_level *lower)
 /* On a hypergradient: about the root of the rounding in a double, and ten times that in a float. */
 static inline double usual_gradient_tolerance(const lower_level *lower)
 {
-    return lower->model->graph->real == BL_F64 ? 1e-8 : 1e-6;
+    return is_double(lower) ? 1e-8 : 1e-6;
 }
 
 bl_status keep_in_bounds(lower_level *lower, double *y);
@@ -64,5 +73,43 @@ static inline linear_operator operator_at(const linearised *at, product_rule *pr
 {
     return (linear_operator){&at->lower->space, product, .context = at};
 }
+
+/* fista.c: first-order descent, which needs only the prox. */
+
+/* T(y) and df/dy, and the norm of (y - T(y)) / s. */
+typedef struct step_taken {
+    const double *next, *gradient;
+    double residual;
+} step_taken;
+
+/* Its vectors last until the next call. */
+bl_status take_step(lower_level *lower, const double *y, double step, step_taken *taken);
+
+/* 1 over the steepest curvature of f at y, or 1 where none shows. */
+bl_status safe_step(lower_level *lower, const double *y, double *step);
+
+/* Moves y as plain steps would in the end, but sooner. Takes at most `*iterations`, and leaves
+ * there how many it took. */
+bl_status fista(lower_level *lower, double *y, int64_t *iterations, bool *is_solved);
+
+/* curvature.c */
+
+/* The ends of the spectra of the Hessians in y, over all the points sampled. */
+typedef struct curvatures {
+    spectrum lower, upper;
+} curvatures;
+
+#define NONE_SAMPLED ((curvatures){{NAN, NAN}, {NAN, NAN}})
+
+/* Widens `sampled` by the curvature at `centre` and at seeded points around it. */
+bl_status sample_curvature(lower_level *lower, bl_value f, const double *centre, bool with_upper,
+                           curvatures *sampled);
+
+/* fixed_point.c: solves v = dF/dy + (dT/dy)' v, and gives dF/dx + (dT/dx)' v. Without a prox or
+ * bounds, s v is the usual H^-1 dF/dy. */
+
+/* Give `solve` its caps. The gradient is from as far as it got. */
+bl_status through_fixed_point(const linearised *at, linear_solver *solver, linear_solve *solve,
+                              double *gradient);
 
 #endif

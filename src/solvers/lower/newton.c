@@ -1,5 +1,7 @@
-/* Newton's method on a face, damped where the Hessian is singular or indefinite. Elements stop at
- * bounds and kinks, and leave them when their slope says so. */
+/* An inexact projected Newton method (Bertsekas, 1982; Eisenstat and Walker, 1996), with
+ * Levenberg's damping where the Hessian is singular or indefinite, and an Armijo search. Elements
+ * stop at bounds and kinks, and leave them when their gradient says so. It measures its own
+ * rounding to know when to stop. */
 #include "solvers/lower/newton.h"
 
 #include "core/memory.h"
@@ -11,6 +13,21 @@ enum {
     MOST_FAILURES = 4,
     RUNAWAY_STEPS = 4
 };
+
+static const double armijo = 1e-4, wolfe = 0.9; /* the textbook's */
+static const double first_forcing =
+    0.1; /* a digit from each linear solve, until steps converge fast */
+static const double least_forcing = 1e-4; /* more digits than the next step would use */
+static const double noise_margin = 8;     /* over the largest of two samples of rounding */
+static const double long_step = 3;        /* Newton's step is a third of the way on a quartic */
+static const double still_steep = 0.25;   /* of the first slope, which a quartic leaves: (2/3)^3 */
+static const int most_arc_trials = 8;  /* past the first stop, before the search settles for it */
+static const double steady_step = 0.3; /* of the last: steps that do not shrink, as on exp(-y) */
+static const double short_step = 0.01; /* of the direction: the model is poor, so damp it */
+static const double far_if_straight = 1e11; /* times the start: y has run off along a line */
+static const double far_if_curved = 1e20;   /* beyond any units */
+static const int most_iterations =
+    300; /* and four for each element, which may each change the face */
 
 typedef struct newton_state {
     lower_solver *solver;
@@ -31,7 +48,7 @@ typedef struct newton_state {
 
 static double size_of_y(const newton_state *run)
 {
-    return fmax(vector_largest(run->size, run->now->y), 1e-3 * run->start_size);
+    return fmax(vector_largest(run->size, run->now->y), LEAST_SIZE * run->start_size);
 }
 
 /* What rounding leaves of the residual: second differences of the gradient, too close for curvature
@@ -41,7 +58,7 @@ static bl_status measure_noise(newton_state *run, double *noise)
     lower_level *lower = run->solver->lower;
     const double reference = move_size(run->systems, run->now->y) + run->first_residual;
     const double reach = pow(lower->epsilon, 0.7);
-    const double typical = 1e-3 * size_of_y(run);
+    const double typical = LEAST_SIZE * size_of_y(run);
     uint64_t random = 0;
     *noise = 0;
     if (residual_size(run->systems, run->now->residual) >
@@ -66,8 +83,8 @@ static bl_status measure_noise(newton_state *run, double *noise)
             run->noise[i] = fmax(run->noise[i], run->now->is_free[i] * rounding);
         }
     }
-    *noise = 8 * (residual_size(run->systems, run->noise) +
-                  lower->epsilon * move_size(run->systems, run->now->y));
+    *noise = noise_margin * (residual_size(run->systems, run->noise) +
+                             lower->epsilon * move_size(run->systems, run->now->y));
     return BL_OK;
 }
 
@@ -161,7 +178,7 @@ static bl_status try_distance(newton_state *run, double distance, bool *falls, d
     const double bulk = fabs(run->now->value) + pow(move_size(run->systems, run->now->y), 2);
     const bool is_hidden = fabs(change) <= rounding_of(run->solver->lower) * bulk;
     *falls = before < 0 && isfinite(vector_largest(run->size, run->trial.residual)) &&
-             (is_hidden ? after <= -0.9 * before : change <= 1e-4 * before);
+             (is_hidden ? after <= -wolfe * before : change <= armijo * before);
     *flattening = after / before;
     return BL_OK;
 }
@@ -174,17 +191,17 @@ static bl_status armijo_search(newton_state *run, double *distance)
     double flattening;
     *distance = 1;
     TRY(try_distance(run, 1, &falls, &flattening));
-    if (falls && flattening > 0.25 && stop > 3) {
+    if (falls && flattening > still_steep && stop > long_step) {
         const double value = run->trial.value;
-        TRY(try_distance(run, 3, &falls, &flattening));
-        *distance = falls && run->trial.value < value ? 3 : 1;
+        TRY(try_distance(run, long_step, &falls, &flattening));
+        *distance = falls && run->trial.value < value ? long_step : 1;
         return *distance == 1 ? try_distance(run, 1, &falls, &flattening) : BL_OK;
     }
     for (int trial = 0; !falls && trial < MOST_TRIALS; trial++) {
         /* To where the slope would be 0, if it changed evenly; but a stop is met exactly. */
         const double shorter =
             *distance * fmin(0.5, fmax(flattening < 0 ? 1 / (1 - flattening) : 0, 0.1));
-        const bool has_tried_arc = trial >= 8 && stop < *distance;
+        const bool has_tried_arc = trial >= most_arc_trials && stop < *distance;
         *distance = (shorter < stop && stop < *distance) || has_tried_arc ? stop : shorter;
         TRY(try_distance(run, *distance, &falls, &flattening));
         if (vector_distance(run->size, run->trial.y, run->now->y) == 0)
@@ -213,20 +230,21 @@ static double advance(newton_state *run, double distance)
     if (distance > 0)
         take_trial(run);
     const double shrinkage = residual_size(run->systems, run->now->residual) / before;
-    const bool grows = distance >= 1 && step > 0.3 * run->last_step && step < 0.4 * size &&
-                       size_of_y(run) > size + 0.3 * step;
+    const bool grows = distance >= 1 && step > steady_step * run->last_step && step < 0.4 * size &&
+                       size_of_y(run) > size + steady_step * step;
     run->growing_steps = grows ? run->growing_steps + 1 : 0;
     run->failures = distance < 1 && step <= rounding_of(run->solver->lower) * size &&
                             (distance == 0 || shrinkage > 0.5)
                         ? run->failures + 1
                         : 0;
     run->last_step = step;
-    run->forcing = shrinkage < 2 * run->forcing ? fmax(run->forcing * run->forcing, 1e-4) : 0.1;
+    run->forcing = shrinkage < 2 * run->forcing ? fmax(run->forcing * run->forcing, least_forcing)
+                                                : first_forcing;
     if (distance >= 1)
         run->damping =
             run->damping > 40 * least_curvature(run->solver->lower) ? run->damping / 10 : 0;
-    else if (distance < 0.01 && (distance == 0 || !is_tiny(run->solver->lower)))
-        run->damping = fmax(10 * run->damping, 0.01 * levenberg_shift(run));
+    else if (distance < short_step && (distance == 0 || !is_tiny(run->solver->lower)))
+        run->damping = fmax(10 * run->damping, short_step * levenberg_shift(run));
     return shrinkage;
 }
 
@@ -255,9 +273,10 @@ static bl_status iterate(newton_state *run, lower_ending *ending)
     if (run->growing_steps >= RUNAWAY_STEPS &&
         residual < pow(solver->lower->epsilon, 0.75) * run->first_residual)
         *ending = LOWER_RUNS_OFF;
-    else if (size_of_y(run) >
-                 (residual > 0.5 * run->first_residual && run->damping > 0 ? 1e11 : 1e20) *
-                     (1 + run->start_size) ||
+    else if (size_of_y(run) > (residual > 0.5 * run->first_residual && run->damping > 0
+                                   ? far_if_straight
+                                   : far_if_curved) *
+                                  (1 + run->start_size) ||
              run->now->value < -pow(solver->lower->epsilon, -5))
         *ending = LOWER_UNBOUNDED;
     else if (residual <= noise ||
@@ -283,14 +302,15 @@ bl_status newton(lower_solver *solver, bl_value objective, lower_iterate *at, lo
                         own.is_free,
                         own.right,
                         own.noise,
-                        .forcing = 0.1};
+                        .forcing = first_forcing};
     clip_to_bounds(&solver->bounds, at->y);
     TRY(evaluate_iterate(&solver->bounds, objective, at));
     run.start_size = vector_largest(size, at->y);
     *ending = isfinite(at->value + vector_largest(size, at->residual)) ? LOWER_UNFINISHED
                                                                        : LOWER_UNDEFINED;
-    for (int64_t done = 0; *ending == LOWER_UNFINISHED &&
-                           solver->systems.products < solver->budget && done < 300 + 4 * size;
+    for (int64_t done = 0;
+         *ending == LOWER_UNFINISHED && solver->systems.products < solver->budget &&
+         done < most_iterations + 4 * size;
          done++, solver->iterations++) {
         TRY(system_prepare(&solver->systems, &(linearised){solver->lower, objective, at->y, 0},
                            at->residual));

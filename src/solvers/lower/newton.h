@@ -36,13 +36,28 @@ bl_status newton(lower_solver *solver, bl_value objective, lower_iterate *at, lo
 /* The tolerance beyond which only rounding is left. */
 static inline double tightest_tolerance(const lower_level *lower)
 {
-    return lower->epsilon < 1e-10 ? 1e-10 : 1e-5;
+    return is_double(lower) ? 1e-10 : 1e-5;
 }
 
 /* That of a final result. For a large y, each digit costs as much as the first. */
 static inline double final_tolerance(const lower_level *lower)
 {
-    return lower->space.size > 256 && lower->epsilon < 1e-10 ? 1e-7 : tightest_tolerance(lower);
+    return lower->space.size > 256 && is_double(lower) ? 1e-7 : tightest_tolerance(lower);
 }
+
+/* adjoint.c: the derivative of F through a solution. */
+
+typedef struct sensitivity {
+    double *v;          /* H^-1 dF/dy on the face; it starts from what it holds */
+    double *gradient;   /* of F by x, through y too */
+    double upper;       /* F */
+    double shortfall;   /* what F would still change by, were y solved exactly */
+    double rounding;    /* the most that rounding in y is likely to change F by */
+    linear_solve solve; /* not definite if F slopes along a direction in which nothing curves */
+} sensitivity;
+
+/* `curved_at` is where to take the curvature: the solution, or a point beside it. */
+bl_status differentiate(lower_solver *solver, bl_value objective, const lower_iterate *solution,
+                        const double *curved_at, sensitivity *found);
 
 #endif

@@ -1,4 +1,6 @@
-/* Preconditioned linear solves on a face. */
+/* Systems in the reduced Hessian, by CG. Its preconditioner is a lagged, pivoted Cholesky factor,
+ * or Ruiz's scaling (2001) with L-BFGS updates. It is renewed once it has cost as much as a new
+ * one. */
 #include "solvers/lower/reduced_hessian.h"
 
 #include "core/memory.h"
@@ -7,6 +9,7 @@
 #include "kernels/blas.h"
 #include "kernels/dense.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 enum {
@@ -15,6 +18,13 @@ enum {
     SCALING_SAMPLES = 4,
     DIAGONAL_COST = 400 /* more than it takes, since a diagonal may do no good */
 };
+
+static const double least_diagonal =
+    1e-60; /* of the largest; a smaller one is 0, and its scale would overflow */
+static const int most_cheap_entries =
+    250000; /* of a factor that costs little, however cheap products are */
+static const int most_refinements =
+    20; /* by CG on a fresh factor; more means that it is singular */
 
 bl_status system_init(system_solver *made, lower_level *lower)
 {
@@ -74,15 +84,15 @@ double move_size(const system_solver *solver, const double *move)
 }
 
 /* Turns curvatures into scales. An element with none takes the largest, or keeps its scale. */
-static void take_scales(system_solver *solver, const double *curvatures, int64_t stride)
+static void take_scales(system_solver *solver, const double *diagonal, int64_t stride)
 {
     const int64_t size = solver->lower->space.size;
     double largest = 0;
     for (int64_t i = 0; i < size; i++)
-        largest = fmax(largest, fabs(curvatures[i * stride]));
-    for (int64_t i = 0; largest > 1e-280 && isfinite(largest) && i < size; i++) {
-        const double curvature = fabs(curvatures[i * stride]);
-        solver->scale[i] = 1 / sqrt(curvature > 1e-60 * largest ? curvature : largest);
+        largest = fmax(largest, fabs(diagonal[i * stride]));
+    for (int64_t i = 0; largest > DBL_MIN / DBL_EPSILON && isfinite(largest) && i < size; i++) {
+        const double curvature = fabs(diagonal[i * stride]);
+        solver->scale[i] = 1 / sqrt(curvature > least_diagonal * largest ? curvature : largest);
     }
 }
 
@@ -143,7 +153,7 @@ static bool suits_cholesky(const system_solver *solver)
 {
     const int64_t size = solver->lower->space.size;
     return is_factored(solver) ||
-           (solver->matrix && size * size <= 8 * solver->lower->model->bulk + 250000);
+           (solver->matrix && size * size <= 8 * solver->lower->model->bulk + most_cheap_entries);
 }
 
 static bl_status renew(system_solver *solver, const linearised *at)
@@ -307,6 +317,6 @@ bl_status system_solve(system_solver *solver, const face_system *system, const d
         *solve = asked;
     }
     if (solver->matrix)
-        solve->iterations = smaller(solve->iterations, 20);
+        solve->iterations = smaller(solve->iterations, most_refinements);
     return solve_as_it_stands(solver, system, right, solution, solve);
 }

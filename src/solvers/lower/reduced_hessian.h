@@ -44,11 +44,11 @@ typedef struct face_system {
     double damping; /* adds this share of the diagonal */
 } face_system;
 
-/* Makes sure of a scale, which measures residuals as `scale * r` and moves as `y / scale`. `slope`
- * gives one where nothing curves. */
+/* Makes sure of a scale, which measures residuals as `scale * r` and moves as `y / scale`.
+ * `gradient` gives one where nothing curves. */
 bl_status system_prepare(system_solver *solver, const linearised *at, const double *gradient);
 
-/* Solves for the free elements, and leaves the others at 0. Give `solve` its limits. */
+/* Solves for the free elements, and leaves the others at 0. Give `solve` its caps. */
 bl_status system_solve(system_solver *solver, const face_system *system, const double *right,
                        double *solution, linear_solve *solve);
 

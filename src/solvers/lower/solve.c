@@ -3,13 +3,16 @@
 
 #include "core/memory.h"
 #include "core/vectors.h"
-#include "solvers/lower/fista.h"
-#include "solvers/lower/fixed_point.h"
-#include "solvers/problem/starts.h"
+#include "solvers/lower/lower.h"
+#include "solvers/problem/model.h"
 
 enum {
     MOST_SADDLES = 8
 };
+
+static const double aside = 0.01;               /* of y: how far a flat direction is tried */
+static const double came_back = 0.05;           /* of that distance */
+static const double comparing_tolerance = 1e-7; /* at which two values of f are good to rounding */
 
 bl_status lower_solver_init(lower_solver *made, lower_level *lower)
 {
@@ -96,7 +99,7 @@ bl_status solve_from_perturbed(lower_solver *solver, const lower_iterate *soluti
         *kept = set->penalty.numbers[0];
     }
     vector_move(size, other->y, solution->y, reach / vector_largest(size, direction), direction);
-    solver->tolerance = fmin(tolerance, 1e-7);
+    solver->tolerance = fmin(tolerance, comparing_tolerance);
     const bl_status status = solve_lower(solver, other, ending);
     solver->tolerance = tolerance;
     if (set->size > 0) {
@@ -161,7 +164,7 @@ static bl_status try_aside(lower_solver *solver, lower_iterate *solution, const 
         const bool is_level = have_equal_values(solver, solution, other);
         *is_better = !is_level && other->value < solution->value;
         *returns = !*is_better &&
-                   (!is_level || vector_distance(size, other->y, solution->y) < 0.05 * reach);
+                   (!is_level || vector_distance(size, other->y, solution->y) < came_back * reach);
     }
     if (*is_better)
         vector_copy(size, solution->y, other->y);
@@ -182,7 +185,7 @@ bl_status differentiate_solution(lower_solver *solver, lower_iterate *solution, 
         if (found->solve.outcome != SOLVE_NOT_DEFINITE || of->has_own_prox)
             break;
         const double largest = vector_largest(size, solution->y);
-        const double reach = 0.01 * (largest > 1e-8 ? largest : 1);
+        const double reach = aside * (largest > 1e-8 ? largest : 1);
         bool is_better;
         bool returns;
         lower_ending ending;

@@ -3,8 +3,8 @@
 #ifndef BILEVEL_SOLVERS_LOWER_SOLVE_H
 #define BILEVEL_SOLVERS_LOWER_SOLVE_H
 
-#include "solvers/lower/adjoint.h"
 #include "solvers/lower/augmented_lagrangian.h"
+#include "solvers/lower/newton.h"
 
 /* Does nothing to one that is set up. A zeroed one is not. */
 bl_status lower_solver_init(lower_solver *made, lower_level *lower);
@@ -13,7 +13,7 @@ void lower_solver_free(lower_solver *made);
 /* Call at each new x. The budget counts gradients and Hessian products. */
 bl_status lower_solver_begin(lower_solver *solver, double tolerance, int64_t budget);
 
-/* Minimises f + g from `at->y`, and fills in the rest of the spot. */
+/* Minimises f + g from `at->y`, and fills in the rest of the iterate. */
 bl_status solve_lower(lower_solver *solver, lower_iterate *at, lower_ending *ending);
 
 /* Ends where descent from the start of y does, and so RHG. It spends `budget` twice at most. */
@@ -42,9 +42,16 @@ bl_status differentiate_solution(lower_solver *solver, lower_iterate *solution, 
 /* What an ending other than LOWER_SOLVED means, as a clause. */
 const char *lower_ending_text(lower_ending ending);
 
-/* Declares a spot with vectors of its own. */
+/* Declares an iterate with vectors of its own. */
 #define TAKE_ITERATE(space, name) \
     lower_iterate name = {0};     \
     TAKE_SOME_VECTORS(space, &(name), offsetof(lower_iterate, value) / sizeof(double *))
+
+/* tikhonov.c: of many solutions, the one with the least preference R. */
+
+/* `weight` is 0 at first, and is lowered whenever it proves too large. The shortfall that is found
+ * is an estimate of the error in F. */
+bl_status tikhonov_path(lower_solver *solver, bl_value preference, double *weight,
+                        lower_iterate *solution, sensitivity *found, lower_ending *ending);
 
 #endif

@@ -1,9 +1,14 @@
-/* The preferred solution, by Richardson's extrapolation in the weight on the preference. */
-#include "solvers/lower/tikhonov.h"
+/* Tikhonov regularisation: the minimiser of f + g + w R tends to the solution with the least R,
+ * with an error of the order of w. Richardson's extrapolation from two weights takes that error
+ * away. */
+#include "solvers/lower/solve.h"
 
 #include "core/vectors.h"
 
 #include <bilevel/ops.h>
+
+static const double least_weight = 300; /* roundings of f, so that R shows with two digits */
+static const double band = 10;          /* around the bias that is aimed at, within which w stays */
 
 /* How hard an objective pulls on y, over a move of y's size. */
 static bl_status curvature_scale(lower_level *lower, bl_value objective, const double *y,
@@ -69,10 +74,11 @@ bl_status tikhonov_path(lower_solver *solver, bl_value preference, double *weigh
     TRY(curvature_scale(lower, preference, solution->y, &preference_pull));
     TRY(curvature_scale(lower, lower->F, solution->y, &upper_pull));
     const double even = lower_pull / preference_pull;
-    const double least = 300 * lower->epsilon * even; /* below it, rounding in f outweighs R */
-    *weight = *weight > least ? fmin(*weight, 10 * slight * even)
+    const double least =
+        least_weight * lower->epsilon * even; /* below it, rounding in f outweighs R */
+    *weight = *weight > least ? fmin(*weight, band * slight * even)
               : *weight > 0   ? least
-                              : 0.1 * slight * even;
+                              : slight * even / band;
     for (bool is_last = false; !is_last;) {
         TRY(extrapolate(solver, preference, *weight, solution, own.weighted_y, found, ending));
         if (*ending == LOWER_SOLVED)
@@ -85,7 +91,7 @@ bl_status tikhonov_path(lower_solver *solver, bl_value preference, double *weigh
         const double reach = vector_norm(size, own.gradient) / upper_pull;
         const double bias = vector_distance(size, solution->y, own.weighted_y) /
                             (vector_norm(size, solution->y) + reach);
-        is_last = !(bias > 10 * slight) || *weight <= least;
+        is_last = !(bias > band * slight) || *weight <= least;
         if (!is_last)
             *weight = fmax(least, *weight * fmax(slight / bias, 1e-3));
     }

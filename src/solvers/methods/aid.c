@@ -1,5 +1,6 @@
-/* The implicit baselines. They take y_K for a solution of the lower level, and store no tape. */
-#include "solvers/lower/fixed_point.h"
+/* Approximate implicit differentiation (Grazzi et al., 2020), by CG or the Neumann series. Both
+ * take y_K for a solution of the lower level, and store no tape. */
+#include "solvers/lower/lower.h"
 #include "solvers/methods/method.h"
 
 #include <inttypes.h>

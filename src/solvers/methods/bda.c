@@ -1,5 +1,5 @@
-/* BDA, bi-level descent aggregation: each step blends descent on F with descent on f, so that y
- * heads for the lower-level solution that is best for F. Every step is replayed. */
+/* BDA, bi-level descent aggregation (Liu et al., 2020): each step blends descent on F with descent
+ * on f, so that y heads for the lower-level solution that is best for F. Every step is replayed. */
 #include "solvers/methods/method.h"
 
 #include <bilevel/bilevel.h>

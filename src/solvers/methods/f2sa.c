@@ -1,4 +1,4 @@
-/* F2SA, which takes no second derivative. With lambda = 1 / mu:
+/* F2SA (Kwon et al., 2023), with no second derivative and no inner loop. With lambda = 1 / mu:
  *
  *   y descends f + mu F      z descends f      x goes against F_x + lambda (f_x at y - f_x at z) */
 #include "ops/rewrite.h"

@@ -1,4 +1,5 @@
-/* What a single-loop method supplies: one step of y and of a partner, and a direction for x. */
+/* What a single-loop method supplies: one step of y and of an auxiliary variable, and a direction
+ * for x. */
 #ifndef BILEVEL_SOLVERS_METHODS_JOINT_STEP_H
 #define BILEVEL_SOLVERS_METHODS_JOINT_STEP_H
 
@@ -12,7 +13,7 @@ typedef struct joint_step {
     value_list y, auxiliary;
     value_array next_y, next_auxiliary; /* for the method to fill */
 
-    /* For `recall`. */
+    /* For `saga_estimate`. */
     value_list stored, means;
     bl_value trust, share;
     value_array terms, next_means;
@@ -22,7 +23,7 @@ typedef struct joint_rules {
     /* Returns a scalar whose gradient in x is the direction. */
     bl_value (*step)(joint_step *at);
     bool aggregates;     /* it uses mu, and so can tell the lower level's solutions apart */
-    bool auxiliary_is_y; /* the partner starts as y does, and not at 0 */
+    bool auxiliary_is_y; /* the auxiliary starts as y does, and not at 0 */
     bool uses_saga;      /* two for each tensor of y */
 } joint_rules;
 

@@ -1,5 +1,5 @@
-/* MAML: x is the start of y, and every step is replayed. Its first-order form takes each step's
- * gradient for a constant, so that no second derivative is computed. */
+/* MAML (Finn et al., 2017): x is the start of y, and every step is replayed. Its first-order form
+ * takes each step's gradient for a constant, so that no second derivative is computed. */
 #include "solvers/methods/method.h"
 
 #include <bilevel/bilevel.h>

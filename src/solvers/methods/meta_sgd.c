@@ -1,4 +1,4 @@
-/* Meta-SGD: x gains a step size for each element of y, which starts at s_l. */
+/* Meta-SGD (Li et al., 2017): x gains a step size for each element of y, which starts at s_l. */
 #include "ops/ops.h"
 #include "solvers/methods/method.h"
 

@@ -1,4 +1,5 @@
-/* Reptile: the start of y moves toward where the steps end. Nothing is recorded or replayed. */
+/* Reptile (Nichol et al., 2018): the start of y moves toward where the steps end. Nothing is
+ * recorded or replayed. */
 #include "solvers/methods/method.h"
 
 #include <bilevel/bilevel.h>

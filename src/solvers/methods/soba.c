@@ -1,4 +1,5 @@
-/* SOBA, and two methods built on it. v tends to -(f_yy)^-1 F_y while y tends to its solution:
+/* SOBA and SABA (Dagréou et al., 2022), and BAMM (Liu et al., 2023).
+ * v tends to -(f_yy)^-1 F_y while y tends to its solution:
  *
  *   y -= rho f_y        v -= rho (f_yy v + F_y)        x goes against F_x + f_xy v
  *

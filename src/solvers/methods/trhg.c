@@ -1,5 +1,5 @@
-/* T-RHG, truncated RHG: descend on f, and replay only the last M steps. */
-#include "solvers/lower/fixed_point.h"
+/* T-RHG, truncated RHG (Shaban et al., 2019): descend on f, and replay only the last M steps. */
+#include "solvers/lower/lower.h"
 #include "solvers/methods/method.h"
 
 static const option_def truncate = {"truncate",

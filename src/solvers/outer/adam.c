@@ -1,4 +1,4 @@
-/* Adam. */
+/* Adam (Kingma and Ba, 2015), with its authors' decays, and projected. */
 #include "solvers/outer/optimizer.h"
 
 #include <math.h>
@@ -24,7 +24,7 @@ static bl_status adam_step(const objective *function, const outer_step *now, dou
         square[i] += (1 - ADAM_SQUARE_DECAY) * (gradient * gradient - square[i]);
         direction[i] = mean[i] * mean_factor / (sqrt(square[i] * square_factor) + ADAM_EPSILON);
     }
-    move_to(function, function->x, -rate_or(now, 0.05), direction);
+    move_to(function, function->x, -rate_or(now, USUAL_RATE), direction);
     return BL_OK;
 }
 

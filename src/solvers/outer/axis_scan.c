@@ -1,12 +1,16 @@
-/* Steps outward from a minimum, and goes into each dip whose tangents leave room for a lower one.
- */
-#include "solvers/outer/axis_scan.h"
+/* A coordinate search outward from a minimum. It goes into each dip whose tangents, as in Kelley's
+ * cutting planes, leave room for a lower point. */
+#include "solvers/outer/gradient_sampling.h"
 
 #include "core/vectors.h"
 
 enum {
     MOST_REFINEMENTS = 8
 };
+
+static const double safeguard = 0.1;       /* of a bracket, which a trial keeps clear of each end */
+static const double first_distance = 0.02; /* of the element: nearer dips are within the sampling */
+static const double growth = 1.4;          /* of the distance: two stations for each doubling */
 
 typedef struct station {
     double distance, value, slope;
@@ -38,7 +42,7 @@ static bl_status explore_dip(scan *way, station near, station far)
         const double width = far.distance - near.distance;
         const double crossing =
             (far.value - near.value - far.slope * width) / (near.slope - far.slope);
-        const double into = fmin(fmax(crossing, 0.1 * width), 0.9 * width);
+        const double into = fmin(fmax(crossing, safeguard * width), (1 - safeguard) * width);
         station between;
         if (!(fmin(near.value + near.slope * into, far.value - far.slope * (width - into)) <
               way->goal))
@@ -55,7 +59,7 @@ static bl_status scan_one_way(scan *way, int64_t axis, double highest)
     const double room = way->direction[axis] > 0 ? way->function->set->high[axis] - way->x[axis]
                                                  : way->x[axis] - way->function->set->low[axis];
     station last = {0};
-    double distance = 0.02 * (size > 1e-8 ? size : 1);
+    double distance = first_distance * (size > 1e-8 ? size : 1);
     while (!way->is_lower && last.distance < fmin(room, fmax(size, 1))) {
         station next;
         TRY(visit(way, fmin(distance, room), &next));
@@ -63,7 +67,7 @@ static bl_status scan_one_way(scan *way, int64_t axis, double highest)
         if (!(next.value < highest))
             break;
         last = next;
-        distance *= distance < size ? 1.4 : 3;
+        distance *= distance < size ? growth : 3;
     }
     return BL_OK;
 }

@@ -1,6 +1,7 @@
-/* Gathers gradients from points around x at which the function has risen by about the slack. Each
- * new point lies against the shortest vector in the hull of those so far: downhill for all of them,
- * and so along any kink or narrow valley. Once that hull holds 0, x is stationary. */
+/* Gradient sampling (Burke, Lewis and Overton, 2005), as a test of Clarke stationarity. Unlike
+ * there, samples are not random: each lies against the least-norm point of the hull of the
+ * gradients so far, where the function has risen by about the slack. So they follow any kink or
+ * narrow valley. */
 #include "solvers/outer/gradient_sampling.h"
 
 #include "core/memory.h"
@@ -13,6 +14,13 @@ enum {
     FARTHEST = 30, /* times the size of x, unless the function goes on falling as steeply */
     MOST_NUMBERS = 1 << 21
 };
+
+static const double band = 100; /* around the slack, within which a rise suits a sample */
+static const double longest_first_trial = 0.01; /* of x's size: a sample is local */
+static const double at_bound = 1e-8;            /* of an element: so near a bound, it is held */
+static const double spent = 1e-9;               /* of the slack: the hull holds 0, to rounding */
+static const double least_scale = 1e-3;         /* of the largest element, for one near 0 */
+static const int most_passes = 6;               /* for the held elements to settle */
 
 typedef struct sampler {
     const objective *function;
@@ -42,7 +50,7 @@ static double aim(sampler *self)
     const feasible_set *set = self->function->set;
     hull *gradients = &self->gradients;
     bool has_changed = true;
-    for (int pass = 0; pass < 6 && has_changed; pass++) {
+    for (int pass = 0; pass < most_passes && has_changed; pass++) {
         least_norm_point(gradients, self->counted);
         vector_fill(self->size, self->shortest, 0);
         for (int i = 0; i < gradients->count; i++)
@@ -52,7 +60,8 @@ static double aim(sampler *self)
         for (int64_t i = 0; i < self->size; i++) {
             const double slope = self->shortest[i];
             const double room = slope > 0 ? self->x[i] - set->low[i] : set->high[i] - self->x[i];
-            const bool is_held = room <= 1e-8 * self->scale[i] && room * fabs(slope) <= self->slack;
+            const bool is_held =
+                room <= at_bound * self->scale[i] && room * fabs(slope) <= self->slack;
             has_changed |= is_held != (self->counted[i] == 0);
             self->counted[i] = is_held ? 0 : self->scale[i];
         }
@@ -80,7 +89,7 @@ static bl_status take_sample(sampler *self, double distance, sample *seen)
     if (status < 0)
         return rules_out_x(status) ? BL_OK : status;
     seen->change = *function->value - self->value;
-    self->has_varied |= fabs(seen->change) > 0.01 * self->slack;
+    self->has_varied |= fabs(seen->change) > self->slack / band;
     for (int64_t i = 0; i < self->size; i++) {
         const double move = function->x[i] - self->x[i];
         seen->slope += move * function->gradient[i];
@@ -128,14 +137,14 @@ static bl_status follow(sampler *self, bool *meets_wall)
         const bool has_ended = distance >= (is_straight ? 1 / self->function->epsilon : FARTHEST);
         if (has_gained && (seen.is_ruled_out || seen.slope >= 0 || has_ended))
             return BL_OK;
-        const bool is_far = seen.is_ruled_out || (rise > 100 && !has_gained);
+        const bool is_far = seen.is_ruled_out || (rise > band && !has_gained);
         const bool is_last =
             trial == MOST_TRIALS - 1 || far < 1.5 * near || distance < self->function->epsilon;
         *meets_wall = is_far ? seen.is_ruled_out : *meets_wall;
         is_falling = is_far ? is_falling : seen.slope < 0;
-        if (is_last || (!is_far && (has_ended || (seen.slope >= 0 && rise >= 0.01)))) {
+        if (is_last || (!is_far && (has_ended || (seen.slope >= 0 && rise >= 1 / band)))) {
             *meets_wall &= is_falling;
-            self->distance = fmin(distance, 0.01);
+            self->distance = fmin(distance, longest_first_trial);
             if (!seen.is_ruled_out)
                 add_sample(self, distance);
             return BL_OK;
@@ -144,9 +153,9 @@ static bl_status follow(sampler *self, bool *meets_wall)
         if (near > 0 && isfinite(far))
             distance = sqrt(near * far);
         else if (is_far)
-            distance *= seen.is_ruled_out ? 0.01 : fmax(sqrt(3 / rise), 1e-3);
+            distance *= seen.is_ruled_out ? 1 / band : fmax(sqrt(3 / rise), 1e-3);
         else
-            distance = fmin(distance * (rise > 1e-4 ? 10 : 100),
+            distance = fmin(distance * (rise > 1 / (band * band) ? 10 : band),
                             distance < FARTHEST ? FARTHEST : INFINITY);
     }
     return BL_OK;
@@ -160,7 +169,7 @@ static bl_status sample_gradients(sampler *self, certificate *found)
         const double promise = aim(self);
         /* A plateau or a maximum promises nothing either, so there are always two looks. */
         const bool is_spent =
-            promise <= self->slack * (self->size < MOST_GENERATORS / 2 ? 1e-9 : 1);
+            promise <= self->slack * (self->size < MOST_GENERATORS / 2 ? spent : 1);
         if (is_spent && round >= 2)
             break;
         for (int64_t i = 0; is_spent && i < self->size; i++) {
@@ -175,7 +184,7 @@ static bl_status sample_gradients(sampler *self, certificate *found)
             TRY(follow(self, &meets_wall));
         if (self->least < self->value - self->slack)
             found->finding = FOUND_LOWER;
-        else if (meets_wall && promise > 1e4 * self->slack)
+        else if (meets_wall && promise > band * band * self->slack)
             found->finding = FOUND_WALL;
         if (found->finding != FOUND_STATIONARY)
             break;
@@ -207,7 +216,7 @@ bl_status gradient_sampling(const objective *function, vector_space *space, doub
     const double largest = vector_largest(size, function->x);
     for (int64_t i = 0; i < size; i++)
         own.scale[i] = own.counted[i] =
-            fabs(function->x[i]) + (largest > 1e-12 ? 1e-3 * largest : 1);
+            fabs(function->x[i]) + (largest > 1e-12 ? least_scale * largest : 1);
     vector_copy(size, own.x, function->x);
     add_generator(&self, function->gradient, false);
     TRY(sample_gradients(&self, found));

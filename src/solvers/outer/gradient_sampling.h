@@ -2,7 +2,7 @@
 #ifndef BILEVEL_SOLVERS_OUTER_GRADIENT_SAMPLING_H
 #define BILEVEL_SOLVERS_OUTER_GRADIENT_SAMPLING_H
 
-#include "solvers/linear/space.h"
+#include "core/vector_space.h"
 #include "solvers/outer/optimizer.h"
 
 typedef struct certificate {
@@ -19,5 +19,13 @@ typedef struct certificate {
  * the function evaluated anywhere. */
 bl_status gradient_sampling(const objective *function, vector_space *space, double slack,
                             certificate *found);
+
+/* axis_scan.c: a wider look, for a function whose kinks make many shallow minima. */
+
+/* Looks along each axis for a point that is lower by more than `slack`, for as long as the function
+ * has risen by less than `height`. It stands at that point if it finds one. Otherwise x is as it
+ * was, and the function is evaluated anywhere. */
+bl_status scan_axes(const objective *function, vector_space *space, double slack, double height,
+                    bool *is_lower);
 
 #endif

@@ -1,14 +1,19 @@
-/* L-BFGS with bounds. Elements that the gradient presses against a bound stay there, the others
- * take the quasi-Newton direction, and the line search projects. In any other set, only a multiple
- * of the gradient is sure to descend once projected, so the history sets just its length. */
+/* Projected L-BFGS (Nocedal, 1980), without the Cauchy point of L-BFGS-B. Elements that the
+ * gradient presses against a bound stay there, the others take the quasi-Newton direction, and the
+ * line search projects. In any other set it is the spectral projected gradient (Birgin et al.,
+ * 2000). */
 #include "core/memory.h"
 #include "core/vectors.h"
-#include "solvers/outer/line_search.h"
+#include "solvers/outer/optimizer.h"
 
 enum {
     PAIRS = 10,
     MOST_PAIRS = 100
 };
+
+static const double least_cosine = 1e-10; /* of a pair, or it shows no curvature */
+static const int most_numbers = 200000;   /* in a long history, which then stays in the cache */
+static const double first_step = 1e-3;    /* of a large x, so that it moves */
 
 /* Views of the optimiser's memory. */
 typedef struct history {
@@ -60,7 +65,7 @@ static int two_loop_recursion(const history *past)
         const double *change = past->changes + pair % past->pairs * size;
         double curvature = free_dot(past, move, change);
         if (!(curvature >
-              1e-10 * sqrt(free_dot(past, move, move) * free_dot(past, change, change))))
+              least_cosine * sqrt(free_dot(past, move, move) * free_dot(past, change, change))))
             continue;
         used[count].move = move;
         used[count].change = change;
@@ -116,7 +121,7 @@ static bl_status step_with(const objective *function, int64_t pairs, bool is_str
         two_loop_recursion(&past);
         const double slope = vector_norm(size, past.direction);
         const double length =
-            is_strict ? fmax(1, 1e-3 * vector_norm(size, past.x)) : fmin(slope, 1);
+            is_strict ? fmax(1, first_step * vector_norm(size, past.x)) : fmin(slope, 1);
         if (slope > 0)
             status = line_search(function, &from, past.direction, length / slope);
     }
@@ -144,7 +149,7 @@ const optimizer_rules optimizer_lbfgs = {
 
 static int64_t long_pairs(int64_t size)
 {
-    return larger(PAIRS, smaller(MOST_PAIRS, 200000 / size));
+    return larger(PAIRS, smaller(MOST_PAIRS, most_numbers / size));
 }
 
 static int64_t long_memory(int64_t size)

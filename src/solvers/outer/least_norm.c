@@ -1,5 +1,5 @@
-/* Lawson and Hanson's least squares with weights from 0. An added row asks the points' weights to
- * sum to 1, and whatever they do sum to is divided out. */
+/* The least-norm point of a convex hull, by Lawson and Hanson's nonnegative least squares (1974).
+ * An added row asks the points' weights to sum to 1, and whatever they do sum to is divided out. */
 #include "solvers/outer/least_norm.h"
 
 #include "core/vectors.h"

@@ -1,11 +1,18 @@
-/* A line search for the weak Wolfe conditions, by growing and then narrowing a bracket. */
-#include "solvers/outer/line_search.h"
+/* A line search for the weak Wolfe conditions, which suit kinks (Lewis and Overton, 2013). Where
+ * rounding hides Armijo's decrease, it takes the approximate conditions of Hager and Zhang (2005).
+ */
+#include "solvers/outer/optimizer.h"
 
 #include "core/vectors.h"
 
 enum {
     MAX_TRIALS = 50
 };
+
+static const double armijo = 1e-4, wolfe = 0.9; /* the textbook's */
+static const double narrowest = 1e-3;           /* bracket, relative, that is still worth a trial */
+static const double growth = 4;                 /* of a step that is too short */
+static const double roundings = 16;             /* in a value of F */
 
 static bl_status try_at(const objective *function, const double *from, double distance,
                         const double *direction)
@@ -25,7 +32,7 @@ static double slope_over_move(const objective *function, const search_start *fro
 
 static double noise_of(const objective *function, const search_start *from)
 {
-    return 16 * function->epsilon * fabs(from->value) + function->noise;
+    return roundings * function->epsilon * fabs(from->value) + function->noise;
 }
 
 /* Near a minimum, rounding hides the fall in F. A slope that has flattened still shows it. */
@@ -37,7 +44,7 @@ static bool meets_armijo(const objective *function, const search_start *from, do
         return false;
     if (fabs(change) <= noise_of(function, from))
         return fabs(after) <= 0.5 * -before;
-    return change <= 1e-4 * before;
+    return change <= armijo * before;
 }
 
 /* Whether the move is too short for F to show a fall that the slope still promises. */
@@ -64,12 +71,12 @@ bl_status line_search(const objective *function, const search_start *from, const
         if (status == BL_OK && meets_armijo(function, from, before, after)) {
             const bool is_held = before == good_slope;
             const bool is_bracketed =
-                isfinite(bad) && (!from->is_strict || bad - distance < 1e-3 * bad);
-            if (is_bracketed || is_held || after >= 0.9 * before || trial == MAX_TRIALS - 1)
+                isfinite(bad) && (!from->is_strict || bad - distance < narrowest * bad);
+            if (is_bracketed || is_held || after >= wolfe * before || trial == MAX_TRIALS - 1)
                 return BL_OK;
             good = distance;
             good_slope = before;
-            distance = isfinite(bad) ? (good + bad) / 2 : 4 * distance;
+            distance = isfinite(bad) ? (good + bad) / 2 : growth * distance;
             continue;
         }
         if (status == BL_OK && good == 0 && !isfinite(bad) &&
@@ -78,7 +85,7 @@ bl_status line_search(const objective *function, const search_start *from, const
             continue;
         }
         bad = distance;
-        if (good > 0 && (!from->is_strict || bad - good < 1e-3 * bad))
+        if (good > 0 && (!from->is_strict || bad - good < narrowest * bad))
             break;
         if (good == 0 && (fabs(before) < function->negligible ||
                           vector_distance(size, function->x, from->x) <=

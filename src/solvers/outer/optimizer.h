@@ -6,6 +6,7 @@
 
 #define ADAM_SQUARE_DECAY 0.999
 #define ADAM_EPSILON 1e-8
+#define USUAL_RATE 0.05 /* of gd and Adam, for an x of about unit size */
 
 /* A function, with the point that it stands at. */
 typedef struct objective {
@@ -69,5 +70,20 @@ static inline double rate_or(const outer_step *now, double automatic)
 {
     return now->rate > 0 ? now->rate : automatic;
 }
+
+/* line_search.c: along a path that is projected onto X. */
+
+/* Where a search starts. */
+typedef struct search_start {
+    const double *x, *gradient;
+    double value;
+    bool is_strict; /* the slope must flatten even after a trial went too far, as it must past a
+                       kink */
+} search_start;
+
+/* Leaves the function evaluated at a better point, or returns BL_STALLED and
+ * leaves it anywhere. A trial that diverges only shortens the step. */
+bl_status line_search(const objective *function, const search_start *from, const double *direction,
+                      double distance);
 
 #endif

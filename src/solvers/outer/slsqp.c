@@ -1,4 +1,5 @@
-/* Hands a program to NLopt, and fits the multipliers that NLopt does not give. */
+/* Kraft's SLSQP (1988) from NLopt. Gauss-Newton steps then restore feasibility, and least squares
+ * gives the multipliers that NLopt does not. */
 #include "solvers/outer/slsqp.h"
 
 #include "core/memory.h"
@@ -11,6 +12,8 @@
 enum {
     MOST_RESTORATION_STEPS = 6
 };
+
+static const double room = 0.1; /* of the tolerance, by which each row is widened */
 
 /* NLopt asks for the objective and the constraints apart, at the same point. */
 typedef struct session {
@@ -74,7 +77,7 @@ static void rows_for_nlopt(unsigned count, double *values, unsigned size, const 
     visit(run, point);
     for (int64_t row = 1; row < program->rows; row++)
         for (int sign = -1; sign <= (program->is_equality[row] ? 1 : -1); sign += 2) {
-            *values++ = sign * run->values[row] - 0.1 * program->tolerance;
+            *values++ = sign * run->values[row] - room * program->tolerance;
             for (unsigned i = 0; jacobian && i < size; i++)
                 *jacobian++ = sign * run->jacobian[row * size + i];
         }
@@ -101,7 +104,7 @@ static bl_status optimise(session *run, double *point, int evaluations)
     unsigned count = 0;
     for (int row = 1; row < program->rows; row++)
         count += 1U + program->is_equality[row];
-    vector_fill(count, run->spare, 0.9 * program->tolerance);
+    vector_fill(count, run->spare, (1 - room) * program->tolerance);
     run->factor = 1 / fmax(program->unit, vector_largest(program->size, run->jacobian) / size);
     run->optimiser = nlopt_create(NLOPT_LD_SLSQP, (unsigned)program->size);
     if (!run->optimiser || nlopt_add_inequality_mconstraint(run->optimiser, count, rows_for_nlopt,
@@ -195,9 +198,9 @@ static int fit(const session *run, const bool *is_active, double *multipliers)
         if (row > 0 && !is_active[row])
             continue;
         for (int64_t i = 0; i < size; i++) {
-            const double room =
+            const double gap =
                 fmin(run->point[i] - program->low[i], program->high[i] - run->point[i]);
-            column[i] = room > program->tolerance ? run->jacobian[row * size + i] : 0;
+            column[i] = gap > program->tolerance ? run->jacobian[row * size + i] : 0;
         }
         columns += row > 0;
     }

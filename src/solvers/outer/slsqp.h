@@ -11,7 +11,7 @@ typedef struct nlp {
     int size, rows;
     const double *low, *high;
     const bool *is_equality; /* by row */
-    /* `slopes` has a line of `size` for each row. */
+    /* `jacobian` has a line of `size` for each row. */
     bl_status (*evaluate)(void *context, const double *point, double *values, double *jacobian);
     void *context;
     double unit;      /* a usual curvature of row 0 */

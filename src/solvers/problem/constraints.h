@@ -6,7 +6,7 @@
 #ifndef BILEVEL_SOLVERS_PROBLEM_CONSTRAINTS_H
 #define BILEVEL_SOLVERS_PROBLEM_CONSTRAINTS_H
 
-#include "solvers/problem/variables.h"
+#include "compile/variables.h"
 
 typedef struct constraint_set {
     value_array slacks;
@@ -15,8 +15,8 @@ typedef struct constraint_set {
     bool *is_equality;
     variables multipliers, weights, penalty;
     double *slack, *updated; /* as last measured, and the multipliers that it calls for */
-    /* Over a move of `reach` in each element, the objective changes by `energy` for each, and so
-     * does weight c^2. */
+    /* Over a move of `reach` in each element, the objective changes by `objective_scale` for each,
+     * and so does weight c^2. */
     double reach, objective_scale;
 } constraint_set;
 

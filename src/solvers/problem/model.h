@@ -4,11 +4,11 @@
 #define BILEVEL_SOLVERS_PROBLEM_MODEL_H
 
 #include "compile/evaluator.h"
+#include "compile/variables.h"
+#include "ops/sparse_twins.h"
 #include "solvers/problem/constraints.h"
 #include "solvers/problem/options.h"
-#include "solvers/problem/sparse_twins.h"
 #include "solvers/problem/task.h"
-#include "solvers/problem/variables.h"
 
 /* What the user has told a solver. It outlives each model. */
 typedef struct request {
@@ -98,5 +98,13 @@ static inline int64_t task_count(const model *built)
 {
     return loads_tasks(built) ? built->options->tasks : 1;
 }
+
+/* starts.c: the starts of x and y, and the bounds of x. */
+
+bl_status lower_start(model *of, double *y);
+
+/* Each fails on numbers that cannot be used. */
+bl_status upper_start(model *of, double *x);
+bl_status upper_bounds(model *of, double *low, double *high);
 
 #endif

@@ -4,15 +4,18 @@
 #include "core/number.h"
 #include "core/random.h"
 #include "core/vectors.h"
+#include "solvers/problem/model.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
-#include "solvers/problem/starts.h"
 
 #include <bilevel/ops.h>
 
 enum {
     MOST_GRAPH_ELEMENTS = 100000
 };
+
+static const double run_off =
+    1e9; /* times the start: there the rows' tolerance is the start's size */
 
 static int64_t bound_count(const model *of)
 {
@@ -204,7 +207,7 @@ bl_status rows_list(dense_rows *made, model *of, const double *low, const double
     vector_copy(x_size, made->high, high);
     TRY(lower_start(of, made->start + x_size));
     TRY(PROBE(of, build_fixed_bounds, BL_NONE, made->low + x_size, made->high + x_size));
-    made->far = 1e9 * fmax(1, vector_largest(made->size, made->start));
+    made->far = run_off * fmax(1, vector_largest(made->size, made->start));
     return list_rows(made);
 }
 

@@ -5,7 +5,8 @@
 
 #include "solvers/problem/model.h"
 
-#define ROW_TOLERANCE 1e-9
+#define ROW_TOLERANCE 1e-9 /* about the best that SLSQP reaches */
+#define LEAST_GAIN 1e-7    /* relative, in a scaled F or f, which that tolerance cannot give */
 
 enum {
     ROW_UPPER,
@@ -51,7 +52,7 @@ int upper_element(const dense_rows *rows, int row);
 /* Moves the model to z, for the calls after it too. `values` is by row. */
 bl_status rows_at(const dense_rows *rows, const double *z, double *values);
 
-/* In z: the slope of one row; that of the follower's Lagrangian, f - u . limits; and that of one
+/* In z: the slope of one row; that of the follower's Lagrangian, f - u . c; and that of one
  * element of the latter's part in y. */
 bl_status row_gradient(const dense_rows *rows, int row, double *gradient);
 bl_status lagrangian_gradient(const dense_rows *rows, const double *u, double *gradient);

@@ -1,5 +1,5 @@
 /* The starts of x and y, and the bounds of x. */
-#include "solvers/problem/starts.h"
+#include "solvers/problem/model.h"
 
 #include "ops/ops.h"
 #include "solvers/problem/probe.h"

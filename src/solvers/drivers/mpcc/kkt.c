@@ -1,4 +1,6 @@
-/* Scholtes's relaxation of the follower's optimality conditions. */
+/* The follower's KKT conditions in place of the follower, with complementarity relaxed to
+ * u c <= t (Scholtes, 2001). Unlike there, it ends with solves on the active set, and tries both
+ * branches of each biactive constraint. The cuts follow Mitsos, Lemonidis and Barton (2008). */
 #include "solvers/drivers/mpcc/kkt.h"
 
 #include "core/vectors.h"
@@ -7,6 +9,13 @@
 enum {
     MOST_EVALUATIONS = 100
 };
+
+static const double least_relaxation =
+    1e-7; /* below which SLSQP meets rounding, and the active set is plain */
+static const double relaxation_decay =
+    0.01; /* for each solve: faster than the paper, since starts are many */
+static const double biactive = 1e-6; /* a slack and its multiplier both count as 0 below this */
+static const int most_repeats = 4;   /* of a solve that still gains */
 
 /* The program's rows are F, the constraints of both levels, the follower's stationarity, the cuts,
  * and while they are relaxed the products. Its point is a response's z. */
@@ -112,12 +121,12 @@ static bl_status solve_once(kkt_program *problem, response *point, nlp_result *r
     return BL_OK;
 }
 
-/* Solves with the limits that bind until that gains nothing. */
+/* Solves with the active set until that gains nothing. */
 static bl_status finish(kkt_program *problem, response *point, double *upper, bool *is_stationary)
 {
     *upper = INFINITY;
     *is_stationary = false;
-    for (int again = 0; again < 4 && !*is_stationary; again++) {
+    for (int again = 0; again < most_repeats && !*is_stationary; again++) {
         nlp_result reached;
         TRY(solve_once(problem, point, &reached));
         if (!is_feasible(problem->rows, point) && again > 0)
@@ -138,13 +147,13 @@ bl_status cross_biactive(kkt_program *problem, response *point, bool *is_station
          i = (i + 1) % rows->constraints, unchanged++) {
         TRY(rows_at(rows, point->z, all));
         if (rows->is_equality[FIRST_CONSTRAINT + i] ||
-            fmax(all[FIRST_CONSTRAINT + i], point->z[rows->size + i]) > 1e-6)
+            fmax(all[FIRST_CONSTRAINT + i], point->z[rows->size + i]) > biactive)
             continue;
         response other = *point;
         nlp_result reached;
         problem->is_active[i] = !problem->is_active[i];
         TRY(solve_once(problem, &other, &reached));
-        if (is_feasible(rows, &other) && reached.value < upper - 1e-7 * (1 + fabs(upper))) {
+        if (is_feasible(rows, &other) && reached.value < upper - LEAST_GAIN * (1 + fabs(upper))) {
             *point = other;
             TRY(finish(problem, point, &upper, is_stationary));
             unchanged = 0;
@@ -164,9 +173,9 @@ bl_status scholtes_relaxation(kkt_program *problem, double first, response *poin
     double upper;
     nlp_result reached;
     problem->relaxation = first;
-    while (rows->constraints > 0 && problem->relaxation > 1e-7) {
+    while (rows->constraints > 0 && problem->relaxation > least_relaxation) {
         TRY(solve_once(problem, point, &reached));
-        problem->relaxation *= 0.01;
+        problem->relaxation *= relaxation_decay;
     }
     problem->relaxation = 0;
     TRY(rows_at(rows, point->z, all));

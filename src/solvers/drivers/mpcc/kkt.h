@@ -15,12 +15,12 @@ typedef struct kkt_program {
     const dense_rows *rows;
     response cuts[MOST_CUTS];
     int cut_count;
-    double relaxation; /* the most for a multiplier times its slack; 0 to go by `binds` */
+    double relaxation; /* the most for a multiplier times its slack; 0 to go by `is_active` */
 
-    bool is_active[MOST_ROWS]; /* by limit of the follower's */
+    bool is_active[MOST_ROWS]; /* by the follower's constraint */
 } kkt_program;
 
-/* Lowers the relaxation from `first` to 0, and finishes on the limits that bind. `is_stationary`
+/* Lowers the relaxation from `first` to 0, and finishes on the active set. `is_stationary`
  * tells that the conditions hold, and that solving once more gains nothing. */
 bl_status scholtes_relaxation(kkt_program *problem, double first, response *point,
                               bool *is_stationary);

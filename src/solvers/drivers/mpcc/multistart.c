@@ -1,4 +1,5 @@
-/* From each start: solve the conditions, search for a better response, cut it off, and again. */
+/* A multistart on the MPCC. From each start: solve it, search for a better response, cut that off,
+ * and again. Unlike the cutting planes of Mitsos et al. (2008), all solves are local. */
 #include "solvers/drivers/mpcc/multistart.h"
 
 #include "core/memory.h"
@@ -14,6 +15,12 @@ enum {
 };
 
 #define USUAL_WORK 3e9
+
+static const double same_answer = 100;   /* margins, within which two values of F are one optimum */
+static const double refuting_gap = 1e-8; /* in f: a response so much better is not the tolerance */
+static const double tight_relaxation = 1e-4; /* which keeps a start on its own face */
+static const double bystander = 1e-3; /* an x below this share of a run-off has not caused it */
+static const int most_piece_cuts = 3; /* more seldom find another answer */
 
 typedef struct attempt {
     const dense_rows *rows;
@@ -33,7 +40,7 @@ static attempt attempt_of(const dense_rows *rows, lower_solver *newton, multista
 /* A point that is stationary is worth a little of F. */
 static bool would_gain(const multistart_record *record, const response *point, bool is_stationary)
 {
-    const double allowance = 100 * ((double)is_stationary - record->is_stationary);
+    const double allowance = same_answer * ((double)is_stationary - record->is_stationary);
     return point->upper <
            (record->has_best ? record->best.upper + (allowance - 1) * margin_of(record) : INFINITY);
 }
@@ -46,7 +53,7 @@ static bool has_run_off(const dense_rows *rows, const response *point)
 static bl_status keep(attempt *run, const response *point, bool is_stationary, bool is_tied)
 {
     multistart_record *record = run->record;
-    if (!record->has_best || point->upper < record->best.upper - 100 * margin_of(record))
+    if (!record->has_best || point->upper < record->best.upper - same_answer * margin_of(record))
         record->hits = 0;
     record->has_best = true;
     record->is_stationary = is_stationary;
@@ -62,7 +69,7 @@ static bl_status challenge(attempt *run, const response *point, response *rival,
 {
     *rival = *point;
     TRY(multistart_responses(run->rows, QUICK_STARTS, random_bits(&run->random), rival, is_tied));
-    if (is_better(run->rows, rival, point, 1e-8) || !isfinite(point->upper))
+    if (is_better(run->rows, rival, point, refuting_gap) || !isfinite(point->upper))
         return BL_OK;
     return multistart_responses(run->rows, RESPONSE_STARTS, random_bits(&run->random), rival,
                                 is_tied);
@@ -86,7 +93,9 @@ static bl_status judge(attempt *run, kkt_program *solved, response *point, bool 
         *is_answer = isfinite(point->upper);
     }
     TRY(challenge(run, point, rival, &is_tied));
-    *is_answer &= !is_better(run->rows, rival, point, solved->cut_count == MOST_CUTS ? 1e-6 : 1e-8);
+    *is_answer &=
+        !is_better(run->rows, rival, point,
+                   solved->cut_count == MOST_CUTS ? same_answer * refuting_gap : refuting_gap);
     run->record->refuted += !*is_answer && is_stationary && isfinite(point->upper);
     if (!*is_answer)
         return BL_OK;
@@ -97,7 +106,7 @@ static bl_status judge(attempt *run, kkt_program *solved, response *point, bool 
 static void note_failure(const dense_rows *rows, const response *failed, multistart_record *record)
 {
     if (has_run_off(rows, failed) && is_feasible(rows, failed) &&
-        vector_largest(rows->x_size, failed->z) < 1e-3 * rows->far) {
+        vector_largest(rows->x_size, failed->z) < bystander * rows->far) {
         record->has_run_off = true;
         vector_copy(rows->size, record->run_off, failed->z);
     }
@@ -109,14 +118,14 @@ static void note_failure(const dense_rows *rows, const response *failed, multist
     }
 }
 
-/* Solves on the limits that bind at a best response. If that ends where another is better, it
+/* Solves on the active set at a best response. If that ends where another is better, it
  * solves again from where that one takes over: from farther off, a cut would only push y toward it.
  */
 static bl_status follow_piece(attempt *run, const response *found)
 {
     kkt_program piece = {.rows = run->rows};
     response from = *found;
-    for (; piece.cut_count < 3; piece.cut_count++) {
+    for (; piece.cut_count < most_piece_cuts; piece.cut_count++) {
         response point = from;
         response *rival = &piece.cuts[piece.cut_count];
         bool is_stationary;
@@ -133,7 +142,7 @@ static bl_status follow_piece(attempt *run, const response *found)
     return BL_OK;
 }
 
-/* A best response is an answer too, and so may be the best point on the limits that bind at it. */
+/* A best response is an answer too, and so may be the best point on the active set at it. */
 static bl_status consider_response(attempt *run, response *found)
 {
     const dense_rows *rows = run->rows;
@@ -163,7 +172,7 @@ bl_status consider_answer(const dense_rows *rows, lower_solver *newton, const do
     vector_copy(rows->size, point.z, z);
     TRY(measure(rows, &point));
     TRY(challenge(&run, &point, &rival, &is_tied));
-    if (!isfinite(point.upper) || is_better(rows, &rival, &point, 1e-7))
+    if (!isfinite(point.upper) || is_better(rows, &rival, &point, LEAST_GAIN))
         return consider_response(&run, &rival);
     TRY(keep(&run, &point, is_stationary, is_tied));
     record->is_local = is_stationary;
@@ -207,7 +216,7 @@ static bl_status follow_start(attempt *run)
     const dense_rows *rows = run->rows;
     const int64_t index = run->record->starts;
     kkt_program *problem = &run->problem;
-    double relaxation = (double[]){1, 1e-4, 1, 1e-2}[index % 4];
+    double relaxation = (double[]){1, tight_relaxation, 1, 1e-2}[index % 4];
     response point;
     TRY(draw_start(run, &point));
     for (int failures = 0; failures < 2 && !has_run_off(rows, &point);) {
@@ -215,7 +224,7 @@ static bl_status follow_start(attempt *run)
         bool is_stationary;
         bool is_answer;
         TRY(scholtes_relaxation(problem, relaxation, &point, &is_stationary));
-        relaxation = 1e-4;
+        relaxation = tight_relaxation;
         failures += !is_feasible(rows, &point);
         TRY(judge(run, problem, &point, is_stationary, &rival, &is_answer));
         if (is_answer && is_stationary) {
@@ -224,7 +233,7 @@ static bl_status follow_start(attempt *run)
         }
         if (is_answer) {
             run->record->hits +=
-                point.upper < run->record->best.upper + 100 * margin_of(run->record);
+                point.upper < run->record->best.upper + same_answer * margin_of(run->record);
             break;
         }
         TRY(consider_response(run, &rival));
@@ -268,7 +277,7 @@ bl_status check_record(const dense_rows *rows, const multistart_record *record)
     const bool is_answered = record->has_best;
     const double *z = is_answered ? record->best.z : record->run_off;
     const bool is_x =
-        is_answered && vector_largest(rows->x_size, z) >= 1e-3 * vector_largest(rows->size, z);
+        is_answered && vector_largest(rows->x_size, z) >= bystander * vector_largest(rows->size, z);
     if (is_answered ? has_run_off(rows, &record->best) : record->has_run_off)
         return fail_unbounded(of, is_answered ? BL_UPPER_LEVEL : BL_LOWER_LEVEL, "",
                               is_x ? &of->x : &of->y, is_x ? z : z + rows->x_size);

@@ -25,10 +25,10 @@ typedef struct multistart_record {
 
 void record_transfer(multistart_record *record, archive *stored);
 
-/* The least gain in the scaled F that counts: a hundred times the rows' tolerance. */
+/* The least gain in the scaled F that counts. */
 static inline double margin_of(const multistart_record *record)
 {
-    return 1e-7 * (1 + fabs(record->best.upper));
+    return LEAST_GAIN * (1 + fabs(record->best.upper));
 }
 
 /* Keeps (x, y), which another method has found, if it is an answer. */

@@ -1,7 +1,9 @@
 /* Gathers the facts of a run for its diagnosis, and adds what only the outer loop knows. */
 #include "core/vectors.h"
 #include "solvers/drivers/nested/nested.h"
-#include "solvers/problem/starts.h"
+#include "solvers/problem/model.h"
+
+static const double material = 0.01; /* a rise of F by this share is no noise */
 
 static void judge_outer_end(const nested *self, diagnosis *found)
 {
@@ -20,7 +22,8 @@ static void judge_outer_end(const nested *self, diagnosis *found)
     if (work->end.is_in_doubt)
         say(&found->warnings, "x may not be the answer: %s%s.",
             self->doubt.status < 0 ? "F gets better toward an x where " : "", self->doubt.message);
-    if (self->so_far.has_begun && !is_random && upper > first + 0.01 * fabs(first) + 1e-9 &&
+    if (self->so_far.has_begun && !is_random &&
+        upper > first + material * fabs(first) + usual_gradient_tolerance(&work->lower) &&
         !pick_optimizer(self)->searches && !work->method->rules->is_approximate)
         say(&found->warnings, "F has %s from %.6g at the start to %.6g. Lower lr.",
             sign > 0 ? "risen" : "fallen", sign * first, sign * upper);

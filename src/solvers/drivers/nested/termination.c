@@ -2,8 +2,7 @@
  * stationarity by gradient sampling, which knows no scale and holds at a kink too. */
 #include "core/vectors.h"
 #include "solvers/drivers/nested/nested.h"
-#include "solvers/lower/fista.h"
-#include "solvers/outer/axis_scan.h"
+#include "solvers/lower/lower.h"
 #include "solvers/outer/gradient_sampling.h"
 
 enum {
@@ -14,6 +13,8 @@ enum {
 static const double forcing = 0.01;     /* the lower level's tolerance over the gradient's fall */
 static const double runaway_rise = 1e6; /* times the size of F and its gradient at the start */
 static const double runaway_fall = 1e3; /* likewise */
+
+static const double scan_height = 0.1; /* of F and its fall: a ridge that a scan still crosses */
 
 static bl_status gradient_norm(job *work, double *norm)
 {
@@ -35,7 +36,7 @@ static double slack_of(const nested *self)
 {
     const lower_level *lower = &self->job->lower;
     const outcome *last = &self->job->last;
-    const double share = fmax(0.1 * tightest_tolerance(lower), forcing * final_tolerance(lower));
+    const double share = fmax(tightest_tolerance(lower) / 10, forcing * final_tolerance(lower));
     return fmax(fmax(share * scale_of(self), 4 * lower->epsilon * fabs(last->upper)),
                 2 * last->error);
 }
@@ -140,7 +141,7 @@ static bl_status go_on_from_lower_point(nested *self, double earlier_upper)
     double norm;
     TRY(gradient_norm(self->job, &norm));
     self->job->iterations++;
-    self->so_far.gradient_goal = fmin(self->so_far.gradient_goal, 0.1 * forcing * norm);
+    self->so_far.gradient_goal = fmin(self->so_far.gradient_goal, forcing * norm / 10);
     return note_arrival(self, earlier_upper);
 }
 
@@ -160,7 +161,7 @@ static bl_status claim(nested *self, const certificate *found)
 {
     job *work = self->job;
     const double largest_error =
-        100 * usual_gradient_tolerance(&work->lower) * (work->asked.graph->real == BL_F64 ? 1 : 10);
+        is_double(&work->lower) ? 1e-6 : 1e-3; /* half the digits that print */
     work->end.error = found->error;
     self->is_level = found->is_level;
     self->doubt.status = BL_OK;
@@ -199,7 +200,7 @@ static bl_status test_stationarity(nested *self, bool may_move)
         return end_at_wall(self, may_move);
     if (may_go_on && has_kinks(&work->model) && work->size <= MOST_SCANNED) {
         bool is_lower;
-        const double height = 0.1 * (fabs(upper) + fabs(self->so_far.first_upper - upper));
+        const double height = scan_height * (fabs(upper) + fabs(self->so_far.first_upper - upper));
         TRY(scan_axes(&function, &work->space, slack_of(self) / forcing, height, &is_lower));
         if (is_lower) {
             optimizer_renew(&self->optimizer);

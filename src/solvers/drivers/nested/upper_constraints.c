@@ -1,7 +1,7 @@
 /* The augmented Lagrangian method for the upper constraints. Each minimisation of phi is a round.
  */
 #include "solvers/drivers/nested/nested.h"
-#include "solvers/problem/starts.h"
+#include "solvers/problem/model.h"
 
 static bl_status begin_round(nested *self, double violation)
 {

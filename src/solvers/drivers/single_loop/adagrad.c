@@ -1,4 +1,5 @@
-/* The step of x in a single loop. It visits only the elements that the direction has. */
+/* The step of x in a single loop: AdaGrad (Duchi et al., 2011), but with forgetting, and on only
+ * the elements that the direction has. */
 #include "solvers/drivers/single_loop/joint.h"
 
 #include "core/memory.h"
@@ -7,6 +8,11 @@
 #include "solvers/outer/list.h"
 
 #include <float.h>
+
+static const double memory = 8;   /* steps before it may forget, and the factor by which it does */
+static const double steady = 0.8; /* net over gross gradient, beyond what noise gives */
+static const double first_rate = 0.1; /* of an element's unit: ten steps cross it */
+static const double units = 4;        /* in a large element, so that its steps are relative */
 
 /* AdaGrad, which slows down under noise and swings. It may forget while the slope keeps its sign;
  * weights of single rows do not, or they would fit the noise in F. */
@@ -17,8 +23,8 @@ static double adapt(adagrad_state *so_far, double gradient, bool forgets)
     so_far->net += gradient;
     so_far->gross += fabs(gradient);
     const double share = so_far->squares > 0 ? gradient / sqrt(so_far->squares) : 0;
-    if (forgets && count >= 8 && (count & (count - 1)) == 0) {
-        so_far->squares /= fabs(so_far->net) > 0.8 * so_far->gross ? 8 : 1;
+    if (forgets && (double)count >= memory && (count & (count - 1)) == 0) {
+        so_far->squares /= fabs(so_far->net) > steady * so_far->gross ? memory : 1;
         so_far->net = so_far->gross = 0;
     }
     return share;
@@ -77,9 +83,9 @@ static double rate_of(const joint *loop, const gradient_block *part, const mover
 {
     const double given = loop->lower->model->options->lr;
     if (by->is_plain)
-        return (given > 0 ? given : 0.05) *
+        return (given > 0 ? given : USUAL_RATE) *
                (loop->slots ? 1 : joint_step_decay(loop, by->iteration));
-    return given > 0 ? given : fmin(0.1 * sqrt((double)part->rows / (double)part->count), 1);
+    return given > 0 ? given : fmin(first_rate * sqrt((double)part->rows / (double)part->count), 1);
 }
 
 static void move_block(joint *loop, const gradient_block *part, const char *record, const mover *by)
@@ -97,7 +103,7 @@ static void move_block(joint *loop, const gradient_block *part, const char *reco
             const double from = by->x[i];
             if (gradient > 0 ? from <= low : from >= high)
                 continue;
-            const double size = fabs(from) > 4 ? fabs(from) / 4 : 1;
+            const double size = fabs(from) > units ? fabs(from) / units : 1;
             const double unit = size < high - low ? size : high - low;
             const double to =
                 from - rate * (by->is_plain
@@ -125,7 +131,7 @@ static void move_in_set(joint *loop, const mover *by)
         squares += gradient * gradient;
     }
     loop->adagrad->squares += squares;
-    const double unit = fmax(1, vector_norm(size, by->x) / 4);
+    const double unit = fmax(1, vector_norm(size, by->x) / units);
     const double rate = rate_of(loop, &all, by) *
                         (by->is_plain ? 1 : unit / sqrt(loop->adagrad->squares + DBL_MIN));
     vector_move(size, by->x, by->x, -rate, direction);
@@ -145,7 +151,7 @@ bl_status joint_move(joint *loop, const feasible_set *set, double *x, const char
     by.x = x;
     for (const gradient_block *part = loop->blocks; part < end; part++)
         if (first_outside(real, record_at(joint_program(loop), record, part->gradient_of),
-                          part->count * part->row_size, -1e150, 1e150) >= 0)
+                          part->count * part->row_size, -sqrt(DBL_MAX), sqrt(DBL_MAX)) >= 0)
             return BL_DIVERGED;
     for (const gradient_block *part = loop->blocks; part < end; part++)
         add_block(loop, part, record, earlier);

@@ -6,7 +6,7 @@
 #include "core/reals.h"
 #include "core/vectors.h"
 #include "solvers/lower/active_set.h"
-#include "solvers/problem/starts.h"
+#include "solvers/problem/model.h"
 
 #include <inttypes.h>
 
@@ -59,7 +59,8 @@ bl_status joint_start(joint *loop)
     return BL_OK;
 }
 
-/* Sets the dials, and lets a program read the state and the batch's slot, which it returns. */
+/* Sets the coefficients, and lets a program read the state and the batch's slot, which it returns.
+ */
 static char *stand_at(joint *loop, evaluator *reader, int64_t iteration)
 {
     const program *step = joint_program(loop);

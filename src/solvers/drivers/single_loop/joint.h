@@ -30,7 +30,7 @@ typedef struct step_control {
     double first_mu, cuts;  /* how often mu has been halved ahead of its time */
     double first_upper;     /* the size of F at the start */
     double gradient,
-        extent[2]; /* the largest direction for x, y and partner that tests have seen */
+        extent[2]; /* the largest direction for x, y and auxiliary that tests have seen */
 } step_control;
 
 /* What AdaGrad keeps for an element of x. */
@@ -48,8 +48,8 @@ typedef struct joint {
     bl_value upper, descended; /* F, and what y descends, on a batch */
     bool has_batches, is_step_given;
 
-    /* The step's record: the carried tensors, which are y, its partner and the means of the
-     * recalled terms; then those terms and the pieces' slopes, which make a slot; then the picks.
+    /* The step's record: the carried tensors, which are y, its auxiliary and the means of the
+     * SAGA's terms; then those terms and the blocks' gradients, which make a slot; then the picks.
      */
     evaluator step;
     value_array carried, stored;
@@ -59,17 +59,18 @@ typedef struct joint {
     bl_task draws;    /* the key of its batches */
     uint64_t hoisted; /* the model's change of data that the step has seen */
 
-    /* The same step on all the rows: y, its partner and the terms; the direction; F, f and rho. */
+    /* The same step on all the rows: y, its auxiliary and the terms; the direction; F, f and rho.
+     */
     evaluator whole;
 
-    char *slots; /* what each batch last gave, if terms are recalled */
+    char *slots; /* what each batch last gave, if SAGA stores terms */
     int64_t slot_count;
     size_t slot_start, slot_bytes; /* in a record */
 
     bool is_started;
     step_control control;
     adagrad_state *adagrad;
-    double *sums;      /* like x: the pieces' slopes over all slots */
+    double *sums;      /* like x: the blocks' gradients over all slots */
     double *steepest;  /* like y: the direction of most curvature */
     double *direction; /* like x: zeros between iterations */
     bool *is_due;
@@ -91,7 +92,7 @@ double joint_step_decay(const joint *loop, int64_t iteration);
 /* Whether F still has a say in y that matters. */
 bool joint_is_aggregating(const joint *loop);
 
-/* adagrad.c: moves x by the pieces in a record. `earlier` is what their slot held, or NULL. */
+/* adagrad.c: moves x by the blocks in a record. `earlier` is what their slot held, or NULL. */
 bl_status joint_move(joint *loop, const feasible_set *set, double *x, const char *record,
                      const char *earlier, int64_t iteration);
 
@@ -102,13 +103,13 @@ typedef struct measured {
     double *y, *direction; /* for the caller to supply */
     double upper, lower, rho;
     double extent[2],
-        motion[2]; /* the largest element of y and of its partner, and of their steps */
+        motion[2]; /* the largest element of y and of its auxiliary, and of their steps */
 } measured;
 
 /* Runs the step on all the rows, and keeps none of it. */
 bl_status joint_measure(joint *loop, int64_t iteration, measured *found);
 
-/* After that, takes the recalled means from it. Batches of one size seldom cover the rows evenly.
+/* After that, takes SAGA's means from it. Batches of one size seldom cover the rows evenly.
  */
 void joint_anchor(joint *loop, const measured *found);
 

@@ -17,6 +17,10 @@ static const double step_decay_time =
     200; /* iterations, after which steps on batches begin to fade */
 static const double mu_half_life = 100;
 
+static const double slowest_fall =
+    0.8; /* of the spectral radius between reviews, since a measure may be low */
+static const double saga_step = 1.0 / 3; /* of 1 / L (Defazio et al., 2014) */
+
 static void set_coefficient(joint *loop, coefficient_id which, double number)
 {
     variables_store_part(&loop->coefficients, which, &number, 1);
@@ -67,7 +71,7 @@ static bl_status measure_afresh(joint *loop, bl_value scalar, const double *y,
 /* Where no curvature shows, the slope tells how large a step may be. */
 static double stiffness_from(double spectral_radius, double slope)
 {
-    return spectral_radius > 1e-3 * slope ? spectral_radius : slope > 0 ? slope : 1;
+    return spectral_radius > LEAST_SIZE * slope ? spectral_radius : slope > 0 ? slope : 1;
 }
 
 bl_status joint_calibrate(joint *loop, const double *y)
@@ -104,7 +108,7 @@ bl_status joint_review(joint *loop, int64_t iteration, const double *y)
     TRY(measure(loop, loop->descended, y, 2, &spectral_radius, &slope));
     control->spectral_radius =
         fmax(spectral_radius,
-             fmin(fmax(slope, 0.8 * control->spectral_radius), control->spectral_radius));
+             fmin(fmax(slope, slowest_fall * control->spectral_radius), control->spectral_radius));
     control->review_at = (double)(iteration + smaller(1 + iteration / 8, LONGEST_PAUSE));
     control->drift = 0;
     return BL_OK;
@@ -113,14 +117,14 @@ bl_status joint_review(joint *loop, int64_t iteration, const double *y)
 double joint_step_decay(const joint *loop, int64_t iteration)
 {
     if (loop->slots)
-        return 1.0 / 3;
+        return saga_step;
     return loop->has_batches ? 1 / sqrt(1 + (double)iteration / step_decay_time) : 1;
 }
 
 /* Below this share of the first mu, rounding would spoil what mu is divided out of. */
 static double least_mu_share(const joint *loop)
 {
-    return loop->lower->epsilon < 1e-10 ? 1e-6 : 1e-3;
+    return is_double(loop->lower) ? 1e-6 : 1e-3;
 }
 
 bool joint_is_aggregating(const joint *loop)

@@ -1,6 +1,6 @@
 /* Data that is mostly zeros gets a sparse twin, which products use in its place. */
-#ifndef BILEVEL_SOLVERS_PROBLEM_SPARSE_TWINS_H
-#define BILEVEL_SOLVERS_PROBLEM_SPARSE_TWINS_H
+#ifndef BILEVEL_OPS_SPARSE_TWINS_H
+#define BILEVEL_OPS_SPARSE_TWINS_H
 
 #include "graph/values.h"
 

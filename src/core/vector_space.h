@@ -1,6 +1,6 @@
 /* A space of vectors of one size, in which each algorithm has a named workspace of its own. */
-#ifndef BILEVEL_SOLVERS_LINEAR_SPACE_H
-#define BILEVEL_SOLVERS_LINEAR_SPACE_H
+#ifndef BILEVEL_CORE_VECTOR_SPACE_H
+#define BILEVEL_CORE_VECTOR_SPACE_H
 
 #include "core/fault.h"
 

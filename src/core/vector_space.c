@@ -1,5 +1,5 @@
 /* The workspaces of a vector space. */
-#include "solvers/linear/space.h"
+#include "core/vector_space.h"
 
 #include <stdlib.h>
 #include <string.h>

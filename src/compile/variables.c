@@ -1,5 +1,5 @@
 /* A list of input tensors that the solver treats as one flat vector of doubles. */
-#include "solvers/problem/variables.h"
+#include "compile/variables.h"
 
 #include "core/memory.h"
 #include "core/number.h"

@@ -1,6 +1,6 @@
 /* A list of input tensors that the solver treats as one flat vector of doubles. */
-#ifndef BILEVEL_SOLVERS_PROBLEM_VARIABLES_H
-#define BILEVEL_SOLVERS_PROBLEM_VARIABLES_H
+#ifndef BILEVEL_COMPILE_VARIABLES_H
+#define BILEVEL_COMPILE_VARIABLES_H
 
 #include "compile/program.h"
 #include "core/archive.h"

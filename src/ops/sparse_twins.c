@@ -1,5 +1,5 @@
 /* Finds the products that are better taken by nonzeros, and packs their data. */
-#include "solvers/problem/sparse_twins.h"
+#include "ops/sparse_twins.h"
 
 #include "ops/ops.h"
 #include "ops/rewrite.h"
