@@ -10,7 +10,7 @@ typedef struct valley {
     double x[2], value, gradient[2];
 } valley;
 
-static bl_status evaluate(void *context)
+static bl_status take_values(void *context)
 {
     valley *self = context;
     const double along = self->x[0] + self->x[1];
@@ -27,10 +27,10 @@ static certificate sampled(valley *self, double low)
     vector_space space = {2, &(fault){0}, NULL};
     const feasible_set box = {2, (double[]){low, low}, (double[]){INFINITY, INFINITY}, NULL, 0};
     const objective function = {&box,           self->x, &self->value,
-                                self->gradient, 2.2e-16, .evaluate = evaluate,
+                                self->gradient, 2.2e-16, .evaluate = take_values,
                                 .context = self};
     certificate found;
-    evaluate(self);
+    take_values(self);
     assert_int_equal(gradient_sampling(&function, &space, 1e-10, &found), BL_OK);
     space_free(&space);
     return found;
@@ -46,7 +46,7 @@ TEST(a_minimum_on_a_kink_is_stationary_though_its_gradient_is_large)
 TEST(a_slight_fall_along_a_steep_kink_is_found)
 {
     valley at = {100, -4 + 1e-3, 1, -INFINITY, .x = {1, 1}};
-    evaluate(&at);
+    take_values(&at);
     const double before = at.value;
     assert_int_equal(sampled(&at, -INFINITY).finding, FOUND_LOWER);
     assert_true(at.value < before - 1e-10);

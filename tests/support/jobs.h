@@ -14,7 +14,7 @@ typedef struct parsed {
 static inline parsed parsed_from(const char *text)
 {
     parsed made = {.file = bl_problem_file_create(BL_F64)};
-    if (bl_problem_file_parse(made.file, "test", text) != BL_OK)
+    if (bl_problem_file_parse(made.file, "test", text, (int64_t)strlen(text)) != BL_OK)
         fail_msg("%s", bl_problem_file_error(made.file));
     made.solver = bl_solver_create(bl_problem_file_graph(made.file));
     made.work = &made.solver->job;
