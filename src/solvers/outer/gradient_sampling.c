@@ -141,7 +141,7 @@ static bl_status follow(sampler *self, bool *meets_wall)
         const bool is_last =
             trial == MOST_TRIALS - 1 || far < 1.5 * near || distance < self->function->epsilon;
         *meets_wall = is_far ? seen.is_ruled_out : *meets_wall;
-        is_falling = is_far ? is_falling : seen.slope < 0;
+        is_falling = is_far ? is_falling : seen.slope <= 0;
         if (is_last || (!is_far && (has_ended || (seen.slope >= 0 && rise >= 1 / band)))) {
             *meets_wall &= is_falling;
             self->distance = fmin(distance, longest_first_trial);
