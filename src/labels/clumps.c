@@ -46,7 +46,7 @@ static void probe_leaf(leaves *at, void *user)
 {
     clump_test *self = user;
     for (int64_t i = 0; i < at->count; i++) {
-        int nearest[NEIGHBOURS + 1];
+        int nearest[NEIGHBOURS + 1] = {0};
         const double share =
             at->members[i] < 4 * PROBED_POINTS ? odd_share(self, at, i, nearest) : 0;
         for (int k = 1; share > 0 && k <= NEIGHBOURS; k++) {

@@ -89,7 +89,7 @@ static bl_status find_clusters(census *self, point_metric metric)
     bl_status status = points_create(&points, metric, &from->rows, self->examples, self->count)
                            ? leaves_create(&among, from, &points, self->clusters)
                            : fail_memory(&from->failure);
-    if (status == BL_OK)
+    if (status == BL_OK && among.points)
         status = link_points(self, &among);
     leaves_release(&among);
     points_release(&points);
@@ -119,11 +119,14 @@ static bool has_swallowed_a_class(census *self)
 static bl_status find_near_copies(census *self)
 {
     const size_t bytes = (size_t)self->count * sizeof *self->clusters;
-    TRY(find_clusters(self, BY_DISTANCE));
-    memcpy(self->earlier_clusters, self->clusters, bytes);
-    TRY(find_clusters(self, BY_RANK));
-    if (has_swallowed_a_class(self))
-        memcpy(self->clusters, self->earlier_clusters, bytes);
+    for (int pass = 0; pass < 2; pass++) {
+        memcpy(self->earlier_clusters, self->clusters, bytes);
+        TRY(find_clusters(self, pass ? BY_RANK : BY_DISTANCE));
+        if (has_swallowed_a_class(self)) {
+            memcpy(self->clusters, self->earlier_clusters, bytes);
+            self->is_linked = false;
+        }
+    }
     return BL_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "labels/leaks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_LINEAR_COLUMNS = 2048, /* whose square ridge regression holds */
@@ -19,7 +20,7 @@ void judgement_release(judgement *self)
     free(self->found.confusion);
     free(self->scales);
     free(self->originals);
-    *self = (judgement){0};
+    memset(self, 0, sizeof *self);
 }
 
 static bl_status fit_on_scales(const features *table, double *scales, predictor **models)

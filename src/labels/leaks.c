@@ -113,7 +113,7 @@ static void measure(leak_screen *self, float *row)
             self->values[part * self->count + i] = row[part];
     }
     const int64_t glanced = smaller(
-        self->count, larger(GLANCED_ROWS, 2 * FEWEST_CLASS_ROWS * (int64_t)self->from->classes));
+        self->count, larger(GLANCED_ROWS, (int64_t)self->from->classes * 2 * FEWEST_CLASS_ROWS));
     for (int32_t part = 0; part < self->parts.count && self->count > FEWEST_CLASS_ROWS; part++) {
         self->strengths[part] = hear(self, part, glanced, NULL).strength;
         if (glanced < self->count && self->strengths[part] > least_strength / 4)

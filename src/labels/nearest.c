@@ -83,9 +83,10 @@ static void weigh_columns(const nearest_model *self, const double *rows, double 
             sums[self->labels[i]] += rows[i * width + j];
             squares += rows[i * width + j] * rows[i * width + j];
         }
-        for (int32_t c = 0; c < classes; sums[c++] = 0) {
+        for (int32_t c = 0; c < classes; c++) {
             sum += sums[c];
             explained += sums[c] * sums[c] / fmax(sizes[c], 1);
+            sums[c] = 0;
         }
         const double all = (squares - sum * sum / (double)self->fitted) / (double)self->fitted;
         const double within = (squares - explained) / (double)larger(self->fitted - present, 1);

@@ -108,13 +108,14 @@ bool overlaps_of(const even_chances *self, const int32_t *labels, double *overla
         taken[labels[i] * classes + best[i]]++;
     }
     const double symmetry = has_room ? symmetry_of(taken, classes) : 0;
-    for (int32_t a = 0; symmetry > 0 && a < classes; a++)
+    for (int32_t a = 0; has_room && symmetry > 0 && a < classes; a++)
         for (int32_t b = 0; b < a; b++) {
             const double both_ways =
                 fmin(share_taken(taken, classes, a, b), share_taken(taken, classes, b, a));
             if (both_ways > 0)
                 overlaps[a * classes + b] = overlaps[b * classes + a] =
-                    symmetry * fmin(2 * both_ways, 1) * (1 - plateau_between(self, best, a, b, room));
+                    symmetry * fmin(2 * both_ways, 1) *
+                    (1 - plateau_between(self, best, a, b, room));
         }
     free(best);
     free(taken);

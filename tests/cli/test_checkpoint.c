@@ -176,6 +176,21 @@ TEST(a_resume_takes_what_is_unsaid_from_the_checkpoints)
     json_decref(first);
 }
 
+TEST(a_resume_makes_the_runs_that_had_not_begun_and_keeps_the_error_in_F)
+{
+    json_t *first =
+        run_for_json("solve problems/problem2.blp --method rhg,bda -K auto,5 --out run");
+    const char *const later[] = {"run/bda-Kauto.npz", "run/rhg-K5.npz", SAVED};
+    for (size_t i = 0; i < COUNT_OF(later); i++)
+        assert_int_equal(remove(later[i]), 0);
+    json_t *again = run_for_json("solve problems/problem2.blp --out run --resume");
+    assert_int_equal(json_array_size(again), 4);
+    assert_near(figure(again, 0, "F_error"), figure(first, 0, "F_error"), 0);
+    assert_near(figure(again, 3, "F"), figure(first, 3, "F"), 0);
+    json_decref(again);
+    json_decref(first);
+}
+
 static void other_settings_are_refused_by_name(void **state)
 {
     (void)state;
@@ -309,6 +324,7 @@ int main(void)
         scratch_test(samples_of_a_search_show_their_result_again_or_go_on),
         scratch_test(stored_networks_classify_and_score_as_they_did),
         scratch_test(a_resume_takes_what_is_unsaid_from_the_checkpoints),
+        scratch_test(a_resume_makes_the_runs_that_had_not_begun_and_keeps_the_error_in_F),
         scratch_test(other_settings_are_refused_by_name),
         scratch_test(data_is_known_by_its_content),
         scratch_test(each_problem_file_has_its_own_checkpoint),

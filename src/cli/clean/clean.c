@@ -14,8 +14,8 @@ static const char *const own_data_flags[] = {
 };
 
 /* The audit has no use for these, nor for the solver's options but a few. */
-static const char *const hyper_cleaning_flags[] = {"hidden", "batch",   "check",      "profile",
-                                                   "seeds",  "minutes", "save-every", NULL};
+static const char *const hyper_cleaning_flags[] = {
+    "hidden", "batch", "check", "profile", "seeds", "minutes", "save-every", "resume", NULL};
 static const char *const common_options[] = {"seed", "threads", "kernels"};
 
 /* One answer, in bounded memory, with no warning that y_K stops short of fitting wrong labels. */
@@ -61,6 +61,8 @@ static const char *hyper_cleaning_flag(const arguments *given)
     }
     if (argument_is_given(given, "diagnose") && strcasecmp(argument(given, "diagnose"), "on") == 0)
         return "diagnose";
+    if (argument_is_given(given, "dtype") && !argument(given, "test"))
+        return "dtype";
     return first_given(given, hyper_cleaning_flags);
 }
 

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static const char place[] = "the checkpoint";
 
@@ -38,6 +39,18 @@ static char *steps_in_name(const char *name, const char *stem)
     return strcmp(rest + length, ".npz") == 0 ? format_text("%.*s", (int)length, rest) : NULL;
 }
 
+static int count_seeds(const char *path)
+{
+    for (int count = 1;; count++) {
+        char *next =
+            format_text("%.*s-repeat%d.npz", (int)(strrchr(path, '.') - path), path, count);
+        const bool is_there = access(next, F_OK) == 0;
+        free(next);
+        if (!is_there)
+            return count;
+    }
+}
+
 /* One that cannot be read has only its name's settings. Its run then says what is wrong. */
 static json_t *read_settings(const arguments *given, const char *name, const char *method,
                              const char *steps)
@@ -50,6 +63,8 @@ static json_t *read_settings(const arguments *given, const char *name, const cha
     json_t *settings = or_exit(is_own ? json_deep_copy(saved.settings) : json_object());
     json_object_set_new(settings, "method", json_string(method));
     json_object_set_new(settings, "is unfinished", json_boolean(!fault && saved.ending == BL_OK));
+    if (!json_object_get(settings, "seeds") && count_seeds(path) > 1)
+        json_object_set_new(settings, "seeds", json_sprintf("%d", count_seeds(path)));
     if (*steps)
         json_object_set_new(settings, "K", json_string(steps));
     checkpoint_release(&saved);
@@ -117,17 +132,23 @@ static const char *text_at(const json_t *found, size_t index, const char *name)
     return json_string_value(json_object_get(json_array_get(found, index), name));
 }
 
-/* Their different values of a flag, with commas between them, for free(); or NULL for none. */
-static char *values_of(const json_t *found, const char *name)
+/* Their different methods or values of K, with commas between them, for free(); or NULL for none.
+ * Those that their commands had yet to run count too. */
+static char *values_of(const json_t *found, const char *name, const char *planned_name)
 {
     char *list = NULL;
     for (size_t i = 0; i < json_array_size(found); i++) {
-        const char *text = text_at(found, i, name);
-        if (!text || (list && is_listed(list, text)))
-            continue;
-        char *longer = format_text("%s%s%s", list ? list : "", list ? "," : "", text);
-        free(list);
-        list = longer;
+        const char *text = text_at(found, i, planned_name);
+        text = text ? text : text_at(found, i, name);
+        text_list items = text ? text_list_split(text) : (text_list){0};
+        for (int j = 0; j < items.count; j++) {
+            if (list && is_listed(list, items.items[j]))
+                continue;
+            char *longer = format_text("%s%s%s", list ? list : "", list ? "," : "", items.items[j]);
+            free(list);
+            list = longer;
+        }
+        text_list_release(&items);
     }
     return list;
 }
@@ -152,9 +173,9 @@ static void take_flag(arguments *given, const json_t *found, const char *name, b
             setting_is(text, is_shared ? default_for(given, text_at(found, i, "method"), name)
                                        : argument(given, name));
     }
-    char *list = strcmp(name, "K") == 0 ? values_of(found, name) : NULL;
+    char *list = strcmp(name, "K") == 0 ? values_of(found, name, "all K") : NULL;
     const char *text = list ? list : is_agreed ? text_at(found, 0, name) : NULL;
-    if (text && (!is_default || (list && !is_shared)))
+    if (text && (!is_default || (list && (!is_shared || strchr(list, ',')))))
         argument_from_file(given, name, flag_is_switch(given, name) ? "true" : text, place);
     free(list);
 }
@@ -166,7 +187,7 @@ static void take_flags(arguments *given, const json_t *found, bool is_shared)
             take_flag(given, found, flag_at(given, i), is_shared);
 }
 
-/* A command that was stopped on the way through its list of methods goes on through it. */
+/* Earlier versions stored no list of methods. One that was stopped in the default list goes on. */
 static bool is_on_the_way(const json_t *found, const char *planned, const char *begun)
 {
     bool has_unfinished = false;
@@ -184,7 +205,7 @@ int resume_fill_in(arguments *given, int problem_number)
         sought = strcmp(bl_option_name(i), "method") == 0 ? bl_option_values(i) : sought;
     json_t *found = find_checkpoints(given, sought, problem_number);
     const int count = (int)json_array_size(found);
-    char *methods = values_of(found, "method");
+    char *methods = values_of(found, "method", "all methods");
     if (methods && !is_on_the_way(found, planned, methods))
         argument_from_file(given, "method", methods, place);
     take_flags(given, found, true);

@@ -27,7 +27,7 @@ static bool may_change(const char *name)
 {
     return is_among(name, (const char *const[]){"minutes", "memory", "tape", "episodes", "also",
                                                 "seeds", "diagnose", "encoding", "header", "label",
-                                                "ignore", NULL});
+                                                "ignore", "all methods", "all K", NULL});
 }
 
 static void set_text(json_t *object, const char *name, const char *text)
@@ -51,6 +51,8 @@ json_t *run_settings_create(const plan *settings, const run_request *request)
     for (int i = 0; flag_at(given, i); i++)
         if (is_stored(flag_at(given, i)))
             set_text(object, flag_at(given, i), argument(given, flag_at(given, i)));
+    set_text(object, "all methods", argument(given, "method"));
+    set_text(object, "all K", argument(given, "K"));
     set_text(object, "method", request->method);
     set_text(object, "K", request->step_count);
     run_settings_adopt_data(object, request);

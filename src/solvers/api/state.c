@@ -15,7 +15,11 @@ static bl_status transfer(job *work, archive *stored)
 {
     archive_count(stored, "iterations", &work->iterations);
     archive_numbers(stored, "sizes", (double[]){(double)work->size, (double)work->model.y.size}, 2);
-    return work->driver->transfer(work->state, stored);
+    TRY(work->driver->transfer(work->state, stored));
+    if (stored->is_reading)
+        job_moved(work);
+    archive_numbers(stored, "error in F", &work->end.error, 1);
+    return BL_OK;
 }
 
 int64_t bl_solver_part_size(bl_solver *solver, bl_part part)
@@ -107,6 +111,7 @@ static bl_status restore_x(job *work, const double *numbers)
         return fail(&work->failure, BL_BAD_DATA, "element %" PRId64 " of x is not finite", bad);
     vector_copy(work->size, work->x, numbers);
     work->is_written = work->set.part_count == 0; /* another projection could change its bits */
+    job_moved(work);
     return BL_OK;
 }
 
@@ -115,8 +120,6 @@ bl_status bl_solver_restore(bl_solver *solver, bl_part part, const double *numbe
     const int64_t size = check_part(solver, part, numbers, count);
     if (size < 0)
         return (bl_status)size;
-    TRY(part == BL_PART_X ? restore_x(&solver->job, numbers)
-                          : restore_progress(&solver->job, numbers, count));
-    job_moved(&solver->job);
-    return BL_OK;
+    return part == BL_PART_X ? restore_x(&solver->job, numbers)
+                             : restore_progress(&solver->job, numbers, count);
 }

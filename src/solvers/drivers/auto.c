@@ -13,8 +13,8 @@ DRIVERS(DECLARE)
 const driver *driver_for(const job *work)
 {
     static const driver *const table[] = {DRIVERS(ADDRESS)};
-    const driver *const *row = table;
-    while ((*row)->why_not && (*row)->why_not(work))
+    size_t row = 0;
+    while (row + 1 < sizeof table / sizeof(driver *) && table[row]->why_not(work))
         row++;
-    return *row;
+    return table[row];
 }

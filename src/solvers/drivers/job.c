@@ -26,7 +26,7 @@ void job_moved(job *self)
 
 void job_forget_driver(job *self)
 {
-    if (self->state)
+    if (self->driver && self->state)
         self->driver->release(self->state);
     free(self->state);
     free(self->last.y);

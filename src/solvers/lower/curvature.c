@@ -1,4 +1,4 @@
-/* The curvature of f and F in y, from Hessian-vector products. */
+/* The ends of the spectra of f's and F's Hessians in y, by Lanczos at a few points. */
 #include "solvers/lower/lower.h"
 
 #include "core/random.h"

@@ -122,7 +122,7 @@ static bl_status begin_search(mpcc *self, bl_status ending)
         !(vector_largest(rows->size, z) < rows->far))
         return ending;
     self->is_searching = true;
-    return BL_OK;
+    return self->record.is_local ? BL_OK : adopt_best(self);
 }
 
 /* Makes at least so many starts, and more until there is an answer. */
@@ -130,12 +130,13 @@ static bl_status search(mpcc *self, int starts)
 {
     job *work = self->local.job;
     multistart_record *record = &self->record;
+    const double upper = record->best.upper;
     TRY(job_rows(work));
     while ((starts-- > 0 || !record->has_best) && has_starts_left(&work->rows, record)) {
         TRY(prepare(self));
         TRY(job_return(work, make_start(&work->rows, &self->newton, record)));
     }
-    if (!holds_best(self) || !record->is_local)
+    if (!holds_best(self) || record->best.upper != upper)
         TRY(adopt_best(self));
     return record->has_best ? job_evaluate(work, KNOWS_GRADIENT)
                             : check_record(&work->rows, record);
