@@ -6,7 +6,7 @@ add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC bilevel_unhidden PkgConfig::CMOCKA)
 
-foreach(folder core kernels graph ops compile formula tape solvers table labels)
+foreach(folder core kernels graph ops structure compile formula tape solvers table labels)
     file(GLOB tests CONFIGURE_DEPENDS ${folder}/test_*.c)
     foreach(source IN LISTS tests)
         get_filename_component(name ${source} NAME_WE)

@@ -126,6 +126,10 @@ bl_status bl_solver_diagnose(bl_solver *solver);
 const char *bl_solver_note(const bl_solver *solver, int index);
 const char *bl_solver_warning(const bl_solver *solver, int index);
 
+/* A line on what was recognised in the problem, and which driver solves it. The text lasts until
+ * the next such call. */
+bl_status bl_solver_plan(bl_solver *solver, const char **text);
+
 /* Times one hypergradient of the first task, and describes it for people to read: the tape, the
  * compiled programs, what was hoisted and fused, and each kernel's time. The text lasts until the
  * next such call. x, y and all results stay as they are. */

@@ -10,10 +10,12 @@ extern "C" {
  * cause. The object stays usable. A positive status tells why a solve ended. */
 typedef enum bl_status {
     BL_OK = 0,
-    BL_CONVERGED = 1,         /* x is stationary; with K = auto, y also solves the lower level */
+    BL_CONVERGED = 1,         /* x is stationary; with K = auto, the answer has passed its check */
     BL_OUT_OF_ITERATIONS = 2, /* "iters" outer steps were taken */
     BL_STALLED = 3,           /* no step lowers F any further */
     BL_STOPPED = 4,           /* the callback asked to stop */
+    BL_OUT_OF_TIME = 5,       /* "time-limit" has passed */
+    BL_LOWER_UNSOLVED = 6,    /* y is no best response; bl_solver_error tells why */
     BL_DIVERGED = -1,         /* y, F or the hypergradient is not finite */
     BL_BAD_ARGUMENT = -2,     /* a null pointer, a foreign handle, a call out of order */
     BL_BAD_SHAPE = -3,        /* shapes or element counts that do not fit */
@@ -25,7 +27,8 @@ typedef enum bl_status {
     BL_PROCESS_FAILED = -9,      /* another process failed, or the sum across them did */
     BL_INFEASIBLE = -10,         /* no point meets the bounds and constraints */
     BL_UNBOUNDED = -11,          /* F or f falls without end */
-    BL_INTERRUPTED = -12         /* the solver's poll asked to stop */
+    BL_INTERRUPTED = -12,        /* the solver's poll asked to stop */
+    BL_UNSOLVED = -13            /* K is auto, and the lower level could not be solved at this x */
 } bl_status;
 
 /* A static, lower-case name such as "converged" or "out_of_iterations". */

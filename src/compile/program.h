@@ -101,6 +101,7 @@ typedef struct poller {
     int (*ask)(void *user);
     void *user;
     double next_time;
+    double deadline; /* by omp_get_wtime, at which to stop without asking */
 } poller;
 
 /* What a run works with. Programs are read-only, so many workspaces can share one. */

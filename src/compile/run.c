@@ -165,12 +165,14 @@ static void run_in_threads(const machine *running, const group *tiled, unsigned 
 static bool is_interrupted(workspace *space)
 {
     poller *poll = space->poll;
-    if (!poll || !poll->ask || space->failure.status == BL_INTERRUPTED ||
-        omp_get_thread_num() != 0 || omp_get_wtime() < poll->next_time)
+    if (!poll || (!poll->ask && isinf(poll->deadline)) || space->failure.status == BL_INTERRUPTED ||
+        omp_get_thread_num() != 0)
         return space->failure.status == BL_INTERRUPTED;
-    if (poll->ask(poll->user) != 0)
+    const double now = omp_get_wtime();
+    const bool is_due = poll->ask && now >= poll->next_time;
+    if (now >= poll->deadline || (is_due && poll->ask(poll->user) != 0))
         return fail(&space->failure, BL_INTERRUPTED, "the run was interrupted") != BL_OK;
-    poll->next_time = omp_get_wtime() + 0.1;
+    poll->next_time = is_due ? omp_get_wtime() + 0.1 : poll->next_time;
     return false;
 }
 

@@ -35,6 +35,10 @@ const char *bl_status_name(bl_status status)
         return "stalled";
     case BL_STOPPED:
         return "stopped";
+    case BL_OUT_OF_TIME:
+        return "out_of_time";
+    case BL_LOWER_UNSOLVED:
+        return "lower_unsolved";
     case BL_DIVERGED:
         return "diverged";
     case BL_BAD_ARGUMENT:
@@ -59,6 +63,8 @@ const char *bl_status_name(bl_status status)
         return "unbounded";
     case BL_INTERRUPTED:
         return "interrupted";
+    case BL_UNSOLVED:
+        return "unsolved";
     }
     return "unknown";
 }

@@ -1,9 +1,11 @@
-/* What an op is: a derivative rule, a plan for splitting it by rows, and a way to run it. */
+/* What an op is: a derivative rule, a structure rule, a plan for splitting it by rows, and a way to
+ * run it. */
 #ifndef BILEVEL_GRAPH_OP_H
 #define BILEVEL_GRAPH_OP_H
 
 #include "core/processes.h"
 #include "core/shape.h"
+#include "graph/facts.h"
 #include "kernels/kernels.h"
 
 enum {
@@ -19,6 +21,14 @@ typedef struct vjp_args {
     bl_value operand[MAX_OPERANDS];
     int which; /* the operand whose cotangent is wanted */
 } vjp_args;
+
+typedef struct structure_args {
+    const bl_graph *graph;
+    const node *node;
+    facts in[MAX_OPERANDS];
+} structure_args;
+
+typedef facts structure_rule(const structure_args *args);
 
 /* Rows are the first axis. The compiler may run an op on any range of them that its kind allows. */
 typedef enum row_kind {
@@ -66,6 +76,7 @@ struct op_def {
     const char *name;
     /* Returns a cotangent in the operand's shape, or BL_NONE for zero. NULL is zero for all. */
     bl_value (*vjp)(bl_graph *graph, const vjp_args *args);
+    structure_rule *structure; /* NULL is "unknown", which is always safe */
     void (*plan)(op_site *site);
     void (*run)(const op_call *call);
     bool is_view;        /* the result is the operand's memory, and nothing runs */

@@ -14,7 +14,12 @@ static bl_value neg_vjp(bl_graph *graph, const vjp_args *args)
     return bl_neg(graph, args->cotangent);
 }
 
-static const op_def op_neg = ELEMENTWISE_OP("neg", MAP_NEG, neg_vjp);
+static facts neg_structure(const structure_args *args)
+{
+    return facts_negated(args->in[0]);
+}
+
+static const op_def op_neg = ELEMENTWISE_OP("neg", MAP_NEG, neg_vjp, neg_structure);
 
 bl_value bl_neg(bl_graph *graph, bl_value a)
 {
@@ -29,7 +34,12 @@ static bl_value add_vjp(bl_graph *graph, const vjp_args *args)
     return to_operand(graph, args, args->cotangent);
 }
 
-static const op_def op_add = ELEMENTWISE_OP("add", MAP_ADD, add_vjp);
+static facts add_structure(const structure_args *args)
+{
+    return facts_sum(args->in[0], args->in[1]);
+}
+
+static const op_def op_add = ELEMENTWISE_OP("add", MAP_ADD, add_vjp, add_structure);
 
 bl_value bl_add(bl_graph *graph, bl_value a, bl_value b)
 {
@@ -46,7 +56,12 @@ static bl_value sub_vjp(bl_graph *graph, const vjp_args *args)
     return args->which == 0 ? summed : bl_neg(graph, summed);
 }
 
-static const op_def op_sub = ELEMENTWISE_OP("sub", MAP_SUB, sub_vjp);
+static facts sub_structure(const structure_args *args)
+{
+    return facts_sum(args->in[0], facts_negated(args->in[1]));
+}
+
+static const op_def op_sub = ELEMENTWISE_OP("sub", MAP_SUB, sub_vjp, sub_structure);
 
 bl_value bl_sub(bl_graph *graph, bl_value a, bl_value b)
 {
@@ -64,8 +79,50 @@ static bl_value mul_vjp(bl_graph *graph, const vjp_args *args)
     return to_operand(graph, args, chain(graph, args->cotangent, args->operand[1 - args->which]));
 }
 
-static const op_def op_mul = ELEMENTWISE_OP("mul", MAP_MUL, mul_vjp);
-static const op_def op_chain = ELEMENTWISE_OP("chain", MAP_CHAIN, mul_vjp);
+/* Of a to a constant power. Only a whole one takes a negative base. */
+static facts power_of(facts a, double exponent)
+{
+    const bool is_even = fmod(exponent, 2) == 0;
+    const int side = exponent == floor(exponent) ? side_of(a) : 1;
+    if (exponent == 0 || (side == 0 && !(is_even && exponent > 0)) || (side < 0 && !is_even))
+        return (facts){-INFINITY, INFINITY, .degree = ANY_DEGREE, .is_smooth = a.is_smooth};
+    const double ends[] = {pow(side > 0   ? fmax(a.low, 0)
+                               : side < 0 ? fabs(a.high)
+                                          : 0,
+                               exponent),
+                           pow(side > 0 ? fmax(a.high, 0) : fmax(-a.low, a.high), exponent)};
+    facts made = facts_composed(
+        (curve){fmin(ends[0], ends[1]), fmax(ends[0], ends[1]), exponent > 0 ? side : -side,
+                exponent > 1 || exponent < 0 ? 1 : -1, a.is_positive || exponent < 0, false},
+        a);
+    /* A power above 1 rises only on its domain, and so is convex only of a base that stays in it.
+     */
+    made.is_convex &= exponent < 0 || a.degree <= AFFINE || side_of(a) != 0;
+    made.is_smooth &= exponent > 1 || a.is_positive || a.high < 0;
+    made.has_convex_root = made.is_convex && exponent >= 2;
+    made.degree = exponent == 2 && a.degree == AFFINE ? QUADRATIC : made.degree;
+    return made;
+}
+
+static bool is_log_of(const structure_args *args, int which)
+{
+    const node *logarithm = node_at(args->graph, args->node->operand[which]);
+    return logarithm->op->is_elementwise && logarithm->op->function == MAP_LOG &&
+           logarithm->operand[0] == args->node->operand[1 - which];
+}
+
+static facts mul_structure(const structure_args *args)
+{
+    if (args->node->operand[0] == args->node->operand[1])
+        return power_of(args->in[0], 2);
+    for (int which = 0; which < 2; which++)
+        if (is_log_of(args, which) && args->in[1 - which].degree == AFFINE)
+            return facts_composed((curve){-exp(-1), INFINITY, .bend = 1}, args->in[1 - which]);
+    return facts_product(args->in[0], args->in[1]);
+}
+
+static const op_def op_mul = ELEMENTWISE_OP("mul", MAP_MUL, mul_vjp, mul_structure);
+static const op_def op_chain = ELEMENTWISE_OP("chain", MAP_CHAIN, mul_vjp, mul_structure);
 
 bl_value bl_mul(bl_graph *graph, bl_value a, bl_value b)
 {
@@ -104,7 +161,18 @@ static bl_value div_vjp(bl_graph *graph, const vjp_args *args)
     return bl_neg(graph, to_operand(graph, args, chain(graph, term, args->output)));
 }
 
-static const op_def op_div = ELEMENTWISE_OP("div", MAP_DIV, div_vjp);
+static facts div_structure(const structure_args *args)
+{
+    const facts b = args->in[1];
+    facts inverse = b.low < 0 ? facts_negated(power_of(facts_negated(b), -1)) : power_of(b, -1);
+    if (b.degree == CONSTANT) {
+        inverse = facts_constant(inverse.low, inverse.high);
+        inverse.is_positive |= b.is_positive;
+    }
+    return facts_product(args->in[0], inverse);
+}
+
+static const op_def op_div = ELEMENTWISE_OP("div", MAP_DIV, div_vjp, div_structure);
 
 bl_value bl_div(bl_graph *graph, bl_value a, bl_value b)
 {
@@ -126,7 +194,16 @@ static bl_value pow_vjp(bl_graph *graph, const vjp_args *args)
     return to_operand(graph, args, chain(graph, args->cotangent, slope));
 }
 
-static const op_def op_pow = ELEMENTWISE_OP("pow", MAP_POW, pow_vjp);
+static facts pow_structure(const structure_args *args)
+{
+    const facts exponent = args->in[1];
+    return exponent.degree == CONSTANT && exponent.low == exponent.high && exponent.low != 1
+               ? power_of(args->in[0], exponent.low)
+           : args->in[0].low > 0 ? (facts){0, INFINITY, true, .degree = ANY_DEGREE}
+                                 : facts_within(NAN, NAN);
+}
+
+static const op_def op_pow = ELEMENTWISE_OP("pow", MAP_POW, pow_vjp, pow_structure);
 
 bl_value bl_pow(bl_graph *graph, bl_value base, bl_value exponent)
 {

@@ -154,14 +154,19 @@ static bl_value conv_filters_vjp(bl_graph *graph, const vjp_args *args)
     return windowed(graph, &op_conv, window, args->operand[0], args->cotangent, wanted);
 }
 
-static const op_def op_conv = {
-    .name = "conv2d", .vjp = conv_vjp, .plan = plan_conv, .run = run_conv};
+static const op_def op_conv = {.name = "conv2d",
+                               .vjp = conv_vjp,
+                               .structure = bilinear_structure,
+                               .plan = plan_conv,
+                               .run = run_conv};
 static const op_def op_conv_images = {.name = "conv2d to images",
                                       .vjp = conv_images_vjp,
+                                      .structure = bilinear_structure,
                                       .plan = plan_conv_images,
                                       .run = run_conv_images};
 static const op_def op_conv_filters = {.name = "conv2d to filters",
                                        .vjp = conv_filters_vjp,
+                                       .structure = bilinear_structure,
                                        .plan = plan_conv_filters,
                                        .run = run_conv_filters};
 

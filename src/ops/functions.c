@@ -7,9 +7,19 @@ static bl_value sqrt_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, slope);
 }
 
+static facts sqrt_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    facts made =
+        facts_composed((curve){sqrt(fmax(a.low, 0)), sqrt(a.high), 1, -1, a.is_positive, false}, a);
+    made.is_convex = a.has_convex_root;
+    made.is_smooth &= a.is_positive;
+    return made;
+}
+
 bl_value bl_sqrt(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("sqrt", MAP_SQRT, sqrt_vjp);
+    static const op_def op = ELEMENTWISE_OP("sqrt", MAP_SQRT, sqrt_vjp, sqrt_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -18,9 +28,17 @@ static bl_value exp_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, args->output);
 }
 
+static facts exp_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    facts made = facts_composed((curve){exp(a.low), exp(a.high), 1, 1, true, false}, a);
+    made.has_convex_root = made.has_convex_log = a.is_convex;
+    return made;
+}
+
 bl_value bl_exp(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("exp", MAP_EXP, exp_vjp);
+    static const op_def op = ELEMENTWISE_OP("exp", MAP_EXP, exp_vjp, exp_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -30,9 +48,21 @@ static bl_value log_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, slope);
 }
 
+static facts logarithm_of(facts a)
+{
+    facts made = facts_composed((curve){log(fmax(a.low, 0)), log(a.high), 1, .bend = -1}, a);
+    made.is_convex = a.has_convex_log;
+    return made;
+}
+
+static facts log_structure(const structure_args *args)
+{
+    return logarithm_of(args->in[0]);
+}
+
 bl_value bl_log(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("log", MAP_LOG, log_vjp);
+    static const op_def op = ELEMENTWISE_OP("log", MAP_LOG, log_vjp, log_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -41,9 +71,15 @@ static bl_value expm1_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, bl_exp(graph, args->operand[0]));
 }
 
+static facts expm1_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    return facts_composed((curve){expm1(a.low), expm1(a.high), 1, .bend = 1}, a);
+}
+
 bl_value bl_expm1(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("expm1", MAP_EXPM1, expm1_vjp);
+    static const op_def op = ELEMENTWISE_OP("expm1", MAP_EXPM1, expm1_vjp, expm1_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -53,9 +89,14 @@ static bl_value log1p_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, bl_div(graph, one, bl_add(graph, one, args->operand[0])));
 }
 
+static facts log1p_structure(const structure_args *args)
+{
+    return logarithm_of(facts_sum(args->in[0], facts_constant(1, 1)));
+}
+
 bl_value bl_log1p(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("log1p", MAP_LOG1P, log1p_vjp);
+    static const op_def op = ELEMENTWISE_OP("log1p", MAP_LOG1P, log1p_vjp, log1p_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -64,9 +105,14 @@ static bl_value sin_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, bl_cos(graph, args->operand[0]));
 }
 
+static facts wave_structure(const structure_args *args)
+{
+    return facts_composed((curve){-1, .high = 1}, args->in[0]);
+}
+
 bl_value bl_sin(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("sin", MAP_SIN, sin_vjp);
+    static const op_def op = ELEMENTWISE_OP("sin", MAP_SIN, sin_vjp, wave_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -78,7 +124,7 @@ static bl_value cos_vjp(bl_graph *graph, const vjp_args *args)
 
 bl_value bl_cos(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("cos", MAP_COS, cos_vjp);
+    static const op_def op = ELEMENTWISE_OP("cos", MAP_COS, cos_vjp, wave_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -88,9 +134,15 @@ static bl_value tanh_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, slope);
 }
 
+static facts tanh_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    return facts_composed((curve){tanh(a.low), tanh(a.high), 1, .bend = -side_of(a)}, a);
+}
+
 bl_value bl_tanh(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("tanh", MAP_TANH, tanh_vjp);
+    static const op_def op = ELEMENTWISE_OP("tanh", MAP_TANH, tanh_vjp, tanh_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -102,9 +154,16 @@ static bl_value sigmoid_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, slope);
 }
 
+static facts sigmoid_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    return facts_composed(
+        (curve){1 / (1 + exp(-a.low)), 1 / (1 + exp(-a.high)), 1, -side_of(a), true, false}, a);
+}
+
 bl_value bl_sigmoid(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("sigmoid", MAP_SIGMOID, sigmoid_vjp);
+    static const op_def op = ELEMENTWISE_OP("sigmoid", MAP_SIGMOID, sigmoid_vjp, sigmoid_structure);
     return elementwise(graph, &op, 1, &a);
 }
 
@@ -113,8 +172,15 @@ static bl_value softplus_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, args->cotangent, bl_sigmoid(graph, args->operand[0]));
 }
 
+static facts softplus_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    return facts_composed((curve){fmax(a.low, 0), fmax(a.high, 0) + log(2), 1, 1, true, false}, a);
+}
+
 bl_value bl_softplus(bl_graph *graph, bl_value a)
 {
-    static const op_def op = ELEMENTWISE_OP("softplus", MAP_SOFTPLUS, softplus_vjp);
+    static const op_def op =
+        ELEMENTWISE_OP("softplus", MAP_SOFTPLUS, softplus_vjp, softplus_structure);
     return elementwise(graph, &op, 1, &a);
 }

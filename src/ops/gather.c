@@ -66,9 +66,21 @@ static void run_scatter(const op_call *call)
 
 static bl_value indexed_vjp(bl_graph *graph, const vjp_args *args);
 
-const op_def op_gather = {
-    .name = "gather", .vjp = indexed_vjp, .plan = plan_gather, .run = run_gather};
-static const op_def op_scatter = {.name = "scatter", .vjp = indexed_vjp, .run = run_scatter};
+static facts scatter_structure(const structure_args *args)
+{
+    return args->in[1].degree == CONSTANT
+               ? facts_total(facts_either(facts_picked(args->in[0]), facts_constant(0, 0)),
+                             INFINITY)
+               : facts_within(NAN, NAN);
+}
+
+const op_def op_gather = {.name = "gather",
+                          .vjp = indexed_vjp,
+                          .structure = picked_structure,
+                          .plan = plan_gather,
+                          .run = run_gather};
+static const op_def op_scatter = {
+    .name = "scatter", .vjp = indexed_vjp, .structure = scatter_structure, .run = run_scatter};
 
 /* Each is the other's derivative. */
 static bl_value indexed_vjp(bl_graph *graph, const vjp_args *args)

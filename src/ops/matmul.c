@@ -72,8 +72,11 @@ static bl_value multiply_vjp(bl_graph *graph, const vjp_args *args)
 
 static bl_value multiply(bl_graph *graph, bl_value a, bl_value b)
 {
-    static const op_def op = {
-        .name = "matmul", .vjp = multiply_vjp, .plan = plan_multiply, .run = run_multiply};
+    static const op_def op = {.name = "matmul",
+                              .vjp = multiply_vjp,
+                              .structure = bilinear_structure,
+                              .plan = plan_multiply,
+                              .run = run_multiply};
     const node *left = graph_require(graph, a, op.name);
     if (!left)
         return BL_NONE;
@@ -119,8 +122,11 @@ static bl_value contract_vjp(bl_graph *graph, const vjp_args *args)
 
 static bl_value contract(bl_graph *graph, bl_value a, bl_value b)
 {
-    static const op_def op = {
-        .name = "contract", .vjp = contract_vjp, .plan = plan_contract, .run = run_contract};
+    static const op_def op = {.name = "contract",
+                              .vjp = contract_vjp,
+                              .structure = bilinear_structure,
+                              .plan = plan_contract,
+                              .run = run_contract};
     int64_t m = bl_dim(graph, a, -1);
     int64_t n = bl_dim(graph, b, -1);
     if (is_skinny(n, m))
@@ -176,8 +182,11 @@ static shape batch_of(const shape *matrices)
 
 static bl_value batched(bl_graph *graph, bl_value a, bl_value b, shape batch)
 {
-    static const op_def op = {
-        .name = "batched matmul", .vjp = batched_vjp, .plan = plan_batched, .run = run_batched};
+    static const op_def op = {.name = "batched matmul",
+                              .vjp = batched_vjp,
+                              .structure = bilinear_structure,
+                              .plan = plan_batched,
+                              .run = run_batched};
     int64_t m = bl_dim(graph, a, -2);
     int64_t k = bl_dim(graph, a, -1);
     int64_t n = bl_dim(graph, b, -1);

@@ -3,7 +3,7 @@
 #define BILEVEL_OPS_OPS_H
 
 #include "core/reals.h"
-#include "graph/graph.h"
+#include "ops/facts.h"
 
 #include <bilevel/ops.h>
 
@@ -22,12 +22,12 @@ void run_elementwise(const op_call *call);
 /* Fills the site's loop nest from each operand's stride along each axis of the result. */
 void plan_loops(op_site *site, int64_t stride[MAX_OPERANDS][BL_MAX_RANK]);
 
-#define ELEMENTWISE_OP(op_name, map, rule)                                                  \
-    {                                                                                       \
-        .name = (op_name), .vjp = (rule), .plan = plan_elementwise, .run = run_elementwise, \
-        .is_elementwise = true, .function = (map),                                          \
-        .takes_sparse = (map) == MAP_NEG || (map) == MAP_ADD || (map) == MAP_SUB ||         \
-                        (map) == MAP_MUL || (map) == MAP_DIV                                \
+#define ELEMENTWISE_OP(op_name, map, rule, facts_rule)                                         \
+    {                                                                                          \
+        .name = (op_name), .vjp = (rule), .structure = (facts_rule), .plan = plan_elementwise, \
+        .run = run_elementwise, .is_elementwise = true, .function = (map),                     \
+        .takes_sparse = (map) == MAP_NEG || (map) == MAP_ADD || (map) == MAP_SUB ||            \
+                        (map) == MAP_MUL || (map) == MAP_DIV                                   \
     }
 
 /* Whether every element of `value` is the one constant, which is then stored in `number`. */

@@ -75,8 +75,18 @@ static bl_value sum_vjp(bl_graph *graph, const vjp_args *args)
     return broadcast_to(graph, args->cotangent, operand_shape(graph, args));
 }
 
-const op_def op_sum = {
-    .name = "sum", .vjp = sum_vjp, .plan = plan_sum, .run = run_sum, .only_adds = true};
+static facts sum_structure(const structure_args *args)
+{
+    const double terms = (double)shape_size(&node_at(args->graph, args->node->operand[0])->shape);
+    return facts_total(args->in[0], terms / (double)shape_size(&args->node->shape));
+}
+
+const op_def op_sum = {.name = "sum",
+                       .vjp = sum_vjp,
+                       .structure = sum_structure,
+                       .plan = plan_sum,
+                       .run = run_sum,
+                       .only_adds = true};
 
 bl_value sum_to(bl_graph *graph, bl_value a, const shape *to)
 {
@@ -147,7 +157,14 @@ static bl_value max_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, bl_div(graph, args->cotangent, ties), chosen);
 }
 
-static const op_def op_max = {.name = "max", .vjp = max_vjp, .plan = plan_max, .run = run_max};
+static facts max_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    return facts_composed((curve){a.low, a.high, 1, 1, a.is_positive, true}, a);
+}
+
+static const op_def op_max = {
+    .name = "max", .vjp = max_vjp, .structure = max_structure, .plan = plan_max, .run = run_max};
 
 bl_value bl_max_along(bl_graph *graph, bl_value a, int axis)
 {

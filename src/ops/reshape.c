@@ -27,7 +27,7 @@ static bl_value broadcast_vjp(bl_graph *graph, const vjp_args *args)
     return to_operand(graph, args, args->cotangent);
 }
 
-const op_def op_broadcast = ELEMENTWISE_OP("broadcast", MAP_COPY, broadcast_vjp);
+const op_def op_broadcast = ELEMENTWISE_OP("broadcast", MAP_COPY, broadcast_vjp, moved_structure);
 
 bl_value broadcast_to(bl_graph *graph, bl_value a, const shape *to)
 {
@@ -56,7 +56,8 @@ static bl_value reshape_vjp(bl_graph *graph, const vjp_args *args)
     return reshape_to(graph, args->cotangent, operand_shape(graph, args));
 }
 
-static const op_def op_reshape = {.name = "reshape", .vjp = reshape_vjp, .is_view = true};
+static const op_def op_reshape = {
+    .name = "reshape", .vjp = reshape_vjp, .structure = moved_structure, .is_view = true};
 
 bl_value reshape_to(bl_graph *graph, bl_value a, const shape *to)
 {
@@ -124,6 +125,7 @@ static void plan_permute(op_site *site)
 
 static const op_def op_permute = {.name = "permute",
                                   .vjp = permute_vjp,
+                                  .structure = moved_structure,
                                   .plan = plan_permute,
                                   .run = run_elementwise,
                                   .only_adds = true,

@@ -52,8 +52,17 @@ static bl_value range_vjp(bl_graph *graph, const vjp_args *args)
                     begin + operand_shape(graph, args)->dim[axis]);
 }
 
-static const op_def op_pad = {
-    .name = "pad", .vjp = range_vjp, .plan = plan_range, .run = run_pad, .only_adds = true};
+static facts pad_structure(const structure_args *args)
+{
+    return facts_either(args->in[0], facts_constant(0, 0));
+}
+
+static const op_def op_pad = {.name = "pad",
+                              .vjp = range_vjp,
+                              .structure = pad_structure,
+                              .plan = plan_range,
+                              .run = run_pad,
+                              .only_adds = true};
 
 static void run_slice(const op_call *call)
 {
@@ -71,8 +80,27 @@ static bl_value slice_vjp(bl_graph *graph, const vjp_args *args)
                                     .attribute = {range[AXIS], range[BEGIN]}});
 }
 
-static const op_def op_slice = {
-    .name = "slice", .vjp = slice_vjp, .plan = plan_range, .run = run_slice, .only_adds = true};
+static facts slice_structure(const structure_args *args)
+{
+    const node *at = args->node;
+    const variable_set whole = args->in[0].determined;
+    facts made = facts_picked(args->in[0]);
+    made.is_run = args->in[0].is_run && shape_span(&at->shape, 0, at->attribute[AXIS]) == 1;
+    if (made.is_run) {
+        const int64_t skipped =
+            at->attribute[BEGIN] * shape_span(&at->shape, at->attribute[AXIS] + 1, at->shape.rank);
+        made.determined = (UINT64_MAX >> (64 - shape_size(&at->shape))) * (whole & -whole)
+                          << skipped;
+    }
+    return made;
+}
+
+static const op_def op_slice = {.name = "slice",
+                                .vjp = slice_vjp,
+                                .structure = slice_structure,
+                                .plan = plan_range,
+                                .run = run_slice,
+                                .only_adds = true};
 
 // NOLINTNEXTLINE(misc-no-recursion): once, for the row numbers, which are dense
 bl_value bl_slice(bl_graph *graph, bl_value a, int axis, int64_t begin, int64_t end)
@@ -119,8 +147,17 @@ static void run_concat(const op_call *call)
     copy_range(call, 1, 0, first, call->site->in[1].dim[axis]);
 }
 
-static const op_def op_concat = {
-    .name = "concat", .vjp = range_vjp, .plan = plan_range, .run = run_concat, .only_adds = true};
+static facts concat_structure(const structure_args *args)
+{
+    return facts_either(args->in[0], args->in[1]);
+}
+
+static const op_def op_concat = {.name = "concat",
+                                 .vjp = range_vjp,
+                                 .structure = concat_structure,
+                                 .plan = plan_range,
+                                 .run = run_concat,
+                                 .only_adds = true};
 
 bl_value bl_concat(bl_graph *graph, bl_value a, bl_value b, int axis)
 {

@@ -37,10 +37,18 @@ static bl_value softmax_vjp(bl_graph *graph, const vjp_args *args)
     return bl_sub(graph, weighted, chain(graph, total, args->output));
 }
 
+static facts softmax_structure(const structure_args *args)
+{
+    return facts_composed((curve){0, 1, .is_positive = true}, args->in[0]);
+}
+
 bl_value bl_softmax(bl_graph *graph, bl_value logits)
 {
-    static const op_def op = {
-        .name = "softmax", .vjp = softmax_vjp, .plan = plan_rowwise, .run = run_softmax};
+    static const op_def op = {.name = "softmax",
+                              .vjp = softmax_vjp,
+                              .structure = softmax_structure,
+                              .plan = plan_rowwise,
+                              .run = run_softmax};
     const node *operand = require_logits(graph, logits, op.name);
     if (!operand)
         return BL_NONE;
@@ -58,10 +66,19 @@ static bl_value logsumexp_vjp(bl_graph *graph, const vjp_args *args)
     return chain(graph, as_column(graph, args->cotangent), bl_softmax(graph, args->operand[0]));
 }
 
+static facts logsumexp_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    return facts_picked(facts_composed((curve){a.low, INFINITY, 1, .bend = 1}, a));
+}
+
 bl_value bl_logsumexp(bl_graph *graph, bl_value logits)
 {
-    static const op_def op = {
-        .name = "logsumexp", .vjp = logsumexp_vjp, .plan = plan_rowwise, .run = run_logsumexp};
+    static const op_def op = {.name = "logsumexp",
+                              .vjp = logsumexp_vjp,
+                              .structure = logsumexp_structure,
+                              .plan = plan_rowwise,
+                              .run = run_logsumexp};
     const node *operand = require_logits(graph, logits, op.name);
     if (!operand)
         return BL_NONE;

@@ -45,10 +45,24 @@ static void run_product(const op_call *call)
 
 static bl_value product_vjp(bl_graph *graph, const vjp_args *args);
 
-static const op_def op_multiply = {
-    .name = "sparse matmul", .vjp = product_vjp, .plan = plan_multiply, .run = run_product};
-static const op_def op_contract = {
-    .name = "sparse contract", .vjp = product_vjp, .plan = plan_contract, .run = run_product};
+/* The first operand only describes the rows. */
+static facts product_structure(const structure_args *args)
+{
+    structure_args any_matrix = *args;
+    any_matrix.in[0] = facts_constant(-INFINITY, INFINITY);
+    return bilinear_structure(&any_matrix);
+}
+
+static const op_def op_multiply = {.name = "sparse matmul",
+                                   .vjp = product_vjp,
+                                   .structure = product_structure,
+                                   .plan = plan_multiply,
+                                   .run = run_product};
+static const op_def op_contract = {.name = "sparse contract",
+                                   .vjp = product_vjp,
+                                   .structure = product_structure,
+                                   .plan = plan_contract,
+                                   .run = run_product};
 
 /* `like` has the rows for its first operand. */
 static bl_value product(bl_graph *graph, const op_def *op, const node *like, bl_value b,

@@ -101,7 +101,7 @@ TEST(a_kink_in_f_is_never_called_converged)
 {
     write_text("p.blp", "upper x = 0\nlower y = 0\nF = (y - 3)^2 + x^2\nf = abs(y - x)\n");
     json_t *lines = run_for_json("solve p.blp --method rhg");
-    assert_string_equal(text_at(lines, 0, "status"), "stalled");
+    assert_string_equal(text_at(lines, 0, "status"), "lower_unsolved");
     assert_true(json_array_size(member(lines, 0, "warnings")) > 0);
     json_decref(lines);
 }

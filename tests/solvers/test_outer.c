@@ -16,7 +16,7 @@ TEST(a_solve_can_be_stopped_run_out_and_go_on)
     assert_status(solver, bl_solver_step(solver), BL_OK);
     assert_near(bl_solver_stat(solver, BL_STAT_ITERATIONS), 3, 0);
     assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_OUT_OF_ITERATIONS);
-    assert_near(bl_solver_stat(solver, BL_STAT_ITERATIONS), 5, 0);
+    assert_near(bl_solver_stat(solver, BL_STAT_ITERATIONS), 3 + 5, 0);
     set_options(solver, "iters=1000");
     assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_CONVERGED);
     bl_solver_destroy(solver);

@@ -230,6 +230,9 @@ TEST(neither_a_resume_nor_a_look_changes_a_bit)
         }
         assert_status(second, bl_solver_solve(second, NULL, NULL), BL_OUT_OF_ITERATIONS);
         set_options(second, "threads=1 iters=150");
+        double *progress = saved(second, BL_PART_PROGRESS, &count);
+        assert_status(second, bl_solver_restore(second, BL_PART_PROGRESS, progress, count), BL_OK);
+        free(progress);
         assert_status(second, bl_solver_solve(second, NULL, NULL), BL_OUT_OF_ITERATIONS);
         for (bl_part part = BL_PART_X; part <= BL_PART_PROGRESS; part++) {
             double *expected = saved(whole, part, &count);

@@ -24,6 +24,8 @@ static const char *const ending_names[] = {
     [BL_OUT_OF_ITERATIONS] = "out_of_iterations",
     [BL_STALLED] = "stalled",
     [BL_STOPPED] = "out_of_time",
+    [BL_OUT_OF_TIME] = "unfinished", /* time-limit is for each call */
+    [BL_LOWER_UNSOLVED] = "lower_unsolved",
 };
 
 int checkpoint_write(const checkpoint *self, const char *path)

@@ -13,6 +13,7 @@
 static const char filled[] = "####################";
 static const double terminal_interval = 0.1;
 static const double log_interval = 10;
+static const double long_step = 3;
 
 progress progress_begin(const char *label, double delay)
 {
@@ -20,6 +21,7 @@ progress progress_begin(const char *label, double delay)
         .label = label,
 
         .on_terminal = isatty(STDERR_FILENO),
+        .step_start = seconds_now(),
         .next_time = seconds_now() + delay,
     };
 }
@@ -29,6 +31,7 @@ void progress_update(progress *bar, double share, double iterations, double obje
 {
     /* The clock starts after compiling, which would inflate the estimate. */
     double now = seconds_now();
+    bar->step_start = now;
     if (bar->start == 0) {
         bar->start = now;
         bar->first_share = share;
@@ -45,6 +48,18 @@ void progress_update(progress *bar, double share, double iterations, double obje
             bar->label, width, (int)(width * share), filled, iterations, figure ? figure : "",
             remark, left / 60, left % 60, bar->on_terminal ? "" : "\n");
     free(figure);
+}
+
+void progress_wait(progress *bar)
+{
+    const double now = seconds_now();
+    if (now < bar->step_start + long_step || now < bar->next_time)
+        return;
+    bar->next_time = now + (bar->on_terminal ? terminal_interval : log_interval);
+    bar->is_drawn = true;
+    fprintf(stderr, "%s%s  %s has taken %.0f s so far%s", bar->on_terminal ? WIPE_LINE : "",
+            bar->label, bar->start == 0 ? "the lower level at the start" : "this step",
+            now - bar->step_start, bar->on_terminal ? "" : "\n");
 }
 
 void progress_end(const progress *bar)

@@ -10,7 +10,8 @@ typedef struct progress {
     bool is_drawn;
     double start;       /* the time at the first update, or 0 before it */
     double first_share; /* at the first update; above 0 in a resumed run */
-    double next_time;   /* nothing is drawn before this */
+    double step_start;
+    double next_time; /* nothing is drawn before this */
 } progress;
 
 /* A terminal gets a bar that is redrawn in place, and a log gets a line now and then. Neither
@@ -20,6 +21,9 @@ progress progress_begin(const char *label, double delay);
 /* `share` is the part of the budget that is used up; `objective` is shown as F. */
 void progress_update(progress *bar, double share, double iterations, double objective,
                      const char *remark);
+
+/* Within a step: says so if it is taking long. */
+void progress_wait(progress *bar);
 
 /* Names a phase that has no steps to count. */
 void progress_announce(bool is_quiet, const char *doing, const char *what);

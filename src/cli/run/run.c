@@ -76,6 +76,12 @@ static int observe(bl_solver *solver, void *user)
     return false;
 }
 
+static int show_waiting(void *user)
+{
+    progress_wait(user);
+    return false;
+}
+
 static void solve(run *self, const plan *settings, bl_solver *solver, const run_request *request)
 {
     char *label = bl_is_single_loop(self->method)
@@ -89,7 +95,13 @@ static void solve(run *self, const plan *settings, bl_solver *solver, const run_
         .bar = progress_begin(label, request->progress_delay),
     };
     watching.start = seconds_now() - self->seconds;
+    if (!settings->quiet && process_is_first())
+        bl_solver_set_poll(solver, show_waiting, &watching.bar);
     bl_status status = bl_solver_solve(solver, observe, &watching);
+    bl_solver_set_poll(solver, NULL, NULL);
+    if (status == BL_LOWER_UNSOLVED && !settings->diagnose)
+        text_list_add(&self->warnings,
+                      format_text("This may not be the answer: %s.", bl_solver_error(solver)));
     progress_end(&watching.bar);
     if (status > BL_OK && bl_is_single_loop(self->method) && !interrupt_is_pending())
         record(&watching, solver, seconds_now() - watching.start);
@@ -185,6 +197,9 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
     self.iterations = (int64_t)fmax(bl_solver_stat(solver, BL_STAT_ITERATIONS), 0);
     for (size_t i = 0; i < COUNT_OF(self.stats); i++)
         self.stats[i] = bl_solver_stat(solver, (bl_stat)i);
+    const char *line;
+    if (self.status > 0 && self.step_count == 0 && bl_solver_plan(solver, &line) == BL_OK)
+        self.plan = format_text("%s", line);
     if (self.step_count == 0)
         self.step_count = (int64_t)fmax(self.stats[BL_STAT_STEPS], 1);
     if (self.status == BL_BAD_OPTION) {
@@ -193,7 +208,7 @@ run run_solver(const plan *settings, bl_solver *solver, const run_request *reque
         plan_complain(settings, self.failure);
     } else if (self.status < 0) {
         run_fail(&self, solver, self.status);
-    } else if (settings->diagnose) {
+    } else if (settings->diagnose && self.status != BL_OUT_OF_TIME) {
         progress_announce(is_quiet, "diagnosing", self.label);
         diagnose(&self, solver);
     }
@@ -204,6 +219,7 @@ void run_release(run *self)
 {
     free(self->steps);
     free(self->label);
+    free(self->plan);
     free(self->failure);
     text_list_release(&self->notes);
     text_list_release(&self->warnings);
@@ -282,6 +298,7 @@ json_t *run_as_json(const run *self)
                             figures[i].convert(self->stats[figures[i].stat]));
     json_object_set_new(object, "check", number_or_null(self->check_error));
     json_object_set_new(object, "error", self->failure ? text_as_json(self->failure) : json_null());
+    json_object_set_new(object, "plan", self->plan ? text_as_json(self->plan) : json_null());
     json_object_set_new(object, "notes", texts_as_json(&self->notes));
     json_object_set_new(object, "warnings", texts_as_json(&self->warnings));
     return object;

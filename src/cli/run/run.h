@@ -50,6 +50,7 @@ typedef struct run {
     double stats[BL_STAT_STEPS + 1]; /* by bl_stat, at the final x */
     text_list notes;
     text_list warnings;
+    char *plan;      /* what was recognised, and which driver ran; or NULL */
     char *failure;   /* the solver's message, or NULL */
     history history; /* empty unless the plan has a folder for a report */
 } run;

@@ -25,9 +25,10 @@ static bool is_stored(const char *name)
 /* Every other flag counts, so that a new one errs on the safe side. */
 static bool may_change(const char *name)
 {
-    return is_among(name, (const char *const[]){"minutes", "memory", "tape", "episodes", "also",
-                                                "seeds", "diagnose", "encoding", "header", "label",
-                                                "ignore", "all methods", "all K", NULL});
+    return is_among(name,
+                    (const char *const[]){"minutes", "time-limit", "memory", "tape", "episodes",
+                                          "also", "seeds", "diagnose", "encoding", "header",
+                                          "label", "ignore", "all methods", "all K", NULL});
 }
 
 static void set_text(json_t *object, const char *name, const char *text)

@@ -225,10 +225,10 @@ static int line_length(const char *text)
 
 void print_notes(const run *one)
 {
-    if (one->notes.count > 0)
+    if (one->notes.count > 0 || one->plan)
         printf("\n%s\n", one->label);
-    for (int i = 0; i < one->notes.count; i++) {
-        const char *text = one->notes.items[i];
+    for (int i = one->plan ? -1 : 0; i < one->notes.count; i++) {
+        const char *text = i < 0 ? one->plan : one->notes.items[i];
         for (char bullet = '-'; *text; bullet = ' ') {
             int length = line_length(text);
             printf("  %c %.*s\n", bullet, length, text);

@@ -27,11 +27,13 @@ def _cell(value: Any) -> str:
 class Result:
     """The end of a solve.
 
-    status: "converged", "out_of_iterations", "stalled", or "stopped" by the callback.
+    status: "converged", "out_of_iterations", "out_of_time", "stalled", "lower_unsolved", or
+        "stopped" by the callback.
     error: an estimate of how far F is from a local optimum, or NaN.
     constraints: by name, a dict with the "slack" and the "multiplier".
     history: arrays for "iteration", "F", "f", "hypergradient_norm" and "seconds".
     warnings: why the result may be wrong. `notes` tell what was chosen and measured.
+    plan: a line on what was recognised in the problem, and which driver ran.
     """
 
     method: str
@@ -47,6 +49,7 @@ class Result:
     history: dict[str, Array]
     notes: list[str]
     warnings: list[str]
+    plan: str
 
     def plot(self, **keywords: Any) -> Any:
         """As Comparison.plot."""

@@ -43,12 +43,19 @@ class _Watcher:
         # Figures on all the rows cost a single loop many iterations.
         if not self.is_single_loop or iteration % (1 << max(iteration.bit_length() - 3, 0)) == 0:
             self.record()
+        self.show()
+        return bool(self.solver._has_raised() or (self.callback and self.callback(self.solver)))
+
+    def show(self) -> None:
+        """It does not use the solver, so a long step can call it too."""
         seconds = time.perf_counter() - self.start
         if self.shows and seconds > max(QUIET_SECONDS, self.last_shown + 0.5):
             self.last_shown = seconds
-            line = f"{self.solver.method}: iteration {iteration}, F = {self.rows[-1][1]:.6g}"
-            print(f"\r{line}, {seconds:.0f} s   ", end="", file=sys.stderr, flush=True)
-        return bool(self.solver._has_raised() or (self.callback and self.callback(self.solver)))
+            state = "solving the lower level at the start"
+            if self.rows:
+                state = f"iteration {self.rows[-1][0]:.0f}, F = {self.rows[-1][1]:.6g}"
+            line = f"{self.solver.method}: {state}, {seconds:.0f} s"
+            print(f"\r{line:60}", end="", file=sys.stderr, flush=True)
 
     def record(self) -> None:
         if self.rows and self.rows[-1][0] == self.solver.iterations:
@@ -86,7 +93,15 @@ class Solver:
         self._has_raised: Callable[..., bool] = lambda *_: bool(
             callbacks.raised or problem._callbacks.raised
         )
-        self._poll = callbacks.make("int(void *)", self._has_raised, 1)
+        has_raised = self._has_raised
+        watchers = self._watchers = list[_Watcher]()
+
+        def poll(user: Any) -> bool:
+            for watcher in watchers:
+                watcher.show()
+            return has_raised()
+
+        self._poll = callbacks.make("int(void *)", poll, 1)
         lib.bl_solver_set_poll(self._pointer, self._poll, ffi.NULL)
         if loader:
             self._loader = callbacks.make("bl_task_loader", self._binder(problem, loader), 1)
@@ -150,7 +165,7 @@ class Solver:
         return value, np.concatenate([np.ravel(part) for _, part in _trees.leaves(gradient)])
 
     def step(self) -> str:
-        """Takes one outer step, and returns "ok", or "converged" or "stalled" without moving."""
+        """Takes one outer step, and returns "ok", or without moving a status that ends a solve."""
         return text(lib.bl_status_name(self._check(lib.bl_solver_step(self._pointer))))
 
     def check(self) -> float:
@@ -170,16 +185,21 @@ class Solver:
         After Ctrl-C, the solver and the KeyboardInterrupt both have the last x as `.x`.
         """
         watcher = _Watcher(self, callback, progress)
+        self._watchers.append(watcher)
         try:
             hook = self._callbacks.make("bl_callback", watcher, 1)
             status = self._check(lib.bl_solver_solve(self._pointer, hook, ffi.NULL))
+            reason = text(lib.bl_solver_error(self._pointer))
             result = self._result(status, watcher)
-            if diagnose:
+            if diagnose and status != lib.BL_OUT_OF_TIME:
                 self._diagnose(result)
+            elif status == lib.BL_LOWER_UNSOLVED:
+                result.warnings.append(f"This may not be the answer: {reason}.")
         except KeyboardInterrupt as interrupt:
             interrupt.x = self.x  # type: ignore[attr-defined]
             raise
         finally:
+            self._watchers.remove(watcher)
             if watcher.last_shown:
                 print(file=sys.stderr)
         if status == lib.BL_OUT_OF_ITERATIONS and not (self._has_budget or watcher.is_single_loop):
@@ -233,6 +253,8 @@ class Solver:
         ending = text(lib.bl_status_name(status))
         error = lib.bl_solver_stat(self._pointer, lib.BL_STAT_UPPER_ERROR)
         history = dict(zip(HISTORY, np.transpose(watcher.rows)))
+        plan = ffi.new("const char **")
+        self._check(lib.bl_solver_plan(self._pointer, plan))
         return Result(
             self.method,
             x,
@@ -247,6 +269,7 @@ class Solver:
             history,
             [],
             [],
+            text(plan[0]),
         )
 
     def _diagnose(self, result: Result) -> None:

@@ -33,13 +33,17 @@ class _Layer:
         declarations, options = split_keywords(keywords)
         for name in declarations.keys() & {"g", "lower_constraints"}:
             declarations[name] = declarations[name] and _without_data(declarations[name])
-        zeros = [np.zeros(numbers_of(part).shape) for _, part in _trees.leaves(y0)]
-        self.problem = Problem(_weighted, _without_data(f), x0, y0, data=zeros, **declarations)
+        # A generic F tells whether there are many solutions, whatever the last cotangents were.
+        normal = np.random.default_rng(0).normal
+        self._generic = [normal(size=numbers_of(part).shape) for _, part in _trees.leaves(y0)]
+        declarations["data"] = self._generic
+        self.problem = Problem(_weighted, _without_data(f), x0, y0, **declarations)
         self._solver = Solver(self.problem, **{"method": "rhg", **options})
         self._lock = threading.Lock()  # autograd has threads of its own
 
     def solve(self, x: tuple[Any, ...]) -> list[Any]:
         with self._lock:
+            self.problem.bind(self._generic)
             self._solver.x = _trees.rebuild(self.problem._x, iter(x))
             return [part for _, part in _trees.leaves(self._solver.y)]
 

@@ -16,7 +16,7 @@ bl_status bl_solver_read_as(bl_solver *solver, bl_value value, bl_dtype type, vo
     const node *wanted = graph_find(graph, value);
     const graph_input *input = input_of(graph, wanted);
     if (wanted->roles & ROLE_LOWER)
-        TRY(job_evaluate(&solver->job, KNOWS_VALUES));
+        TRY(answer_at_x(&solver->job, KNOWS_VALUES));
     if (input && (input->role & (ROLE_UPPER | ROLE_LOWER))) {
         const double *all = input->role == ROLE_UPPER ? solver->job.x : solver->job.last.y;
         convert_elements(type, elements, BL_F64, all + input->offset, count);
@@ -52,7 +52,7 @@ bl_status bl_solver_read_hypergradient_as(bl_solver *solver, bl_value upper, bl_
     TRY(solver_ready(solver));
     TRY(check_array(solver->job.asked.graph, upper, type, elements, count, &solver->job.failure));
     TRY(find_variable(solver, upper, ROLE_UPPER, &offset));
-    TRY(job_evaluate(&solver->job, KNOWS_GRADIENT));
+    TRY(answer_at_x(&solver->job, KNOWS_GRADIENT));
     const double sign = sign_of(&solver->job.model, BL_UPPER_LEVEL);
     for (int64_t i = 0; i < count; i++)
         store_element(type, elements, i, sign * solver->job.last.gradient[offset + i]);
@@ -82,7 +82,7 @@ bl_status bl_solver_read_constraint(bl_solver *solver, int index, double *slack,
         return fail(&solver->job.failure, BL_BAD_SHAPE,
                     "\"%.100s\" has %" PRId64 " elements, not %" PRId64,
                     bl_constraint_name(graph, index), bl_constraint_size(graph, index), count);
-    TRY(job_evaluate(&solver->job, KNOWS_VALUES));
+    TRY(answer_at_x(&solver->job, KNOWS_VALUES));
     const bool is_lower = offset_in(&problem->lower_set, graph, index) >= 0;
     constraint_set *set = is_lower ? &problem->lower_set : &problem->upper_set;
     const int64_t offset = offset_in(set, graph, index);

@@ -82,18 +82,22 @@ static const option_row table[] = {
     {AT(iters),
      REACH_NOTHING,
      {"iters", WHOLE, 0, 1e12, "a whole number from 0 to 1e12", "1000",
-      "the most outer steps; a single-loop method takes 20000 unless this is set"}},
+      "the most outer steps in each solve; a single-loop method takes 20000 unless this is set"}},
     {AT(tol),
      REACH_NOTHING,
      {"tol", NUMBER, 0, 1e300, "auto, or a number from 0", "auto",
       "stop when no element of the projected hypergradient is larger; for a given K, auto is 1e-8 "
       "in double and "
       "1e-6 in float"}},
+    {AT(time_limit),
+     REACH_NOTHING,
+     {"time-limit", NUMBER, POSITIVE, "auto, or a positive number", "auto",
+      "the most seconds for each solve; auto is no limit"}},
     {AT(starts),
      REACH_NOTHING,
      {"starts", WHOLE, 1, 1e6, "auto, or a whole number from 1 to 1000000", "auto",
-      "the starts that method auto tries on a small problem; auto is 36, or as few as 4 where they "
-      "are dear"}},
+      "the starts of x to try; auto is one for a method that is given, and for method auto as many "
+      "as gain and are cheap"}},
     {AT(seed),
      REACH_PROGRAMS,
      {"seed", WHOLE, 0, 4294967295.0, "a whole number from 0 to 4294967295", "0",

@@ -13,6 +13,7 @@
 static void job_init(job *made, const bl_graph *graph)
 {
     made->asked = (request){.graph = graph, .options = options_default(), .poll = &made->poll};
+    made->poll.deadline = INFINITY;
     made->init = job_init;
     made->pick = driver_for;
 }
@@ -76,8 +77,10 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
     for (int which = 0; which < SCHEDULE_COUNT; which++)
         if (strcmp(changed.schedule[which], work->asked.options.schedule[which]) != 0)
             TRY(check_schedule_text(&changed, (bl_schedule)which, &work->failure));
-    /* Whether K is given decides the driver. */
-    if ((changed.steps == 0) != (work->asked.options.steps == 0))
+    /* Whether K is given decides the driver, and so may whether several starts are. */
+    if ((changed.steps == 0) != (work->asked.options.steps == 0) ||
+        ((changed.starts > 1) != (work->asked.options.starts > 1) &&
+         !(work->solves_lower && work->method->rules->searches)))
         reach = REACH_PROGRAMS;
     work->asked.is_iters_given |= strcasecmp(option, "iters") == 0;
     work->asked.options = changed;
@@ -101,7 +104,7 @@ bl_status bl_solver_set_loader(bl_solver *solver, bl_task_loader load, void *use
 bl_status bl_solver_set_poll(bl_solver *solver, int (*poll)(void *user), void *user)
 {
     if (solver)
-        solver->job.poll = (poller){poll, user, 0};
+        solver->job.poll = (poller){poll, user, 0, solver->job.poll.deadline};
     return solver ? BL_OK : BL_BAD_ARGUMENT;
 }
 
@@ -110,7 +113,8 @@ static bl_status evaluate_afresh(bl_solver *solver, knowledge wanted)
     TRY(solver_ready(solver));
     TRY(job_notify(&solver->job, EVALUATION_ASKED));
     solver->job.knows = KNOWS_NOTHING;
-    return job_evaluate(&solver->job, wanted);
+    solver->job.end.is_checked = false;
+    return answer_at_x(&solver->job, wanted);
 }
 
 bl_status bl_solver_evaluate(bl_solver *solver)

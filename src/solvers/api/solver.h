@@ -2,13 +2,14 @@
 #ifndef BILEVEL_SOLVERS_API_SOLVER_H
 #define BILEVEL_SOLVERS_API_SOLVER_H
 
-#include "solvers/drivers/job.h"
+#include "solvers/drivers/answer.h"
 
 #include <bilevel/solver.h>
 
 struct bl_solver {
     job job;
     char *profile;
+    char plan[256];
 };
 
 static inline bl_status solver_ready(bl_solver *solver)

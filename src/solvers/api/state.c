@@ -11,8 +11,29 @@ enum {
     HEAD_SIZE = 2
 };
 
+static bl_status transfer_anchor(job *work, archive *stored)
+{
+    const int64_t size = work->size + work->model.y.size;
+    bool is_anchored = work->model.anchor && !stored->is_reading;
+    double *anchor;
+    TAKE_BLOCK(&work->space, anchor, size);
+    vector_fill(size, anchor, 0);
+    archive_flag(stored, "is anchored", &is_anchored);
+    archive_numbers(stored, "anchor",
+                    is_anchored && !stored->is_reading ? work->model.anchor : anchor, size);
+    return stored->is_reading && is_anchored ? job_anchor(work, anchor, anchor + work->size)
+                                             : BL_OK;
+}
+
 static bl_status transfer(job *work, archive *stored)
 {
+    if (stored->is_reading) {
+        work->call_began_at = work->mends = 0;
+        work->is_resumed = true;
+    }
+    archive_count(stored, "call began at", &work->call_began_at);
+    archive_count(stored, "mends", &work->mends);
+    TRY(transfer_anchor(work, stored));
     archive_count(stored, "iterations", &work->iterations);
     archive_numbers(stored, "sizes", (double[]){(double)work->size, (double)work->model.y.size}, 2);
     TRY(work->driver->transfer(work->state, stored));

@@ -1,4 +1,5 @@
 /* What a solver tells of its result: figures, the diagnosis, the check and the profile. */
+#include "core/number.h"
 #include "core/vectors.h"
 #include "solvers/api/solver.h"
 
@@ -63,8 +64,14 @@ bl_status bl_solver_diagnose(bl_solver *solver)
     TRY(solver_ready(solver));
     job *work = &solver->job;
     diagnosis found = empty_diagnosis();
-    TRY(job_evaluate(work, KNOWS_VALUES));
+    TRY(inspect_at_x(work));
+    if (work->end.doubt.status != BL_OK)
+        say(&found.warnings, "This may not be the answer: %s.", work->end.doubt.message);
     TRY(work->driver->explain(work->state, &found));
+    if (work->end.is_judged && work->solves_lower && work->method->rules->reads_upper &&
+        found.singleton == 0)
+        TRY(job_return(work, judge_isolation(&work->lower, &work->set, work->x, work->last.y,
+                                             work->upper, &found)));
     work->diagnosis = found;
     return BL_OK;
 }
@@ -77,6 +84,21 @@ const char *bl_solver_note(const bl_solver *solver, int index)
 const char *bl_solver_warning(const bl_solver *solver, int index)
 {
     return diagnosis_of(solver) ? sentence_at(&solver->job.diagnosis.warnings, index) : NULL;
+}
+
+bl_status bl_solver_plan(bl_solver *solver, const char **text)
+{
+    TRY(solver_ready(solver));
+    job *work = &solver->job;
+    char found[192] = "";
+    if (!text)
+        return fail(&work->failure, BL_BAD_ARGUMENT, "the place for the plan is null");
+    if (!loads_tasks(&work->model))
+        TRY(describe_problem(&work->model, found, sizeof found));
+    format_into(solver->plan, sizeof solver->plan, "%s%sThe driver is %s.", found,
+                *found ? " " : "", work->driver->name);
+    *text = solver->plan;
+    return BL_OK;
 }
 
 bl_status bl_solver_check(bl_solver *solver, double *error)

@@ -67,9 +67,9 @@ static bl_status judge_gradient(lower_solver *solver, const run_facts *run, lowe
     if (kind == DERIVATIVE_FOUND && effect_of(lower->model, run, of_x.gradient) > material * scale)
         say(&found->warnings,
             "With the lower level solved, the hypergradient changes by %.3g. So x suits only K = "
-            "%" PRId64 " steps of %s. Use K = auto.",
+            "%" PRId64 " steps of %s.%s",
             vector_distance(lower->model->x.size, run->gradient, of_x.gradient), run->steps,
-            run->method);
+            run->method, run->is_steps_auto ? "" : " Use K = auto.");
     return BL_OK;
 }
 
@@ -116,8 +116,9 @@ static bl_status judge_shortfall(lower_solver *solver, const run_facts *run, low
             "%.6g to %.6g. x is "
             "optimal only for K = %" PRId64 " steps.%s",
             is_far ? "far from" : "not yet", distance, values[1], values[2], run->steps,
-            run->stops_early
-                ? ""
+            run->stops_early ? ""
+            : run->is_steps_auto
+                ? " Give K a larger number, or set early-stop = on if you mean to stop early."
                 : " Raise K, or use K = auto; or set early-stop = on if you mean to stop early.");
     else if (is_solved && !run->stops_early)
         TRY(judge_gradient(solver, run, nearest, scale, found));

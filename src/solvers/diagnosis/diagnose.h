@@ -5,12 +5,14 @@
 #include "core/sentences.h"
 #include "solvers/lower/lower.h"
 #include "solvers/lower/reduced_hessian.h"
+#include "solvers/outer/optimizer.h"
 #include "solvers/problem/rows.h"
 
 typedef struct run_facts {
     const char *method;
     bool reads_upper, needs_one_solution;
     bool stops_early;           /* on purpose */
+    bool is_steps_auto;         /* the option K is, whatever ran */
     bool is_searched;           /* other starts of y have been tried */
     int64_t steps;              /* K, or 0 for a solved lower level */
     const double *y, *schedule; /* in step K */
@@ -43,7 +45,13 @@ bl_status diagnose(lower_level *lower, const run_facts *run, diagnosis *found);
 /* responses.c, at the model's x: whether y meets the constraints, whether it is the best response
  * of a small problem, and whether RHG's y would give the same F. */
 bl_status judge_constraints(lower_level *lower, const double *y, diagnosis *found);
-bl_status challenge_response(const dense_rows *rows, const double *y, diagnosis *found);
+bl_status challenge_response(const dense_rows *rows, const double *y, bool is_auto,
+                             diagnosis *found);
 bl_status compare_with_rhg(lower_level *lower, double upper, diagnosis *found);
+
+/* isolation.c, for an optimum at which the lower level has many solutions. It moves the model's x.
+ */
+bl_status judge_isolation(lower_level *lower, const feasible_set *set, const double *x,
+                          const double *y, double upper, diagnosis *found);
 
 #endif

@@ -20,7 +20,8 @@ bl_status judge_constraints(lower_level *lower, const double *y, diagnosis *foun
     return BL_OK;
 }
 
-bl_status challenge_response(const dense_rows *rows, const double *y, diagnosis *found)
+bl_status challenge_response(const dense_rows *rows, const double *y, bool is_auto,
+                             diagnosis *found)
 {
     const model *of = rows->model;
     response local = {0};
@@ -34,8 +35,9 @@ bl_status challenge_response(const dense_rows *rows, const double *y, diagnosis 
     if (is_feasible(rows, &local) && is_better(rows, &best, &local, least_difference))
         say(&found->warnings,
             "y is not the lower level's best response: f is %.6g near it, and %.6g from another "
-            "start. Use method auto, which excludes such points.",
-            factor * local.f, factor * best.f);
+            "start.%s",
+            factor * local.f, factor * best.f,
+            is_auto ? "" : " Use method auto, which excludes such points.");
     return BL_OK;
 }
 

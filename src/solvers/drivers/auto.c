@@ -4,13 +4,14 @@
 #define DRIVERS(ROW)        \
     ROW(single_loop_driver) \
     ROW(mpcc_driver)        \
+    ROW(multistart_driver)  \
     ROW(nested_driver)
 
 #define DECLARE(name) extern const driver name;
 #define ADDRESS(name) &(name),
 DRIVERS(DECLARE)
 
-const driver *driver_for(const job *work)
+const driver *driver_for(job *work)
 {
     static const driver *const table[] = {DRIVERS(ADDRESS)};
     size_t row = 0;

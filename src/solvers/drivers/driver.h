@@ -14,6 +14,7 @@ typedef enum event {
     START_CHANGED, /* of y */
     DATA_CHANGED,
     RESULTS_CHANGED, /* by an option, which outdates the optimiser too */
+    MEND_ASKED,      /* by the verdict: x has moved, and the job offers a y */
     OPTIMIZER_CHANGED,
     THREADS_CHANGED,
     EVALUATION_ASKED, /* by the user, who gets no earlier or rough one */
@@ -22,8 +23,9 @@ typedef enum event {
 
 /* Each function takes the driver's state, which starts as zeros. */
 typedef struct driver {
+    const char *name;
     /* Why it does not suit a job whose model is open, as a clause; or NULL. */
-    const char *(*why_not)(const job *work);
+    const char *(*why_not)(job *work);
     size_t state_size;
     int64_t usual_iterations;  /* unless the option is set; 0 for the option's default */
     bool evaluates_on_request; /* its steps leave F and y unknown */
@@ -52,6 +54,6 @@ typedef struct driver {
 } driver;
 
 /* auto.c: the first driver that suits. */
-const driver *driver_for(const job *work);
+const driver *driver_for(job *work);
 
 #endif

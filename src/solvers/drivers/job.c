@@ -1,8 +1,9 @@
-/* A job's life, and the one loop that runs every driver. */
+/* A job's life: building its driver, and following its data. */
 #include "solvers/drivers/job.h"
 
 #include "core/memory.h"
 #include "core/vectors.h"
+#include "solvers/hypergradient/implicit.h"
 #include "solvers/lower/augmented_lagrangian.h"
 #include "solvers/methods/list.h"
 #include "solvers/problem/model.h"
@@ -15,7 +16,9 @@ void job_forget_results(job *self)
     self->knows = KNOWS_NOTHING;
     self->is_put_off = self->diagnosis.is_made = false;
     self->end.error = NAN;
-    self->end.has_converged = self->end.is_in_doubt = false;
+    self->end.has_converged = self->end.is_certified = false;
+    self->end.is_checked = self->end.is_judged = false;
+    self->end.doubt.status = BL_OK;
 }
 
 void job_moved(job *self)
@@ -34,6 +37,7 @@ void job_forget_driver(job *self)
     self->state = NULL;
     self->last = (outcome){0};
     rows_free(&self->rows);
+    lower_solver_free(&self->checker);
     space_free(&self->space);
     set_free(&self->set);
     lower_free(&self->lower);
@@ -51,11 +55,13 @@ void job_reset(job *self)
     free(self->x);
     asked->starts = NULL;
     self->x = NULL;
-    self->size = self->declared_size = self->iterations = 0;
+    self->size = self->declared_size = self->iterations = self->call_began_at = self->mends = 0;
+    self->is_resumed = false;
 }
 
 bl_status job_notify(job *self, event what)
 {
+    self->mends = what <= RESULTS_CHANGED ? 0 : self->mends;
     return self->driver ? self->driver->notice(self->state, what) : BL_OK;
 }
 
@@ -87,6 +93,13 @@ static bl_status build(job *self)
     self->method = method_of(&self->asked.options);
     TRY(model_open(problem, &self->asked, &self->failure));
     TRY(lower_init(&self->lower, problem));
+    self->solves_lower =
+        !self->method->rules->single && !why_not_implicit(problem, self->method->rules);
+    if (self->asked.options.starts > 1 &&
+        (self->method->rules->single || loads_tasks(problem) || draws_batches(problem)))
+        return fail(&self->failure, BL_BAD_OPTION,
+                    "starts needs values of F to compare, which tasks, mini-batches and single "
+                    "loops do not give; try several seeds");
     self->driver = self->pick(self);
     self->state = calloc(1, self->driver->state_size);
     TRY(self->state ? self->driver->build(self->state, self) : fail_memory(&self->failure));
@@ -106,7 +119,10 @@ static bl_status build(job *self)
 bl_status job_visit_start(job *self)
 {
     TAKE_VECTORS(&self->space, own, *start);
-    TRY(upper_start(&self->model, own.start));
+    if (self->model.anchor)
+        vector_copy(self->size, own.start, self->model.anchor);
+    else
+        TRY(upper_start(&self->model, own.start));
     project(&self->set, own.start);
     variables_store(&self->model.x, own.start);
     return BL_OK;
@@ -136,6 +152,27 @@ static bl_status draw_data(job *self)
     return status;
 }
 
+static bl_status take_scales(job *self)
+{
+    self->rows.is_current = false;
+    if (self->asked.graph->constraint_count == 0)
+        return BL_OK;
+    TRY(job_visit_start(self));
+    return job_return(self, scale_constraints(&self->lower));
+}
+
+bl_status job_anchor(job *self, const double *x, const double *y)
+{
+    model *of = &self->model;
+    of->anchor = of->anchor ? of->anchor : allocate_zeroed(self->size + of->y.size, sizeof(double));
+    if (!of->anchor)
+        return fail_memory(&self->failure);
+    vector_copy(self->size, of->anchor, x);
+    vector_copy(of->y.size, of->anchor + self->size, y);
+    job_moved(self);
+    return take_scales(self);
+}
+
 static bl_status take_in_data(job *self)
 {
     const bool is_put_off = self->is_put_off;
@@ -143,13 +180,12 @@ static bl_status take_in_data(job *self)
     model_refresh(&self->model);
     TRY(upper_bounds(&self->model, self->set.low, self->set.high));
     project(&self->set, self->x);
-    if (self->asked.graph->constraint_count > 0) {
-        TRY(job_visit_start(self));
-        TRY(job_return(self, scale_constraints(&self->lower)));
-    }
+    self->model.known.is_made = false;
+    free(self->model.anchor);
+    self->model.anchor = NULL;
+    TRY(take_scales(self));
     job_moved(self);
     self->is_put_off = is_put_off;
-    self->rows.is_current = false;
     return BL_OK;
 }
 
@@ -228,7 +264,7 @@ bl_status job_write_start(job *self, bl_value lower, const double *numbers)
     return status;
 }
 
-static bl_status enter_set(job *self)
+bl_status job_enter_set(job *self)
 {
     TRY(job_ready(self));
     if (self->is_written) {
@@ -240,33 +276,8 @@ static bl_status enter_set(job *self)
     return BL_OK;
 }
 
-bl_status job_step(job *self)
+bl_status job_fail_unsolved(job *self, const char *why)
 {
-    TRY(enter_set(self));
-    return self->driver->step(self->state, true);
-}
-
-static bl_status run(job *self, int (*callback)(void *user), void *user)
-{
-    TRY(enter_set(self));
-    TRY(self->driver->begin ? self->driver->begin(self->state) : BL_OK);
-    for (;;) {
-        TRY(job_ready(self));
-        if (callback && callback(user))
-            return BL_STOPPED;
-        TRY(enter_set(self));
-        const int64_t usual = self->asked.is_iters_given ? 0 : self->driver->usual_iterations;
-        const bool may_move = self->iterations < (usual ? usual : self->asked.options.iters);
-        const bl_status status = self->driver->step(self->state, may_move);
-        if (status != BL_OK || !may_move)
-            return status != BL_OK ? status : BL_OUT_OF_ITERATIONS;
-    }
-}
-
-bl_status job_solve(job *self, int (*callback)(void *user), void *user)
-{
-    self->is_solving = true;
-    const bl_status status = run(self, callback, user);
-    self->is_solving = false;
-    return status;
+    return fail(&self->failure, BL_UNSOLVED, "%s. A number for K gives the result of so many steps",
+                why);
 }

@@ -3,6 +3,7 @@
 #define BILEVEL_SOLVERS_DRIVERS_JOB_H
 
 #include "solvers/drivers/driver.h"
+#include "solvers/lower/solve.h"
 #include "solvers/problem/rows.h"
 
 struct job {
@@ -10,15 +11,20 @@ struct job {
     poller poll;
     fault failure;
     void (*init)(job *made, const bl_graph *graph); /* makes another, with the default options */
-    const driver *(*pick)(const job *work);
+    const driver *(*pick)(job *work);
 
     /* These outlast a change of driver. */
     double *x;
     int64_t size, declared_size; /* of x, with and without what the method adds */
     int64_t iterations;
+    int64_t call_began_at; /* the iterations before this solve, or the one that is resumed */
+    int64_t mends;         /* of answers to this problem that failed the verdict */
+    bool is_resumed;       /* progress was restored since the last solve */
     bool is_written;       /* x is, by the user, and may lie outside X */
     bl_value last_written; /* the lower variable whose start was */
     bool is_solving;       /* so results between steps may be rough */
+    bool is_stepping, has_begun;
+    bool is_scouting; /* an end needs no certificate, since it may only be compared */
 
     uint64_t problem_revision, data_revision; /* of the graph, as last seen */
     const named_method *method;
@@ -29,6 +35,10 @@ struct job {
     dense_rows rows;      /* see job_rows */
     const driver *driver; /* NULL until it is built */
     void *state;
+    bool solves_lower;       /* K is auto, and the steps are not the model */
+    lower_solver checker;    /* the verdict's own */
+    const double *offered_y; /* during MEND_ASKED */
+    fault why_unsolved;      /* while steps stand in for a solve */
 
     /* The results at x. */
     knowledge knows;
@@ -37,7 +47,11 @@ struct job {
     double upper; /* F, without the terms of upper constraints */
     struct {
         double error; /* in F, or NaN */
-        bool has_converged, is_in_doubt;
+        double scale; /* of the changes in F that matter */
+        bool has_converged;
+        bool is_certified;          /* as stationary */
+        bool is_checked, is_judged; /* the results may be read, and the solve may end */
+        fault doubt;                /* why x may not be the answer */
     } end;
     diagnosis diagnosis;
 };
@@ -61,14 +75,25 @@ void job_reset(job *self);
 
 bl_status job_write_start(job *self, bl_value lower, const double *numbers);
 
-/* Moves the model's x to the declared start, until `job_return`. */
+/* Moves the model's x to the anchor or the declared start, until `job_return`. */
 bl_status job_visit_start(job *self);
 bl_status job_return(job *self, bl_status status);
 
 /* Makes sure of `rows`, for a problem that suits them. */
 bl_status job_rows(job *self);
 
-bl_status job_step(job *self);
-bl_status job_solve(job *self, int (*callback)(void *user), void *user);
+/* Takes all scales around this point from now on. */
+bl_status job_anchor(job *self, const double *x, const double *y);
+
+/* As job_ready, and projects an x that the user wrote. */
+bl_status job_enter_set(job *self);
+
+/* Fails a call that needs a solved lower level. */
+bl_status job_fail_unsolved(job *self, const char *why);
+
+static inline int64_t iterations_in_call(const job *self)
+{
+    return self->iterations - self->call_began_at;
+}
 
 #endif

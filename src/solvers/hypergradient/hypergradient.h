@@ -13,6 +13,14 @@ typedef enum knowledge {
     KNOWS_GRADIENT
 } knowledge;
 
+/* What is known of a y, before it is checked. */
+typedef enum standing {
+    Y_IS_UNKNOWN,
+    Y_IS_UNSOLVED, /* steps stand in for a solve that failed */
+    Y_IS_SOLVED,   /* by Newton's method */
+    Y_IS_SEARCHED  /* it is the best from many starts, to a tolerance in f */
+} standing;
+
 /* F, f and the gradient are sums over the tasks, and y is that of the first. */
 typedef struct outcome {
     double *y, *gradient;
@@ -22,6 +30,7 @@ typedef struct outcome {
     double schedule[SCHEDULE_COUNT]; /* in the last step */
     int64_t steps;
     size_t tape_bytes;
+    standing standing;
 } outcome;
 
 typedef struct hypergradient hypergradient;

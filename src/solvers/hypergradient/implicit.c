@@ -19,14 +19,19 @@ static const double refinement = 30; /* of the tolerance in one go: about a Newt
 
 static int64_t length_of(const model *of)
 {
-    return 3 * of->x.size + 2 * of->y.size + of->lower_set.size;
+    return 3 * of->x.size + 3 * of->y.size + of->lower_set.size;
 }
 
 static evaluation view(const model *of, double *x)
 {
     double *y = x + 3 * of->x.size;
-    return (evaluation){
-        .x = x, x + of->x.size, x + 2 * of->x.size, y, y + of->y.size, y + 2 * of->y.size};
+    return (evaluation){.x = x,
+                        x + of->x.size,
+                        x + 2 * of->x.size,
+                        y,
+                        y + of->y.size,
+                        y + 3 * of->y.size,
+                        y + 2 * of->y.size};
 }
 
 static void copy(const implicit *of, evaluation *to, const evaluation *from)
@@ -57,6 +62,37 @@ void implicit_free(implicit *made)
     lower_solver_free(&made->solver);
     free(made->accepted.x);
     *made = (implicit){.phi = made->phi};
+}
+
+bl_status implicit_offer(implicit *of, const double *y)
+{
+    model *problem = of->phi.lower->model;
+    TRY(set_up(of));
+    TRY(recognise(problem));
+    implicit_outdate(of);
+    of->has_rival = !problem->known.follower.is_convex;
+    vector_copy(problem->y.size, of->has_rival ? of->accepted.rival : of->accepted.y, y);
+    return BL_OK;
+}
+
+bl_status implicit_forget_path(implicit *of)
+{
+    model *problem = of->phi.lower->model;
+    const system_solver *systems = &of->solver.systems;
+    bool is_convex = true;
+    if (!of->accepted.x || problem->options->warm_start)
+        return BL_OK;
+    TRY(is_convex_at_x(of->phi.lower, of->latest.y, &is_convex));
+    const bool is_singular =
+        systems->factor.is_valid && systems->factor.rank < systems->factor.size;
+    if (is_convex && (problem->known.follower.is_strict || !is_singular))
+        return BL_OK;
+    of->accepted.head = of->earlier.head = of->latest.head = (struct evaluation_head){0};
+    vector_fill(3 * length_of(problem), of->accepted.x, 0);
+    of->has_rival = false;
+    of->tikhonov_weight = 0;
+    lower_solver_renew(&of->solver);
+    return BL_OK;
 }
 
 const char *why_no_solution(const model *of, const method *used)
@@ -120,58 +156,6 @@ static bl_status check_ending(implicit *of, lower_ending ending, const double *y
     return ending == LOWER_SOLVED ? BL_OK : give_up(of, (int)ending);
 }
 
-/* Where the line through the last two accepted evaluations passes nearest to the model's x. */
-static void predict(const implicit *of, const evaluation *made)
-{
-    const model *problem = of->phi.lower->model;
-    const evaluation *from = &of->accepted;
-    double along = 0;
-    double square = 0;
-    for (int64_t i = 0; i < problem->x.size; i++) {
-        along += (problem->x.numbers[i] - from->x[i]) * (of->earlier.x[i] - from->x[i]);
-        square += (of->earlier.x[i] - from->x[i]) * (of->earlier.x[i] - from->x[i]);
-    }
-    for (int64_t i = 0; i < problem->y.size; i++) {
-        made->y[i] = from->y[i] + along / square * (of->earlier.y[i] - from->y[i]);
-        made->adjoint[i] =
-            from->adjoint[i] + along / square * (of->earlier.adjoint[i] - from->adjoint[i]);
-    }
-}
-
-/* Of the declared start, the solutions that are known and a prediction, the one with the least
- * f + g. */
-static bl_status pick_start(implicit *of, double *y, double *v)
-{
-    lower_level *lower = of->solver.lower;
-    const int64_t size = lower->space.size;
-    TAKE_VECTORS(&lower->space, own, *start, *predicted_y, *predicted_v);
-    const evaluation predicted = {of->earlier.head, .y = own.predicted_y,
-                                  .adjoint = own.predicted_v};
-    const evaluation *known[] = {NULL, &of->accepted, &of->latest, &predicted};
-    const size_t count = is_tiny(lower) || of->tikhonov_weight > 0 ? 3 : 4;
-    double least = NAN;
-    predict(of, &predicted);
-    vector_copy(size, v, of->latest.adjoint);
-    for (size_t i = 0; i < count; i++) {
-        double value;
-        if (!known[i])
-            TRY(lower_start(lower->model, own.start));
-        else if (known[i]->head.tolerance > 0)
-            vector_copy(size, own.start, known[i]->y);
-        else
-            continue;
-        clip_to_bounds(&of->solver.bounds, own.start);
-        TRY(value_and_gradient(lower, lower->model->lower, own.start, &value, NULL));
-        if (!isnan(least) && !(value <= least))
-            continue;
-        least = value;
-        vector_copy(size, y, own.start);
-        if (known[i])
-            vector_copy(size, v, known[i]->adjoint);
-    }
-    return BL_OK;
-}
-
 /* Where f is flat in the same directions everywhere, descent never moves along them, and so ends at
  * the solution nearest to its start. `chord` joins two solutions. */
 static bl_status descends_to_nearest(lower_level *lower, const double *chord, bool *does)
@@ -227,13 +211,20 @@ static bl_status solve_and_derive(implicit *of, lower_iterate *solution, sensiti
 {
     lower_solver *solver = &of->solver;
     lower_ending ending;
-    if (of->tikhonov_weight == 0) {
+    follower_kind known = {0};
+    if (of->tikhonov_weight > 0)
+        TRY(follower_at_x(solver->lower->model, &known));
+    if (of->tikhonov_weight == 0 || known.is_strict) {
         derivative_kind kind;
         TRY(solve_lower(solver, solution, &ending));
         TRY(check_ending(of, ending, solution->y));
         TRY(differentiate_solution(solver, solution, found, &kind));
         if (kind != DERIVATIVE_TIED)
             return kind == DERIVATIVE_FOUND ? BL_OK : give_up(of, NO_DERIVATIVE);
+        TRY(follower_at_x(solver->lower->model, &known));
+        if (known.is_strict)
+            return fail(solver->lower->model->failure, BL_UNSOLVED, "%s",
+                        lower_ending_text(LOWER_TOO_FLAT));
         TRY(allow_tie(of, found->solve.flat));
     }
     solver->tolerance = tightest_tolerance(solver->lower);
@@ -254,6 +245,32 @@ static bl_status find_step(implicit *of, const double *y, double *step)
     return *step > 2 * safe && safe != 1 ? give_up(of, STEP_TOO_LARGE) : BL_OK;
 }
 
+/* Without convexity, Newton's method may wander for ever, so a dear lower level gets less. */
+static int64_t budget_of(const model *of)
+{
+    const follower_kind *kind = &of->known.follower;
+    const int64_t usual = of->lower_set.size > 0 ? 10 * USUAL_BUDGET : USUAL_BUDGET;
+    if (kind->is_convex || kind->degree <= QUADRATIC || of->graph->processes.count > 1)
+        return usual;
+    return larger(USUAL_BUDGET / 8, smaller(usual, (int64_t)(50 * CHEAP_WORK / probe_work(of))));
+}
+
+static bl_status begin_solve(implicit *of)
+{
+    lower_level *lower = of->solver.lower;
+    constraint_set *set = &lower->model->lower_set;
+    if (set->size > 0) {
+        variables_store(&set->multipliers, of->accepted.multipliers);
+        variables_store(&set->penalty, &(double){FIRST_PENALTY});
+    }
+    TRY(recognise(lower->model));
+    return lower_solver_begin(&of->solver,
+                              is_tiny(lower)  ? tightest_tolerance(lower)
+                              : set->size > 0 ? final_tolerance(lower)
+                                              : of->phi.tolerance,
+                              budget_of(lower->model));
+}
+
 static bl_status solve_at_x(implicit *of)
 {
     lower_level *lower = of->solver.lower;
@@ -266,16 +283,13 @@ static bl_status solve_at_x(implicit *of)
     sensitivity found = {.v = own.v, .gradient = made->untruncated};
     linearised at = {lower, lower->f, solution.y, 0};
     made->head.is_valid = false;
-    TRY(lower_solver_begin(&of->solver,
-                           is_tiny(lower)  ? tightest_tolerance(lower)
-                           : set->size > 0 ? final_tolerance(lower)
-                                           : of->phi.tolerance,
-                           set->size > 0 ? 10 * USUAL_BUDGET : USUAL_BUDGET));
-    if (set->size > 0) {
-        variables_store(&set->multipliers, of->accepted.multipliers);
-        variables_store(&set->penalty, &(double){FIRST_PENALTY});
-    }
+    TRY(begin_solve(of));
     TRY(pick_start(of, solution.y, own.v));
+    vector_copy(problem->y.size, made->rival, of->accepted.rival);
+    if (of->has_rival) {
+        TRY(race_rivals(of, solution.y, made->rival));
+        TRY(begin_solve(of));
+    }
     TRY(solve_and_derive(of, &solution, &found));
     /* A small step may hide a large error where f is flat, which shows in what F is short of. */
     while (of->solver.tolerance > tightest_tolerance(lower) &&
@@ -344,7 +358,8 @@ static bl_status evaluate(hypergradient *phi, knowledge wanted)
                       made->head.lower,
                       made->head.error,
                       made->head.rounding,
-                      .steps = made->head.iterations};
+                      .steps = made->head.iterations,
+                      .standing = Y_IS_SOLVED};
     vector_copy(problem->lower_set.size, last->multipliers, made->multipliers);
     vector_copy(problem->y.size, last->y, made->y);
     vector_copy(problem->x.size, last->gradient, made->gradient);
@@ -385,6 +400,8 @@ static bl_status transfer(hypergradient *phi, archive *stored)
     archive_numbers(stored, "y", now->y, problem->y.size);
     archive_numbers(stored, "adjoint", now->adjoint, problem->y.size);
     archive_numbers(stored, "multipliers", now->multipliers, problem->lower_set.size);
+    archive_flag(stored, "has rival", &of->has_rival);
+    archive_numbers(stored, "rival", now->rival, problem->y.size);
     archive_numbers(stored, "earlier solved to", &of->earlier.head.tolerance, 1);
     archive_numbers(stored, "earlier x", of->earlier.x, problem->x.size);
     archive_numbers(stored, "earlier y", of->earlier.y, problem->y.size);

@@ -22,6 +22,7 @@ typedef struct evaluation {
         int64_t iterations;
     } head;
     double *x, *gradient, *untruncated, *y, *adjoint, *multipliers;
+    double *rival; /* another local solution, which may become the better one */
 } evaluation;
 
 typedef struct implicit {
@@ -33,6 +34,7 @@ typedef struct implicit {
     evaluation accepted; /* where the outer loop stands; each other one starts from here */
     evaluation earlier;  /* where it stood before */
     evaluation latest;
+    bool has_rival;
     double tikhonov_weight; /* above 0 once F has differed among solutions */
 } implicit;
 
@@ -47,6 +49,12 @@ static inline void implicit_outdate(implicit *of)
     of->accepted.head.is_valid = of->latest.head.is_valid = false;
 }
 
+/* Has later evaluations start from this y too, and keep the better response. */
+bl_status implicit_offer(implicit *of, const double *y);
+
+/* Forgets earlier solutions, where a start from them might lead to another one. */
+bl_status implicit_forget_path(implicit *of);
+
 /* Why the steps tend to no solution, or why they are to be unrolled: a clause, or NULL. */
 const char *why_no_solution(const model *of, const method *used);
 
@@ -56,5 +64,12 @@ static inline const char *why_not_implicit(const model *of, const method *used)
 }
 
 const char *obstacle_text(int obstacle);
+
+/* warm_start.c: of the declared start, the solutions that are known and a prediction, the one with
+ * the least f + g; and its adjoint. */
+bl_status pick_start(implicit *of, double *y, double *v);
+
+/* Where there are several local solutions: solves from each that is known, and keeps the best. */
+bl_status race_rivals(implicit *of, double *y, double *rival);
 
 #endif

@@ -147,7 +147,16 @@ static bl_status solve_adjoint(lower_solver *solver, const face_system *face,
     left *= found->solve.residual;
     const double rounding = rounding_of(solver->lower) / 10 * move_size(systems, found->v) +
                             sqrt(solver->lower->epsilon) * whole;
-    if (left <= rounding)
+    if (left > rounding || found->solve.outcome == SOLVE_DONE)
+        return BL_OK;
+    /* The scale hides an element without curvature among others that have next to none. */
+    double effects[2] = {0};
+    TRY(hessian(&face->at, found->v, own.left));
+    for (int64_t i = 0; i < size; i++) {
+        effects[0] += face->is_free[i] * fabs((own.right[i] - own.left[i]) * face->at.y[i]);
+        effects[1] += fabs(own.right[i] * face->at.y[i]);
+    }
+    if (effects[0] <= cbrt(solver->lower->epsilon) * effects[1])
         found->solve.outcome = SOLVE_DONE;
     return BL_OK;
 }

@@ -107,7 +107,7 @@ bl_status scale_constraints(lower_level *lower)
     double *start;
     TAKE_BLOCK(&lower->space, start, of->x.size + of->y.size);
     vector_copy(of->x.size, start, of->x.numbers);
-    TRY(lower_start(lower->model, start + of->x.size));
+    TRY(lower_anchor(of, start + of->x.size));
     TRY(weigh(lower, &of->upper_set, start, start + of->x.size));
     return weigh(lower, &of->lower_set, start, start + of->x.size);
 }

@@ -8,7 +8,8 @@
 
 enum {
     MOST_EVALUATIONS = 150,
-    HALVINGS = 16
+    HALVINGS = 16,
+    TIE_STARTS = 4
 };
 
 static const double apart_share = 0.01; /* of y: two responses so far apart are different ones */
@@ -87,60 +88,6 @@ bl_status respond(const dense_rows *rows, response *local)
     return measure(rows, local);
 }
 
-/* Where f is straight along a move, or would be at an x within rounding, both ends are responses.
- */
-static bl_status is_curved_along(lower_level *lower, const response *from, const double *move,
-                                 bool *is_curved)
-{
-    static const double nudge = 100 * ROW_TOLERANCE;
-    model *of = lower->model;
-    const linearised at = {lower, of->bare_lower, from->z + of->x.size, 0};
-    const linear_operator matrix = operator_at(&at, hessian);
-    double x[MOST_DENSE_SIZE];
-    double product[MOST_DENSE_SIZE];
-    double curved[2];
-    double largest;
-    for (int side = 0; side < 2; side++) {
-        for (int64_t i = 0; i < of->x.size; i++)
-            x[i] = from->z[i] + side * nudge * (1 + fabs(from->z[i]));
-        variables_store(&of->x, x);
-        TRY(hessian(&at, move, product));
-        curved[side] = vector_dot(of->y.size, move, product);
-    }
-    TRY(guess_spectral_radius(&matrix, &(uint64_t){0}, &largest));
-    *is_curved = curved[0] > rounding_of(lower) * largest * vector_dot(of->y.size, move, move) &&
-                 fabs(curved[1] - curved[0]) < curved[0] / 2;
-    return BL_OK;
-}
-
-bl_status polish_response(const dense_rows *rows, lower_solver *newton, response *point)
-{
-    const double *y = point->z + rows->x_size;
-    response exact = *point;
-    double move[MOST_DENSE_SIZE];
-    lower_ending ending;
-    bool is_curved;
-    TAKE_ITERATE(&newton->lower->space, at);
-    vector_copy(rows->y_size, at.y, y);
-    variables_store(&rows->model->x, point->z);
-    variables_clear(&rows->model->lower_set.multipliers);
-    bl_status status = lower_solver_begin(newton, tightest_tolerance(newton->lower), USUAL_BUDGET);
-    status = status < 0 ? status : solve_lower(newton, &at, &ending);
-    if (status < 0 || ending != LOWER_SOLVED)
-        return rules_out_x(status) ? BL_OK : status;
-    vector_copy(rows->y_size, exact.z + rows->x_size, at.y);
-    vector_move(rows->y_size, move, at.y, -1, y);
-    TRY(is_curved_along(newton->lower, point, move, &is_curved));
-    TRY(measure(rows, &exact));
-    /* Near a biactive constraint y is good to the root of the tolerance, and so are the leader's.
-     */
-    const bool is_near = vector_largest(rows->y_size, move) <
-                         sqrt(ROW_TOLERANCE) * fmax(1, vector_largest(rows->y_size, y));
-    if (is_curved && (isfinite(exact.upper) || !is_near))
-        *point = exact;
-    return BL_OK;
-}
-
 /* The bounds of y are rows too, and so get multipliers. */
 bl_status find_multipliers(const dense_rows *rows, response *local)
 {
@@ -173,19 +120,39 @@ bool is_better(const dense_rows *rows, const response *one, const response *othe
                         f_rounding * fabs(other->f);
 }
 
+/* Gives a response the blocks of the best one in which that is better. */
+static bl_status merge(const dense_rows *rows, const response *best, response *local)
+{
+    response other = *best;
+    if (!is_feasible(rows, best) || !is_feasible(rows, local))
+        return BL_OK;
+    TRY(take_better_blocks(rows->model, BL_LOWER_LEVEL, ROW_TOLERANCE / rows->scale[ROW_LOWER],
+                           local->z + rows->x_size, other.z + rows->x_size, &(bool){false}));
+    return measure(rows, local);
+}
+
 bl_status multistart_responses(const dense_rows *rows, int starts, uint64_t seed, response *best,
                                bool *is_tied)
 {
     const response first = *best;
     const int x_size = rows->x_size;
+    const split *blocks;
+    follower_kind kind;
     *is_tied = false;
-    for (int start = 0; start < starts; start++) {
+    variables_store(&rows->model->x, first.z);
+    TRY(follower_at_x(rows->model, &kind));
+    TRY(blocks_of(rows->model, BL_LOWER_LEVEL, &blocks));
+    /* A convex follower needs more than one start only to mend a failure, or to show a tie. */
+    const int enough = kind.is_strict ? 1 : kind.is_convex ? TIE_STARTS : starts;
+    for (int start = 0; start < starts && (start < enough || !is_feasible(rows, best)); start++) {
         response local = start % 2 ? first : *best;
         if (start % 4 == 3)
             vector_copy(rows->y_size, local.z + x_size, rows->start + x_size);
         if (start > 0)
             draw_point(rows, x_size, 1, &seed, local.z);
         TRY(respond(rows, &local));
+        if (blocks->count > 1 && !kind.is_convex)
+            TRY(merge(rows, best, &local));
         const double apart = vector_distance(rows->size, local.z, best->z) /
                              fmax(1, vector_norm(rows->y_size, best->z + x_size));
         if (is_better(rows, &local, best, ROW_TOLERANCE)) {

@@ -24,10 +24,6 @@ bl_status measure(const dense_rows *rows, response *point);
 bl_status respond(const dense_rows *rows, response *local);
 bl_status find_multipliers(const dense_rows *rows, response *local);
 
-/* SLSQP meets stationarity only to a tolerance, and where f is flat the leader uses that room. This
- * finishes y by Newton's method, unless it is as good as tied. */
-bl_status polish_response(const dense_rows *rows, lower_solver *newton, response *point);
-
 /* Follows a best response toward the x of `beaten`, by bisection, for as long as the response that
  * follows `rival` is no better. Leaves both there. */
 bl_status approach_tie(const dense_rows *rows, response *best, const response *beaten,

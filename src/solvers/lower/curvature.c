@@ -33,3 +33,17 @@ bl_status sample_curvature(lower_level *lower, bl_value f, const double *centre,
     }
     return BL_OK;
 }
+
+bl_status is_convex_at_x(lower_level *lower, const double *y, bool *is_convex)
+{
+    follower_kind kind;
+    spectrum ends = {NAN, NAN};
+    TRY(recognise(lower->model));
+    kind = lower->model->known.follower;
+    if (!kind.is_convex)
+        TRY(follower_at_x(lower->model, &kind));
+    if (!kind.is_convex && kind.degree == QUADRATIC && kind.has_convex_set)
+        TRY(widen(&(linearised){lower, lower->model->bare_total, y, 0}, &(uint64_t){0}, &ends));
+    *is_convex = kind.is_convex || ends.lowest >= -rounding_of(lower) * ends.highest;
+    return BL_OK;
+}

@@ -105,6 +105,10 @@ typedef struct curvatures {
 bl_status sample_curvature(lower_level *lower, bl_value f, const double *centre, bool with_upper,
                            curvatures *sampled);
 
+/* Whether the lower level is convex at the model's x: by its graph, or for a quadratic by its
+ * Hessian, which is the same at every y. */
+bl_status is_convex_at_x(lower_level *lower, const double *y, bool *is_convex);
+
 /* fixed_point.c: solves v = dF/dy + (dT/dy)' v, and gives dF/dx + (dT/dx)' v. Without a prox or
  * bounds, s v is the usual H^-1 dF/dy. */
 

@@ -41,7 +41,7 @@ typedef struct newton_state {
     double start_size;     /* of y */
     double first_residual; /* like the other sizes of residuals, in the systems' scale */
     double damping, forcing;
-    double last_step;
+    double last_step, first_growing_step;
     int failures, growing_steps;
     bool is_exact; /* the direction is Newton's own, on the whole face */
 } newton_state;
@@ -230,8 +230,10 @@ static double advance(newton_state *run, double distance)
     if (distance > 0)
         take_trial(run);
     const double shrinkage = residual_size(run->systems, run->now->residual) / before;
-    const bool grows = distance >= 1 && step > steady_step * run->last_step && step < 0.4 * size &&
-                       size_of_y(run) > size + steady_step * step;
+    run->first_growing_step =
+        run->growing_steps ? run->first_growing_step : fmax(step, run->last_step);
+    const bool grows = distance >= 1 && step > steady_step * run->first_growing_step &&
+                       step < 0.4 * size && size_of_y(run) > size + steady_step * step;
     run->growing_steps = grows ? run->growing_steps + 1 : 0;
     run->failures = distance < 1 && step <= rounding_of(run->solver->lower) * size &&
                             (distance == 0 || shrinkage > 0.5)
@@ -246,6 +248,19 @@ static double advance(newton_state *run, double distance)
     else if (distance < short_step && (distance == 0 || !is_tiny(run->solver->lower)))
         run->damping = fmax(10 * run->damping, short_step * levenberg_shift(run));
     return shrinkage;
+}
+
+/* Where f has no kink, nothing else can foil so short a step. */
+static bool is_only_rounding(const newton_state *run, double step)
+{
+    const lower_level *lower = run->solver->lower;
+    const recognition *known = &lower->model->known;
+    const double bulk = move_size(run->systems, run->now->y) + run->first_residual;
+    const bool is_short =
+        step <= sqrt(lower->epsilon) * size_of_y(run) &&
+        residual_size(run->systems, run->now->residual) <= sqrt(lower->epsilon) * bulk;
+    /* Near y = 0, terms such as log(1 + y) round as 1 does. */
+    return known->is_made && !known->follower.has_kink && (is_short || step <= 8 * lower->epsilon);
 }
 
 static bl_status iterate(newton_state *run, lower_ending *ending)
@@ -283,7 +298,7 @@ static bl_status iterate(newton_state *run, lower_ending *ending)
              (run->is_exact && shrinkage < 2 && error <= solver->tolerance * size_of_y(run)))
         *ending = LOWER_SOLVED;
     else if (run->failures >= MOST_FAILURES)
-        *ending = LOWER_STUCK;
+        *ending = is_only_rounding(run, step) ? LOWER_SOLVED : LOWER_STUCK;
     return BL_OK;
 }
 

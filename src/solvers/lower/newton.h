@@ -27,6 +27,7 @@ typedef enum lower_ending {
     LOWER_UNBOUNDED,
     LOWER_RUNS_OFF, /* it levels out, but has no minimiser */
     LOWER_STUCK,    /* no step helps, as at a kink of f */
+    LOWER_TOO_FLAT, /* it is strictly convex, but by less than rounding */
     LOWER_UNFINISHED
 } lower_ending;
 

@@ -29,9 +29,13 @@ static const int most_refinements =
 bl_status system_init(system_solver *made, lower_level *lower)
 {
     const int64_t size = lower->space.size;
+    const split *blocks = NULL;
+    if (!is_tiny(lower))
+        TRY(blocks_of(lower->model, BL_LOWER_LEVEL, &blocks));
+    const bool is_diagonal = blocks && blocks->count == size;
     const int64_t dense = size <= MOST_DENSE ? size : 0;
     const int64_t recycled = is_tiny(lower) ? 1 : preconditioner_size(size, lower->model->bulk);
-    *made = (system_solver){.lower = lower, .memory_size = 2 + size + dense * dense + recycled};
+    *made = (system_solver){lower, is_diagonal, .memory_size = 2 + size + dense * dense + recycled};
     made->memory = allocate_zeroed(made->memory_size, sizeof(double));
     made->factor.numbers = allocate_zeroed(dense * (dense + 3), sizeof(double));
     made->factor.elements = allocate_zeroed(2 * dense, sizeof(int));
@@ -136,6 +140,16 @@ static bl_status ruiz_scaling(system_solver *solver, const linearised *at)
     return BL_OK;
 }
 
+static bl_status scale_by_diagonal(system_solver *solver, const linearised *at)
+{
+    TAKE_VECTORS(&solver->lower->space, own, *ones, *diagonal);
+    vector_fill(solver->lower->space.size, own.ones, 1);
+    TRY(hessian(at, own.ones, own.diagonal));
+    take_scales(solver, own.diagonal, 1);
+    solver->products++;
+    return BL_OK;
+}
+
 static bool is_fresh(const system_solver *solver, const linearised *at)
 {
     model *of = solver->lower->model;
@@ -153,13 +167,17 @@ static bool suits_cholesky(const system_solver *solver)
 {
     const int64_t size = solver->lower->space.size;
     return is_factored(solver) ||
-           (solver->matrix && size * size <= 8 * solver->lower->model->bulk + most_cheap_entries);
+           (solver->matrix && !solver->is_diagonal &&
+            size * size <= 8 * solver->lower->model->bulk + most_cheap_entries);
 }
 
 static bl_status renew(system_solver *solver, const linearised *at)
 {
     *solver->is_dense = suits_cholesky(solver);
-    TRY(is_factored(solver) ? form_matrix(solver, at) : ruiz_scaling(solver, at));
+    TRY(is_factored(solver) ? form_matrix(solver, at)
+        : solver->is_diagonal && at->objective == solver->lower->model->curved
+            ? scale_by_diagonal(solver, at)
+            : ruiz_scaling(solver, at));
     *solver->debt = *solver->lbfgs.count = 0;
     solver->formed_for = at->objective;
     memcpy(solver->formed_at, solver->lower->model->changes, sizeof solver->formed_at);
@@ -178,7 +196,9 @@ bl_status system_prepare(system_solver *solver, const linearised *at, const doub
         vector_fill(size, solver->scale,
                     curvature > 0 && isfinite(curvature) ? 1 / sqrt(curvature) : 1);
     }
-    return is_tiny(solver->lower) && !is_fresh(solver, at) ? renew(solver, at) : BL_OK;
+    const bool is_cheap = is_tiny(solver->lower) || (solver->is_diagonal && !is_factored(solver) &&
+                                                     at->objective == solver->lower->model->curved);
+    return is_cheap && !is_fresh(solver, at) ? renew(solver, at) : BL_OK;
 }
 
 /* A system with its rows and columns scaled, so that its diagonal is near 1. */
@@ -214,6 +234,7 @@ static void factorise(system_solver *solver, const face_system *system)
     solver->factor.is_valid = true;
     vector_copy(size, solver->factor.is_free, system->is_free);
     solver->products += count / 16;
+    solver->lower->model->work += pow(count, 3) / 50;
 }
 
 static void apply_factor(const void *context, const double *v, double *result)

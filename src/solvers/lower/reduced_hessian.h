@@ -3,7 +3,7 @@
  * At first they only recycle their products. Once they have taken as many as a preconditioner
  * costs, they get one: a dense factorisation where y is small enough, else a diagonal. Where
  * products are far cheaper than applying a factor, the diagonal comes first. It is renewed by the
- * same rule, and for a very small y at every point. */
+ * same rule, and for a very small y or a diagonal Hessian at every point. */
 #ifndef BILEVEL_SOLVERS_LOWER_REDUCED_HESSIAN_H
 #define BILEVEL_SOLVERS_LOWER_REDUCED_HESSIAN_H
 
@@ -12,6 +12,7 @@
 
 typedef struct system_solver {
     lower_level *lower;
+    bool is_diagonal; /* the Hessian is, so that one product gives an exact scale */
     int64_t products; /* a count of its work, for callers to budget by */
 
     /* All that later results depend on, to be saved. The pointers below it are views. */

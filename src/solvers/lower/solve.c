@@ -31,6 +31,15 @@ void lower_solver_free(lower_solver *made)
     *made = (lower_solver){0};
 }
 
+void lower_solver_renew(lower_solver *solver)
+{
+    if (!solver->lower)
+        return;
+    vector_fill(solver->systems.memory_size, solver->systems.memory, 0);
+    solver->systems.formed_for = BL_NONE;
+    solver->systems.factor.is_valid = false;
+}
+
 bl_status lower_solver_begin(lower_solver *solver, double tolerance, int64_t budget)
 {
     solver->tolerance = tolerance;
@@ -222,6 +231,7 @@ const char *lower_ending_text(lower_ending ending)
             "f has no minimiser, and keeps falling as y grows; a penalty on y would give it one",
         [LOWER_STUCK] =
             "no step lowers f, though its gradient is not 0, as at a kink of abs or max",
+        [LOWER_TOO_FLAT] = "f has one minimiser, but its curvature is below rounding at this x",
         [LOWER_UNFINISHED] = "the lower level was not solved within its budget",
     };
     return texts[ending];

@@ -10,6 +10,9 @@
 bl_status lower_solver_init(lower_solver *made, lower_level *lower);
 void lower_solver_free(lower_solver *made);
 
+/* Forgets what earlier solves have taught it. */
+void lower_solver_renew(lower_solver *solver);
+
 /* Call at each new x. The budget counts gradients and Hessian products. */
 bl_status lower_solver_begin(lower_solver *solver, double tolerance, int64_t budget);
 

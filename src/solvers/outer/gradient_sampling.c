@@ -216,7 +216,9 @@ bl_status gradient_sampling(const objective *function, vector_space *space, doub
     const double largest = vector_largest(size, function->x);
     for (int64_t i = 0; i < size; i++)
         own.scale[i] = own.counted[i] =
-            fabs(function->x[i]) + (largest > 1e-12 ? least_scale * largest : 1);
+            fabs(function->x[i]) + (function->units   ? least_scale * function->units[i]
+                                    : largest > 1e-12 ? least_scale * largest
+                                                      : 1);
     vector_copy(size, own.x, function->x);
     add_generator(&self, function->gradient, false);
     TRY(sample_gradients(&self, found));

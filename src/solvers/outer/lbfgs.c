@@ -23,6 +23,7 @@ typedef struct history {
     double *count;       /* of the pairs ever stored */
     double *moves, *changes; /* of x and of the gradient, in a ring */
     double *x, *gradient, *direction, *is_free;
+    const double *units; /* or NULL */
 } history;
 
 static int64_t memory_for(int64_t size, int64_t pairs)
@@ -30,13 +31,13 @@ static int64_t memory_for(int64_t size, int64_t pairs)
     return 1 + (2 * pairs + 4) * size;
 }
 
-static history view_history(int64_t size, int64_t pairs, double *memory)
+static history view_history(int64_t size, int64_t pairs, double *memory, const double *units)
 {
     double *moves = memory + 1;
     double *changes = moves + pairs * size;
     double *x = changes + pairs * size;
-    return (history){size,    pairs, pairs > 4 * size, memory,       moves,
-                     changes, x,     x + size,         x + 2 * size, x + 3 * size};
+    return (history){size, pairs,    pairs > 4 * size, memory,       moves, changes,
+                     x,    x + size, x + 2 * size,     x + 3 * size, units};
 }
 
 static double free_dot(const history *past, const double *a, const double *b)
@@ -45,6 +46,15 @@ static double free_dot(const history *past, const double *a, const double *b)
     for (int64_t i = 0; i < past->size; i++)
         sum += past->is_free[i] * a[i] * b[i];
     return sum;
+}
+
+/* In the units of x to a power: -1 for a move, and 1 for a gradient. */
+static double free_square(const history *past, const double *a, int power)
+{
+    double sum = 0;
+    for (int64_t i = 0; past->units && i < past->size; i++)
+        sum += past->is_free[i] * pow(power > 0 ? a[i] * past->units[i] : a[i] / past->units[i], 2);
+    return past->units ? sum : free_dot(past, a, a);
 }
 
 /* The two-loop recursion, within the free elements. Returns how many pairs it could use. */
@@ -65,7 +75,7 @@ static int two_loop_recursion(const history *past)
         const double *change = past->changes + pair % past->pairs * size;
         double curvature = free_dot(past, move, change);
         if (!(curvature >
-              least_cosine * sqrt(free_dot(past, move, move) * free_dot(past, change, change))))
+              least_cosine * sqrt(free_square(past, move, -1) * free_square(past, change, 1))))
             continue;
         used[count].move = move;
         used[count].change = change;
@@ -75,9 +85,11 @@ static int two_loop_recursion(const history *past)
     }
     double scale = 0;
     for (int i = 0; i < count && (i == 0 || past->keeps_flattest); i++)
-        scale = fmax(scale, used[i].curvature / free_dot(past, used[i].change, used[i].change));
+        scale = fmax(scale, used[i].curvature / free_square(past, used[i].change, 1));
     if (count > 0)
         vector_scale(size, direction, scale);
+    for (int64_t i = 0; past->units && i < size; i++)
+        direction[i] *= past->units[i] * past->units[i];
     for (int i = count - 1; i >= 0; i--) {
         double weight = free_dot(past, used[i].change, direction) / used[i].curvature;
         vector_move(size, direction, direction, used[i].weight - weight, used[i].move);
@@ -102,7 +114,7 @@ static bool barzilai_borwein(const history *past)
 static bl_status step_with(const objective *function, int64_t pairs, bool is_strict, double *memory)
 {
     const int64_t size = function->set->size;
-    const history past = view_history(size, pairs, memory);
+    const history past = view_history(size, pairs, memory, function->units);
     const search_start from = {past.x, past.gradient, *function->value, is_strict};
     vector_copy(size, past.x, function->x);
     vector_copy(size, past.gradient, function->gradient);
@@ -119,9 +131,10 @@ static bl_status step_with(const objective *function, int64_t pairs, bool is_str
     if (status == BL_STALLED) {
         *past.count = 0;
         two_loop_recursion(&past);
-        const double slope = vector_norm(size, past.direction);
-        const double length =
-            is_strict ? fmax(1, first_step * vector_norm(size, past.x)) : fmin(slope, 1);
+        const double slope = sqrt(free_square(&past, past.direction, -1));
+        const double length = past.units  ? first_step
+                              : is_strict ? fmax(1, first_step * vector_norm(size, past.x))
+                                          : fmin(slope, 1);
         if (slope > 0)
             status = line_search(function, &from, past.direction, length / slope);
     }

@@ -17,6 +17,9 @@ OPTIMIZERS(DECLARE)
  * kinks. */
 extern const optimizer_rules optimizer_long_lbfgs;
 
+/* For a function with `blocks`. */
+extern const optimizer_rules optimizer_partitioned;
+
 /* NULL for the option's first word, "auto". */
 static inline const optimizer_rules *optimizer_at(int index)
 {

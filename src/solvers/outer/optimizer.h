@@ -2,11 +2,22 @@
 #ifndef BILEVEL_SOLVERS_OUTER_OPTIMIZER_H
 #define BILEVEL_SOLVERS_OUTER_OPTIMIZER_H
 
+#include "core/vector_space.h"
 #include "solvers/outer/projection.h"
 
 #define ADAM_SQUARE_DECAY 0.999
 #define ADAM_EPSILON 1e-8
 #define USUAL_RATE 0.05 /* of gd and Adam, for an x of about unit size */
+
+enum {
+    LARGEST_BLOCK = 8 /* that is worth taking apart */
+};
+
+/* Block b of x has `elements` from index `first[b]` to before `first[b + 1]`. */
+typedef struct partition {
+    int32_t count;
+    int32_t *first, *elements;
+} partition;
 
 /* A function, with the point that it stands at. */
 typedef struct objective {
@@ -18,13 +29,20 @@ typedef struct objective {
     double negligible;                    /* a fall that is not worth an evaluation */
     bl_status (*evaluate)(void *context); /* brings them up to date with x */
     void *context;
+    const double *units; /* of the elements of x, or NULL if they are alike */
+
+    /* If it is a sum over independent blocks: their values after an evaluation, and room for them.
+     */
+    const partition *blocks;
+    bl_status (*split)(void *context, double *values);
+    double *block_values;
 } objective;
 
 /* Whether an evaluation failed for the sake of its x, so that another x may do. */
 static inline bool rules_out_x(bl_status status)
 {
     return status == BL_DIVERGED || status == BL_LINEAR_SOLVE_FAILED || status == BL_INFEASIBLE ||
-           status == BL_UNBOUNDED;
+           status == BL_UNBOUNDED || status == BL_UNSOLVED;
 }
 
 /* Where a step stands in its solve. */
@@ -85,5 +103,11 @@ typedef struct search_start {
  * leaves it anywhere. A trial that diverges only shortens the step. */
 bl_status line_search(const objective *function, const search_start *from, const double *direction,
                       double distance);
+
+/* units.c: searches along the gradient in the units that the `steepest` slopes suggest, for a
+ * function that varies by `extent`. If that gains enough, it stays there and sets `units`, which
+ * are zeros at first. Otherwise it returns BL_STALLED, with the function as it was. */
+bl_status try_units(const objective *function, vector_space *space, const double *steepest,
+                    double extent, double least_gain, double *units);
 
 #endif

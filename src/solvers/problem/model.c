@@ -6,6 +6,8 @@
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
 
+#include <stdlib.h>
+
 /* Only constants: what depends on x may pass through any value in a line search. */
 static void check_constants(bl_graph *graph, const graph_input *y)
 {
@@ -143,12 +145,17 @@ bl_status model_open(model *built, const request *asked, fault *failure)
 
 bl_status model_close(model *built)
 {
-    return variables_find(&built->x, built->graph, ROLE_UPPER);
+    TRY(variables_find(&built->x, built->graph, ROLE_UPPER));
+    built->space = (vector_space){built->x.size + built->y.size, built->failure, NULL};
+    return BL_OK;
 }
 
 void model_free(model *built)
 {
     forget_probes(built);
+    recognition_free(&built->known);
+    space_free(&built->space);
+    free(built->anchor);
     twins_free(&built->twins);
     task_free(&built->first_task);
     variables_free(&built->x);

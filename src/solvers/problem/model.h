@@ -5,9 +5,11 @@
 
 #include "compile/evaluator.h"
 #include "compile/variables.h"
+#include "core/vector_space.h"
 #include "ops/sparse_twins.h"
 #include "solvers/problem/constraints.h"
 #include "solvers/problem/options.h"
+#include "solvers/problem/recognition.h"
 #include "solvers/problem/task.h"
 
 /* What the user has told a solver. It outlives each model. */
@@ -25,6 +27,10 @@ typedef struct request {
 enum {
     LARGE_BULK = 1000000
 };
+
+/* Budgets count work, so that a run repeats. A unit is about one element of one op. */
+#define CHEAP_WORK 1e8 /* about a tenth of a second */
+#define COMPILING_WORK 2e6
 
 typedef struct model {
     const request *asked;
@@ -49,6 +55,10 @@ typedef struct model {
     bool is_smooth;  /* y has no bounds, and there is no g */
     bool has_own_step, has_own_prox;
     int64_t bulk; /* the elements of all the user's values, as a measure of what a probe costs */
+    double work;  /* of all probes so far */
+    recognition known;
+    vector_space space; /* of z = (x, y) */
+    double *anchor;     /* the z that scales are taken around, or NULL for the starts */
 
     fault singularity; /* that a probe last met, to explain a failure by */
     sparse_twins twins;
@@ -78,6 +88,17 @@ static inline double sign_of(const model *built, bl_level level)
 bl_status fail_unbounded(const model *built, bl_level level, const char *where,
                          const variables *list, const double *numbers);
 
+static inline double probe_work(const model *built)
+{
+    return (double)built->bulk + 20.0 * built->asked->graph->node_count + 200;
+}
+
+/* Whether so many probes fit a budget. Processes must decide alike, and their data differs. */
+static inline bool affords(const model *built, double budget, double probes)
+{
+    return built->graph->processes.count == 1 && probes * probe_work(built) <= budget;
+}
+
 /* Whether y may meet something that holds it. */
 static inline bool has_kinks(const model *built)
 {
@@ -102,6 +123,7 @@ static inline int64_t task_count(const model *built)
 /* starts.c: the starts of x and y, and the bounds of x. */
 
 bl_status lower_start(model *of, double *y);
+bl_status lower_anchor(model *of, double *y);
 
 /* Each fails on numbers that cannot be used. */
 bl_status upper_start(model *of, double *x);

@@ -39,6 +39,7 @@ typedef struct options {
     double lr;
     int64_t iters;
     double tol;
+    double time_limit;
     int64_t starts;
     int64_t seed;
     int64_t memory;

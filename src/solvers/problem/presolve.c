@@ -1,93 +1,95 @@
-/* Finds bounds and equalities that were written as inequalities, and scales the rows. */
+/* Finds bounds and equalities that were written as linear inequalities, and scales the rows. */
 #include "solvers/problem/rows.h"
 
 #include "core/random.h"
 #include "core/vectors.h"
 
-enum {
-    SAMPLES = 6
-};
+/* A row that the graph shows to be affine. */
+typedef struct linear_row {
+    double constant, coefficients[MOST_DENSE_SIZE];
+} linear_row;
 
-typedef struct samples {
-    double z[SAMPLES][MOST_DENSE_SIZE], values[SAMPLES][MOST_ROWS];
-} samples;
-
-/* On both sides of the start and ever farther out, so that a kink shows. */
-static bl_status take_samples(const dense_rows *rows, samples *seen)
+static bl_status read_linear(const dense_rows *rows, int row, linear_row *found)
 {
-    uint64_t random = 0;
-    for (int at = 0, reach = 1; at < SAMPLES; at += 2, reach *= 100)
-        for (int i = 0; i < rows->size; i++) {
-            const double move = reach * fmax(1, fabs(rows->start[i])) *
-                                (2 + random_signed(&random)) * copysign(1, random_signed(&random));
-            seen->z[at][i] = rows->start[i] + move;
-            seen->z[at + 1][i] = rows->start[i] - move;
-        }
-    for (int at = 0; at < SAMPLES; at++)
-        TRY(rows_at(rows, seen->z[at], seen->values[at]));
-    return BL_OK;
+    double values[MOST_ROWS];
+    TRY(rows_at(rows, (double[MOST_DENSE_SIZE]){0}, values));
+    found->constant = values[row];
+    return row_gradient(rows, row, found->coefficients);
 }
 
-static bool is_close(double a, double b, double size)
+static bool is_linear_inequality(const dense_rows *rows, int row)
 {
-    return fabs(a - b) <= 1e-12 * size;
+    return rows->is_affine[rows->source[row]] && !rows->is_equality[row];
 }
 
 /* The row stays, for its multiplier. But now no step leaves it, and starts are drawn within it. */
-static bl_status take_as_bound(dense_rows *rows, const samples *seen, int row)
+static bl_status take_as_bound(dense_rows *rows, int row)
 {
     const bool is_followers = row < FIRST_CONSTRAINT + rows->constraints;
-    double zero[MOST_DENSE_SIZE] = {0};
-    double gradient[MOST_DENSE_SIZE];
-    double values[MOST_ROWS];
-    TRY(rows_at(rows, zero, values));
-    TRY(row_gradient(rows, row, gradient));
+    linear_row found;
+    int used = 0;
     int i = 0;
-    while (i < rows->size && gradient[i] == 0)
-        i++;
-    if (i == rows->size || (i >= rows->x_size) != is_followers || rows->is_equality[row])
-        return BL_OK;
-    for (int at = 0; at < SAMPLES; at++) {
-        const double term = gradient[i] * seen->z[at][i];
-        if (!is_close(seen->values[at][row], values[row] + term, fabs(values[row]) + fabs(term)))
-            return BL_OK;
+    TRY(read_linear(rows, row, &found));
+    for (int element = 0; element < rows->size; element++) {
+        used += found.coefficients[element] != 0;
+        i = found.coefficients[element] != 0 ? element : i;
     }
-    const double bound = -values[row] / gradient[i];
-    if (bound >= rows->low[i] && bound <= rows->high[i])
-        *(gradient[i] > 0 ? &rows->low[i] : &rows->high[i]) = bound;
+    const double bound = -found.constant / found.coefficients[i];
+    if (used == 1 && (i >= rows->x_size) == is_followers && bound >= rows->low[i] &&
+        bound <= rows->high[i])
+        *(found.coefficients[i] > 0 ? &rows->low[i] : &rows->high[i]) = bound;
     return BL_OK;
 }
 
-static bool are_opposite(const samples *seen, int row, int other)
+static bool is_opposite(double a, double b)
 {
-    bool are = true;
-    for (int at = 0; at < SAMPLES && are; at++)
-        are = is_close(seen->values[at][row], -seen->values[at][other],
-                       100 * fabs(seen->values[at][row]));
-    return are;
+    return fabs(a + b) <= 1e-13 * fabs(a);
 }
 
-static void join_opposites(dense_rows *rows, const samples *seen)
+/* The first later inequality of the same level that is its negative, or 0. */
+static bl_status find_opposite(const dense_rows *rows, int row, int end, const bool *is_dropped,
+                               int *opposite)
 {
-    const model *of = rows->model;
+    linear_row own;
+    linear_row other;
+    double constants[MOST_ROWS];
+    TRY(read_linear(rows, row, &own));
+    TRY(rows_at(rows, (double[MOST_DENSE_SIZE]){0}, constants));
+    for (*opposite = row + 1; *opposite < end; ++*opposite) {
+        bool is_found = !is_dropped[*opposite] && is_linear_inequality(rows, *opposite) &&
+                        is_opposite(own.constant, constants[*opposite]);
+        if (is_found)
+            TRY(read_linear(rows, *opposite, &other));
+        for (int i = 0; is_found && i < rows->size; i++)
+            is_found = is_opposite(own.coefficients[i], other.coefficients[i]);
+        if (is_found)
+            return BL_OK;
+    }
+    *opposite = 0;
+    return BL_OK;
+}
+
+static bl_status join_opposites(dense_rows *rows)
+{
     const int first_upper = FIRST_CONSTRAINT + rows->constraints;
+    const int end_of_lower = FIRST_CONSTRAINT + (int)rows->model->lower_set.size;
     bool is_dropped[MOST_ROWS] = {false};
     int count = FIRST_CONSTRAINT;
     for (int row = FIRST_CONSTRAINT; row < rows->count; row++) {
-        const int64_t end = row < first_upper ? FIRST_CONSTRAINT + of->lower_set.size : rows->count;
+        int other = 0;
         rows->constraints -= is_dropped[row] && row < first_upper;
         if (is_dropped[row])
             continue;
+        if (is_linear_inequality(rows, row))
+            TRY(find_opposite(rows, row, row < first_upper ? end_of_lower : rows->count, is_dropped,
+                              &other));
+        is_dropped[other] = true;
+        rows->opposite[count] = other ? rows->source[other] : 0;
         rows->source[count] = rows->source[row];
-        rows->is_equality[count] = rows->is_equality[row];
-        for (int other = row + 1; other < end && !rows->is_equality[count]; other++)
-            if (!is_dropped[other] && !rows->is_equality[other] && are_opposite(seen, row, other)) {
-                rows->is_equality[count] = is_dropped[other] = true;
-                rows->opposite[count] = rows->source[other];
-            }
-        count++;
+        rows->is_equality[count++] = rows->is_equality[row] || other;
     }
     rows->count = count;
+    return BL_OK;
 }
 
 /* By the middle one of three slopes, since the start may be stationary, or steep. */
@@ -99,11 +101,13 @@ static bl_status scale_rows(dense_rows *rows)
     double z[MOST_DENSE_SIZE];
     uint64_t random = 0;
     for (int sample = 0; sample < 3; sample++) {
-        for (int i = 0; i < rows->size; i++)
-            z[i] = fmin(
-                fmax(rows->start[i] + 0.5 * fmax(1, fabs(rows->start[i])) * random_signed(&random),
-                     rows->low[i]),
-                rows->high[i]);
+        for (int i = 0; i < rows->size; i++) {
+            /* Short of the bounds, at which a logarithm is steep. */
+            const double start = fmin(fmax(rows->start[i], rows->low[i]), rows->high[i]);
+            const double share = random_signed(&random);
+            const double room = share < 0 ? start - rows->low[i] : rows->high[i] - start;
+            z[i] = start + 0.5 * share * fmin(fmax(1, fabs(start)), room);
+        }
         TRY(rows_at(rows, z, values));
         for (int row = 0; row < rows->count; row++) {
             const int first = row == ROW_LOWER ? rows->x_size : 0;
@@ -122,12 +126,11 @@ static bl_status scale_rows(dense_rows *rows)
 
 bl_status rows_update(dense_rows *rows, model *of, const double *low, const double *high)
 {
-    samples seen;
     TRY(rows_list(rows, of, low, high));
-    TRY(take_samples(rows, &seen));
     for (int row = FIRST_CONSTRAINT; row < rows->count; row++)
-        TRY(take_as_bound(rows, &seen, row));
-    join_opposites(rows, &seen);
+        if (is_linear_inequality(rows, row))
+            TRY(take_as_bound(rows, row));
+    TRY(join_opposites(rows));
     TRY(scale_rows(rows));
     rows->is_current = true;
     return BL_OK;

@@ -90,6 +90,7 @@ bl_status probe_run(model *of, const void *owner, probe_builder build, bl_value 
     while (first < PHASE_COUNT && probe->changes[first] == of->changes[first])
         first++;
     probe->changes[PHASE_DATA] = 0;
+    of->work += probe_work(of);
     const bl_status status = evaluator_run(&probe->evaluator, first, of->failure);
     /* A singular matrix gives NaN, like any point outside a domain. */
     if (status == BL_LINEAR_SOLVE_FAILED)

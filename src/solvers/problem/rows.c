@@ -2,8 +2,8 @@
 #include "solvers/problem/rows.h"
 
 #include "core/number.h"
-#include "core/random.h"
 #include "core/vectors.h"
+#include "solvers/outer/random_start.h"
 #include "solvers/problem/model.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
@@ -197,6 +197,25 @@ void rows_free(dense_rows *made)
     made->is_current = false;
 }
 
+static bl_status find_affine(dense_rows *made)
+{
+    model *of = made->model;
+    structure found = {.ignores_bounds = true};
+    value_array tensors = {0};
+    bool *next = made->is_affine;
+    push_rows(of, &tensors);
+    const bl_status status = graph_usable(of->graph)
+                                 ? structure_read(&found, of->graph, list_of(&tensors),
+                                                  ROLE_UPPER | ROLE_LOWER, NULL, of->failure)
+                                 : fail_memory(of->failure);
+    for (int32_t i = 0; status == BL_OK && i < tensors.count; i++)
+        for (int64_t left = bl_size(of->graph, tensors.at[i]); left > 0; left--)
+            *next++ = facts_of(&found, tensors.at[i]).degree <= AFFINE;
+    structure_free(&found);
+    values_free(&tensors);
+    return status;
+}
+
 bl_status rows_list(dense_rows *made, model *of, const double *low, const double *high)
 {
     const int x_size = (int)of->x.size;
@@ -205,9 +224,13 @@ bl_status rows_list(dense_rows *made, model *of, const double *low, const double
     vector_copy(x_size, made->start, of->x.numbers);
     vector_copy(x_size, made->low, low);
     vector_copy(x_size, made->high, high);
-    TRY(lower_start(of, made->start + x_size));
+    TRY(lower_anchor(of, made->start + x_size));
     TRY(PROBE(of, build_fixed_bounds, BL_NONE, made->low + x_size, made->high + x_size));
     made->far = run_off * fmax(1, vector_largest(made->size, made->start));
+    for (int i = 0; i < made->size; i++)
+        if (isfinite(made->high[i] - made->low[i]))
+            made->far = fmax(made->far, run_off * (fabs(made->low[i]) + fabs(made->high[i])));
+    TRY(find_affine(made));
     return list_rows(made);
 }
 
@@ -268,20 +291,6 @@ constraint_text describe_row(const dense_rows *rows, int row)
 
 void draw_point(const dense_rows *rows, int first, double spread, uint64_t *random, double *z)
 {
-    const double reach = spread * pow(10, 0.5 + random_signed(random));
-    const bool fills_box = random_signed(random) > -0.3;
-    const bool is_relative = random_signed(random) > 0;
-    for (int i = first; i < rows->size; i++) {
-        const double width = rows->high[i] - rows->low[i];
-        const double share = random_signed(random);
-        if (fills_box && isfinite(width))
-            z[i] = rows->low[i] + width * (share + 1) / 2;
-        else
-            z[i] += reach * share * (is_relative ? fmax(1, fabs(z[i])) : 1);
-        /* Reflected, since clipping would crowd the points on the bounds. */
-        z[i] = z[i] < rows->low[i]    ? 2 * rows->low[i] - z[i]
-               : z[i] > rows->high[i] ? 2 * rows->high[i] - z[i]
-                                      : z[i];
-        z[i] = fmin(fmax(z[i], rows->low[i]), rows->high[i]);
-    }
+    draw_in_box(rows->size - first, rows->low + first, rows->high + first, spread, random,
+                z + first);
 }

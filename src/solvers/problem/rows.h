@@ -27,6 +27,7 @@ typedef struct dense_rows {
     int opposite[MOST_ROWS]; /* the source of an inequality that made the row an equality, or 0 */
     double scale[MOST_ROWS];
     bool is_equality[MOST_ROWS];
+    bool is_affine[MOST_ROWS]; /* by source */
     double start[MOST_DENSE_SIZE];
     /* The bounds of x, and those of y that are fixed. */
     double low[MOST_DENSE_SIZE], high[MOST_DENSE_SIZE];

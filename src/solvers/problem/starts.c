@@ -1,6 +1,7 @@
 /* The starts of x and y, and the bounds of x. */
 #include "solvers/problem/model.h"
 
+#include "core/vectors.h"
 #include "ops/ops.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
@@ -17,6 +18,13 @@ static void build_lower_start(probe_draft *draft)
 bl_status lower_start(model *of, double *y)
 {
     return PROBE(of, build_lower_start, BL_NONE, y);
+}
+
+bl_status lower_anchor(model *of, double *y)
+{
+    if (of->anchor)
+        vector_copy(of->y.size, y, of->anchor + of->x.size);
+    return of->anchor ? BL_OK : lower_start(of, y);
 }
 
 static void build_start(probe_draft *draft)

@@ -6,6 +6,11 @@
 
 #include <inttypes.h>
 
+enum {
+    SMALL_BLOCK = 4,    /* elements, on average */
+    MOST_FREE_SIZE = 12 /* of x and y, for a problem without constraints */
+};
+
 typedef struct mpcc {
     nested local;            /* first, so that its driver's functions take this state too */
     int64_t first_iteration; /* of BDA's turn */
@@ -15,12 +20,21 @@ typedef struct mpcc {
     double local_error;  /* in F, where BDA converged */
 } mpcc;
 
-static const char *why_not(const job *work)
+/* A start costs the fourth power of the size, which pays only where nested steps are at their
+ * worst: at constraints, and at the jumps of y that they bring. */
+static const char *why_not(job *work)
 {
-    const char *why = why_not_implicit(&work->model, work->method->rules);
-    return !work->method->rules->searches ? "a method is given"
-           : why                          ? why
-                                          : why_not_dense(&work->model);
+    model *of = &work->model;
+    const int64_t size = work->asked.graph->problem.upper_size + of->y.size;
+    const split *blocks;
+    if (!work->method->rules->searches || !work->solves_lower)
+        return "a method or K is given";
+    if (why_not_dense(of))
+        return why_not_dense(of);
+    const int64_t count = blocks_of(of, BL_UPPER_LEVEL, &blocks) == BL_OK ? blocks->count : 1;
+    if (work->asked.graph->constraint_count == 0)
+        return size > MOST_FREE_SIZE || count > 2 ? "nested steps are cheaper" : NULL;
+    return size > MOST_FREE_SIZE && size <= count * SMALL_BLOCK ? "its blocks are tiny" : NULL;
 }
 
 static bl_status build(void *state, job *work)
@@ -38,7 +52,7 @@ static void release(void *state)
 static bl_status notice(void *state, event what)
 {
     mpcc *self = state;
-    if (what <= RESULTS_CHANGED) {
+    if (what <= MEND_ASKED) {
         self->first_iteration = self->local.job->iterations;
         self->is_searching = false;
         self->record.has_best = false;
@@ -70,7 +84,8 @@ static bl_status evaluate(void *state, knowledge wanted)
                       last->upper_multipliers,
                       record->best.upper / rows->scale[ROW_UPPER],
                       record->best.f / rows->scale[ROW_LOWER],
-                      .steps = 1};
+                      .steps = 1,
+                      .standing = Y_IS_SEARCHED};
     vector_copy(rows->y_size, last->y, record->best.z + rows->x_size);
     vector_fill(rows->x_size, last->gradient, 0);
     vector_fill(SCHEDULE_COUNT, last->schedule, NAN);
@@ -86,7 +101,8 @@ static bl_status evaluate(void *state, knowledge wanted)
 /* Each start gets a new solver, so that a resumed search repeats it. */
 static bl_status prepare(mpcc *self)
 {
-    lower_solver_free(&self->newton);
+    lower_solver_renew(&self->newton);
+    TRY(recognise(&self->local.job->model));
     TRY(lower_solver_init(&self->newton, &self->local.job->lower));
     return job_rows(self->local.job);
 }
@@ -132,6 +148,7 @@ static bl_status search(mpcc *self, int starts)
     multistart_record *record = &self->record;
     const double upper = record->best.upper;
     TRY(job_rows(work));
+    TRY(recognise(&work->model));
     while ((starts-- > 0 || !record->has_best) && has_starts_left(&work->rows, record)) {
         TRY(prepare(self));
         TRY(job_return(work, make_start(&work->rows, &self->newton, record)));
@@ -164,6 +181,14 @@ static bool has_local_steps_left(const mpcc *self)
            (work->asked.graph->constraint_count > 0 ? constrained : SMOOTH_STEPS);
 }
 
+/* Where F was steep at the start, its scale hides gains that show at the answer. */
+static bool is_scaled_badly(const mpcc *self)
+{
+    const job *work = self->local.job;
+    return !work->model.anchor && margin_of(&self->record) / work->rows.scale[ROW_UPPER] >
+                                      1e3 * LEAST_GAIN * (1 + fabs(work->upper));
+}
+
 /* In a solve, each start counts as an iteration. */
 static bl_status step(void *state, bool may_move)
 {
@@ -178,6 +203,7 @@ static bl_status step(void *state, bool may_move)
         TRY(begin_search(self, status));
     }
     TRY(job_rows(work));
+    TRY(recognise(&work->model));
     /* Outside a solve, a step either moves or ends. */
     for (const double upper = record->best.upper; has_starts_left(&work->rows, record);) {
         TRY(search(self, may_move));
@@ -188,9 +214,20 @@ static bl_status step(void *state, bool may_move)
     }
     TRY(search(self, 0));
     TRY(check_record(&work->rows, record));
+    if (may_move && is_scaled_badly(self)) {
+        work->iterations++;
+        work->offered_y = work->last.y;
+        TRY(job_anchor(work, work->x, work->last.y));
+        TRY(notice(self, MEND_ASKED));
+        return begin(self);
+    }
     if (record->is_stationary)
         work->end.error =
             record->is_local ? self->local_error : margin_of(record) / work->rows.scale[ROW_UPPER];
+    work->end.is_certified = record->is_local;
+    if (!record->is_stationary)
+        fail(&work->end.doubt, BL_STALLED,
+             "the optimality conditions could not be solved at the best point found");
     return record->is_stationary ? BL_CONVERGED : BL_STALLED;
 }
 
@@ -223,9 +260,6 @@ static bl_status explain(void *state, diagnosis *found)
         "%d searches of the lower level found no better response to this x. Such searches excluded "
         "%" PRId64 " other points.",
         RESPONSE_STARTS, record->refuted);
-    if (!record->is_stationary)
-        say(&found->warnings, "This is the best point found, but the optimality conditions could "
-                              "not be solved at it, so F may be better nearby.");
     self->local.is_level = false;
     if (record->is_local)
         TRY(nested_explain(state, true, found));
@@ -250,5 +284,6 @@ static bl_status profile(void *state, FILE *text)
     return nested_driver.profile(state, text);
 }
 
-const driver mpcc_driver = {why_not, sizeof(mpcc), .build = build, release, notice, evaluate,
-                            begin,   step,         transfer,       explain, check,  profile};
+const driver mpcc_driver = {"MPCC",  why_not,  sizeof(mpcc), .build = build, release,
+                            notice,  evaluate, begin,        step,           transfer,
+                            explain, check,    profile};

@@ -6,15 +6,16 @@
 #include "core/random.h"
 #include "core/vectors.h"
 #include "solvers/drivers/mpcc/kkt.h"
+#include "solvers/verify/verify.h"
 
 enum {
     QUICK_STARTS = 6,
     DRAWN_RESPONSES = 4,
-    FEWEST_STARTS = 4,
+    FEWEST_STARTS = 2,
     USUAL_STARTS = 36
 };
 
-#define USUAL_WORK 3e9
+#define USUAL_WORK 5e8
 
 static const double same_answer = 100;   /* margins, within which two values of F are one optimum */
 static const double refuting_gap = 1e-8; /* in f: a response so much better is not the tolerance */
@@ -62,6 +63,25 @@ static bl_status keep(attempt *run, const response *point, bool is_stationary, b
     record->best = *point;
     vector_fill(MOST_ROWS, record->upper_multipliers, 0);
     return find_multipliers(run->rows, &record->best);
+}
+
+/* SLSQP meets stationarity only to a tolerance, and where f is flat the leader uses that room. */
+static bl_status polish_response(const dense_rows *rows, lower_solver *newton, response *point)
+{
+    const double *y = point->z + rows->x_size;
+    response exact = *point;
+    response_kind kind;
+    variables_store(&rows->model->x, point->z);
+    TRY(finish_response(newton, exact.z + rows->x_size, &kind));
+    TRY(measure(rows, &exact));
+    /* Near a biactive constraint y is good to the root of the tolerance, and so are the leader's.
+     */
+    const bool is_near = vector_distance(rows->size, exact.z, point->z) <
+                         sqrt(ROW_TOLERANCE) * fmax(1, vector_largest(rows->y_size, y));
+    if (kind == RESPONSE_EXACT && (isfinite(exact.upper) || !is_near))
+        *point = exact;
+    point->upper = kind == RESPONSE_UNDETERMINED ? INFINITY : point->upper;
+    return BL_OK;
 }
 
 /* A few starts first, since they refute most of what can be. */
@@ -211,6 +231,24 @@ static bl_status draw_start(attempt *run, response *point)
     return index % 2 ? consider_response(run, point) : BL_OK;
 }
 
+/* A start that loses as a whole may still win in some independent blocks. */
+static bl_status combine_with_best(attempt *run, response *point)
+{
+    const dense_rows *rows = run->rows;
+    response combined = run->record->best;
+    const split *blocks;
+    bool has_gained = false;
+    TRY(blocks_of(rows->model, BL_UPPER_LEVEL, &blocks));
+    if (blocks->count > 1 && run->record->has_best && isfinite(point->upper))
+        TRY(take_better_blocks(rows->model, BL_UPPER_LEVEL,
+                               margin_of(run->record) / rows->scale[ROW_UPPER], combined.z,
+                               point->z, &has_gained));
+    if (!has_gained)
+        return BL_OK;
+    TRY(measure(rows, &combined));
+    return consider_response(run, &combined);
+}
+
 static bl_status follow_start(attempt *run)
 {
     const dense_rows *rows = run->rows;
@@ -234,7 +272,7 @@ static bl_status follow_start(attempt *run)
         if (is_answer) {
             run->record->hits +=
                 point.upper < run->record->best.upper + same_answer * margin_of(run->record);
-            break;
+            return combine_with_best(run, &point);
         }
         TRY(consider_response(run, &rival));
         if (problem->cut_count == MOST_CUTS || !is_feasible(rows, &rival) ||
@@ -249,6 +287,15 @@ static bl_status follow_start(attempt *run)
     return BL_OK;
 }
 
+static bool is_provably_best(const dense_rows *rows, const multistart_record *record)
+{
+    const recognition *known = &rows->model->known;
+    const double gap = record->best.upper - known->least_upper * rows->scale[ROW_UPPER];
+    return record->has_best && record->is_stationary &&
+           ((known->is_convex_program && (record->is_local || record->hits > 0)) ||
+            (record->is_local && gap <= ROW_TOLERANCE * ROW_TOLERANCE));
+}
+
 bool has_starts_left(const dense_rows *rows, const multistart_record *record)
 {
     const int64_t given = rows->model->options->starts;
@@ -256,6 +303,8 @@ bool has_starts_left(const dense_rows *rows, const multistart_record *record)
         return false;
     if (given > 0)
         return record->starts < given;
+    if (is_provably_best(rows, record))
+        return false;
     return record->starts < (record->work < USUAL_WORK ? USUAL_STARTS : FEWEST_STARTS);
 }
 

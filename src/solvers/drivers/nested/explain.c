@@ -19,9 +19,6 @@ static void judge_outer_end(const nested *self, diagnosis *found)
             "The hypergradient is exactly 0 at the %s x, which may lie on a plateau or a maximum. "
             "Try another start.",
             work->iterations ? "final" : "starting");
-    if (work->end.is_in_doubt)
-        say(&found->warnings, "x may not be the answer: %s%s.",
-            self->doubt.status < 0 ? "F gets better toward an x where " : "", self->doubt.message);
     if (self->so_far.has_begun && !is_random &&
         upper > first + material * fabs(first) + usual_gradient_tolerance(&work->lower) &&
         !pick_optimizer(self)->searches && !work->method->rules->is_approximate)
@@ -31,16 +28,12 @@ static void judge_outer_end(const nested *self, diagnosis *found)
         say(&found->notes, "F is estimated to be within %.2g of a local optimum.", work->end.error);
 }
 
-static void explain_plan(const nested *self, bool is_searched, diagnosis *found)
+static void explain_steps(const nested *self, diagnosis *found)
 {
     const model *of = &self->job->model;
-    const char *why_alone = self->why_unrolled ? self->why_unrolled : why_not_dense(of);
     if (has_kinks(of) && !is_implicit(self))
         say(&found->notes, "Bounds, constraints or a g give phi_K kinks. At one, a solve ends as "
                            "stalled with a hypergradient that is not 0, even at a minimum.");
-    if (self->job->method->rules->searches && !is_searched && why_alone)
-        say(&found->notes, "auto ran BDA from the given start alone, with no search, because %s.",
-            why_alone);
     if (!is_implicit(self) && of->options->steps == 0)
         say(&found->notes, "K is %d and not a tolerance, because %s.", USUAL_STEPS,
             self->obstacle ? obstacle_text(self->obstacle) : self->why_unrolled);
@@ -77,12 +70,14 @@ bl_status nested_explain(nested *self, bool is_searched, diagnosis *found)
     const method *used = work->method->rules;
     if (work->asked.options.adapt)
         return fail(&work->failure, BL_BAD_OPTION, "the diagnosis needs F; turn adapt off");
+    is_searched |= used->searches && is_implicit(self) && work->end.is_checked;
     const bool has_gradient = work->knows == KNOWS_GRADIENT && task_count(&work->model) == 1;
     run_facts run = {.method = work->method->name,
                      .reads_upper = used->reads_upper,
                      .needs_one_solution = used->implicit != NULL,
                      .stops_early = work->asked.options.early_stop || used->learns_start ||
                                     used->alters_descent,
+                     .is_steps_auto = work->asked.options.steps == 0,
                      .is_searched = is_searched,
                      .y = work->last.y,
                      .schedule = work->last.schedule,
@@ -93,7 +88,7 @@ bl_status nested_explain(nested *self, bool is_searched, diagnosis *found)
                      .allowance = allowance_of(work)};
     TRY(judge_constraints(&work->lower, work->last.y, found));
     judge_outer_end(self, found);
-    explain_plan(self, is_searched, found);
+    explain_steps(self, found);
     TRY(self->phi->rules->explain(self->phi, &run, &found->notes));
     if (is_implicit(self))
         TRY(job_return(work, sample_outset(work, &run)));
@@ -102,5 +97,5 @@ bl_status nested_explain(nested *self, bool is_searched, diagnosis *found)
     if (is_searched || why_not_dense(&work->model) || why_no_solution(&work->model, used))
         return BL_OK;
     TRY(job_rows(work));
-    return challenge_response(&work->rows, work->last.y, found);
+    return challenge_response(&work->rows, work->last.y, used->searches, found);
 }

@@ -2,8 +2,15 @@
  * lower level's tolerance follows the hypergradient, and not a fixed sequence. */
 #include "solvers/drivers/nested/nested.h"
 
+#include "core/memory.h"
 #include "core/vectors.h"
 #include "solvers/problem/prox.h"
+
+#include <stdlib.h>
+
+enum {
+    UNITS_PAUSE = 16 /* iterations between looks at the units of x */
+};
 
 static bl_status build(void *state, job *work)
 {
@@ -12,9 +19,13 @@ static bl_status build(void *state, job *work)
     self->job = work;
     self->solved = implicit_of(phi);
     TRY(unrolled_build(&self->steps, phi));
+    self->steepest = allocate_zeroed(2 * work->model.x.size, sizeof(double));
+    if (!self->steepest)
+        return fail_memory(&work->failure);
+    self->units = self->steepest + work->model.x.size;
     self->why_unrolled = why_not_implicit(&work->model, work->method->rules);
     nested_restart(self, 0);
-    return BL_OK;
+    return find_partition(self);
 }
 
 static void release(void *state)
@@ -23,6 +34,9 @@ static void release(void *state)
     optimizer_free(&self->optimizer);
     implicit_free(&self->solved);
     unrolled_free(&self->steps);
+    free(self->steepest);
+    free(self->blocks.first);
+    free(self->block_values);
 }
 
 /* Before x changes: with a warm start, lets the next run begin where the last one ended. */
@@ -57,7 +71,13 @@ static bl_status notice(void *state, event what)
     case X_WILL_CHANGE:
         keep_warm(self);
         self->so_far = (convergence){0};
-        break;
+        if (self->obstacle && self->obstacle <= NO_DERIVATIVE)
+            nested_restart(self, 0);
+        return implicit_forget_path(&self->solved);
+    case MEND_ASKED:
+        optimizer_renew(&self->optimizer);
+        nested_restart(self, 0);
+        return is_implicit(self) ? implicit_offer(&self->solved, self->job->offered_y) : BL_OK;
     case START_CHANGED:
         take_start(self);
         break;
@@ -140,7 +160,7 @@ static bl_status advance(nested *self, double *came_from)
     objective function = nested_objective(self);
     function.negligible = negligible_fall(self);
     const double upper = *function.value;
-    const outer_step now = {settings->lr, work->iterations++, settings->iters,
+    const outer_step now = {settings->lr, work->iterations++ - work->call_began_at, settings->iters,
                             task_count(&work->model)};
     /* The next data would make the results at the new x useless. Processes must all run or none. */
     const bool puts_off =
@@ -168,7 +188,11 @@ static bl_status attempt_step(nested *self, double *came_from)
     TRY(note_departure(self, &is_test_due));
     if (is_test_due)
         return test_for_end(self, true, came_from != NULL);
-    const bl_status status = came_from ? advance(self, came_from) : BL_OK;
+    bl_status status = BL_STALLED;
+    if (came_from && self->job->iterations % UNITS_PAUSE == UNITS_PAUSE - 1)
+        status = change_units(self, 10 * self->so_far.last_fall);
+    if (status == BL_STALLED)
+        status = came_from ? advance(self, came_from) : BL_OK;
     return status == BL_STALLED ? test_for_end(self, false, true) : status;
 }
 
@@ -191,7 +215,8 @@ static bl_status move(nested *self)
         status = attempt_step(self, own.came_from);
     if (status > BL_OK)
         TRY(job_evaluate(work, KNOWS_GRADIENT));
-    work->end.is_in_doubt = status == BL_STALLED && self->doubt.status != BL_OK;
+    if (status == BL_STALLED)
+        work->end.doubt = self->doubt;
     return status;
 }
 
@@ -217,7 +242,7 @@ static bl_status begin(void *state)
     self->has_new_data = false;
     if (self->steps.choice.is_carried_over)
         TRY(notice(self, STEP_SIZES_ASKED));
-    if (work->iterations == 0 && work->asked.options.iters > 0)
+    if (work->iterations == 0 && work->asked.options.iters > 0 && self->blocks.count <= 1)
         self->solved.phi.tolerance = ROUGH_TOLERANCE;
     return job_evaluate(work, KNOWS_GRADIENT);
 }
@@ -244,6 +269,8 @@ static bl_status transfer(void *state, archive *stored)
     archive_numbers(stored, "gradient goal", &so_far->gradient_goal, 1);
     archive_numbers(stored, "last fall", &so_far->last_fall, 1);
     archive_count(stored, "rises", &so_far->rises);
+    archive_numbers(stored, "steepest slopes", self->steepest, self->job->size);
+    archive_numbers(stored, "units", self->units, self->job->size);
     archive_variables(stored, "upper multipliers", &set->multipliers);
     archive_variables(stored, "upper penalty", &set->penalty);
     archive_numbers(stored, "last violation", &so_far->last_violation, 1);
@@ -261,7 +288,10 @@ static bl_status check(void *state, double *error)
     nested *self = state;
     TRY(notice(self, EVALUATION_ASKED));
     self->job->knows = KNOWS_NOTHING;
-    TRY(nested_evaluate(self, KNOWS_GRADIENT));
+    self->job->is_stepping = true; /* steps that stand in for a solve have a gradient too */
+    const bl_status status = nested_evaluate(self, KNOWS_GRADIENT);
+    self->job->is_stepping = false;
+    TRY(status);
     return check_gradient(self->phi, error);
 }
 
@@ -275,7 +305,8 @@ static bl_status profile(void *state, FILE *text)
     return profile_tape(&self->steps.unroll, text);
 }
 
-const driver nested_driver = {.state_size = sizeof(nested),
+const driver nested_driver = {"nested",
+                              .state_size = sizeof(nested),
                               .build = build,
                               .release = release,
                               .notice = notice,

@@ -26,6 +26,9 @@ typedef struct nested {
     int obstacle;             /* for which the implicit one was given up, or 0 */
     optimizer optimizer;
     convergence so_far;
+    partition blocks; /* none, unless x has small independent ones */
+    double *block_values;
+    double *steepest, *units; /* for each element of x; the units are 0 until they are needed */
 
     bool is_trial;      /* x is one, which may fail */
     bool is_level;      /* the last test for an end saw no change in F */
@@ -49,10 +52,17 @@ const optimizer_rules *pick_optimizer(const nested *self);
 /* Goes on with unrolled steps, or with an obstacle of 0 starts on a new function. */
 void nested_restart(nested *self, int obstacle);
 
+/* partition.c */
+bl_status find_partition(nested *self);
+bl_status split_phi(void *context, double *values);
+
 /* termination.c: takes note of the point that a step starts from, or has reached. The second may
  * fail the solve. */
 bl_status note_departure(nested *self, bool *is_test_due);
 bl_status note_arrival(nested *self, double earlier_upper);
+
+/* Goes on in other units of x if a step in those gains much more, and else returns BL_STALLED. */
+bl_status change_units(nested *self, double least_gain);
 
 /* What a step need not pursue, since the test for an end will. */
 double negligible_fall(const nested *self);

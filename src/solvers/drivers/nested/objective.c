@@ -10,6 +10,7 @@ void nested_restart(nested *self, int obstacle)
     self->phi = self->why_unrolled || obstacle ? &self->steps.phi : &self->solved.phi;
     self->so_far = (convergence){0};
     if (obstacle) {
+        fail(&self->job->why_unsolved, BL_UNSOLVED, "%s", obstacle_text(obstacle));
         optimizer_free(&self->optimizer);
         job_forget_results(self->job);
     }
@@ -21,11 +22,16 @@ bl_status nested_evaluate(void *state, knowledge wanted)
     job *work = self->job;
     bl_status status = self->phi->rules->evaluate(self->phi, wanted);
     if (is_implicit(self) && self->solved.obstacle && !self->is_trial) {
+        if (self->solved.obstacle <= NO_DERIVATIVE && !work->is_solving && !work->is_stepping)
+            return job_fail_unsolved(work, obstacle_text(self->solved.obstacle));
         nested_restart(self, self->solved.obstacle);
         status = self->phi->rules->evaluate(self->phi, wanted);
     }
     TRY(status);
     work->upper = work->last.upper;
+    if (!is_implicit(self))
+        work->last.standing =
+            self->obstacle && self->obstacle <= NO_DERIVATIVE ? Y_IS_UNSOLVED : Y_IS_UNKNOWN;
     constraint_set *set = &work->model.upper_set;
     if (set->size > 0) {
         TRY(value_and_gradient(&work->lower, work->model.bare_upper, work->last.y, &work->upper,
@@ -61,7 +67,11 @@ objective nested_objective(nested *self)
                        .epsilon = work->lower.epsilon,
                        .noise = work->last.error + work->last.rounding,
                        .evaluate = evaluate_trial,
-                       .context = self};
+                       .context = self,
+                       .units = is_implicit(self) && self->units[0] > 0 ? self->units : NULL,
+                       &self->blocks,
+                       split_phi,
+                       self->block_values};
 }
 
 /* A line search needs the hypergradient to be the gradient of the F that it sees. */
@@ -79,5 +89,7 @@ const optimizer_rules *pick_optimizer(const nested *self)
         rules = used->optimizer ? used->optimizer
                 : is_gradient   ? &optimizer_lbfgs
                                 : &optimizer_adam;
-    return is_implicit(self) && rules == &optimizer_lbfgs ? &optimizer_long_lbfgs : rules;
+    if (!is_implicit(self) || rules != &optimizer_lbfgs)
+        return rules;
+    return self->blocks.count > 1 ? &optimizer_partitioned : &optimizer_long_lbfgs;
 }

@@ -4,9 +4,13 @@
 #include "solvers/drivers/nested/nested.h"
 #include "solvers/lower/lower.h"
 #include "solvers/outer/gradient_sampling.h"
+#include "solvers/outer/list.h"
 
 enum {
     MOST_SCANNED = 4, /* elements of x, since a scan takes some twenty evaluations for each */
+    KINKED_ITERATIONS = 5,
+    SMOOTH_ITERATIONS = 30, /* within which the last digits come cheaply */
+    PROBES_IN_ITERATION = 200,
     RUNAWAY_RISES = 8 /* in a row; fewer happen when momentum overshoots */
 };
 
@@ -14,7 +18,8 @@ static const double forcing = 0.01;     /* the lower level's tolerance over the 
 static const double runaway_rise = 1e6; /* times the size of F and its gradient at the start */
 static const double runaway_fall = 1e3; /* likewise */
 
-static const double scan_height = 0.1; /* of F and its fall: a ridge that a scan still crosses */
+static const double printed_share = 5e-7; /* of F: half a unit in its sixth digit */
+static const double scan_height = 0.1;    /* of F and its fall: a ridge that a scan still crosses */
 
 static bl_status gradient_norm(job *work, double *norm)
 {
@@ -31,23 +36,34 @@ static double scale_of(const nested *self)
     return fall > 0 ? fmin(fall, upper + 1) : upper > 0 ? fmin(upper, 1) : 1;
 }
 
+/* The last digits of a piecewise smooth phi can cost twenty times the first. So a solve that has
+ * become dear settles for the six that print, unless `tol` asks for more. */
+static double share_that_matters(const nested *self)
+{
+    const job *work = self->job;
+    const lower_level *lower = &work->lower;
+    const int64_t usual = has_kinks(&work->model) ? KINKED_ITERATIONS : SMOOTH_ITERATIONS;
+    const double probes = PROBES_IN_ITERATION * (double)iterations_in_call(work);
+    const bool is_dear = iterations_in_call(work) >= usual && isnan(work->asked.options.tol) &&
+                         !affords(&work->model, 10 * CHEAP_WORK, probes);
+    return fmax(is_dear ? printed_share : 0,
+                fmax(tightest_tolerance(lower) / 10, forcing * final_tolerance(lower)));
+}
+
 /* A change in F that is too small to pursue: a sliver of that, or its noise. */
 static double slack_of(const nested *self)
 {
-    const lower_level *lower = &self->job->lower;
     const outcome *last = &self->job->last;
-    const double share = fmax(tightest_tolerance(lower) / 10, forcing * final_tolerance(lower));
-    return fmax(fmax(share * scale_of(self), 4 * lower->epsilon * fabs(last->upper)),
+    return fmax(fmax(share_that_matters(self) * scale_of(self),
+                     4 * self->job->lower.epsilon * fabs(last->upper)),
                 2 * last->error);
 }
 
 double negligible_fall(const nested *self)
 {
-    const lower_level *lower = &self->job->lower;
-    const bool is_dear = is_implicit(self) && final_tolerance(lower) > tightest_tolerance(lower);
-    return is_dear && isnan(self->job->asked.options.tol)
-               ? forcing * final_tolerance(lower) * scale_of(self)
-               : 0;
+    const double share = share_that_matters(self);
+    const bool is_coarse = is_implicit(self) && share > tightest_tolerance(&self->job->lower) / 10;
+    return is_coarse && isnan(self->job->asked.options.tol) ? share * scale_of(self) : 0;
 }
 
 static bool is_test_due_at(const nested *self, double norm)
@@ -77,13 +93,18 @@ bl_status note_departure(nested *self, bool *is_test_due)
         *so_far = (convergence){true, work->last.upper,
                                 norm, usual_gradient_tolerance(&work->lower) * fmin(norm, 1),
                                 -1,   .last_violation = so_far->last_violation};
+    for (int64_t i = 0; i < work->size; i++)
+        self->steepest[i] =
+            fmax(so_far->last_fall < 0 ? 0 : self->steepest[i], fabs(work->last.gradient[i]));
     work->end.error = NAN;
-    self->is_level = work->end.is_in_doubt = false;
-    self->trial_obstacle = self->doubt.status = BL_OK;
+    work->end.scale = scale_of(self);
+    self->is_level = work->end.is_certified = false;
+    self->trial_obstacle = self->doubt.status = work->end.doubt.status = BL_OK;
     accept(self);
     /* Far from the end of a solve, a rough lower level will do. */
     const double rough = fmin(forcing * norm / so_far->first_gradient, ROUGH_TOLERANCE);
-    self->phi->tolerance = fmax(work->is_solving ? rough : 0, final_tolerance(&work->lower));
+    self->phi->tolerance = fmax(work->is_solving && self->blocks.count <= 1 ? rough : 0,
+                                final_tolerance(&work->lower));
     *is_test_due = is_test_due_at(self, norm);
     return BL_OK;
 }
@@ -111,24 +132,6 @@ bl_status note_arrival(nested *self, double earlier_upper)
     return BL_OK;
 }
 
-/* Steps that stand in for a solved lower level may claim no more than they have solved. */
-static bl_status test_unrolled(nested *self, bool has_small_gradient)
-{
-    lower_level *lower = &self->job->lower;
-    const double *y = self->job->last.y;
-    if (!has_small_gradient || !self->obstacle)
-        return has_small_gradient ? BL_CONVERGED : BL_STALLED;
-    if (self->obstacle <= NO_DERIVATIVE)
-        return BL_STALLED;
-    double step;
-    step_taken taken;
-    TRY(safe_step(lower, y, &step));
-    TRY(take_step(lower, y, step, &taken));
-    return step * taken.residual <= rounding_of(lower) * vector_norm(lower->space.size, y)
-               ? BL_CONVERGED
-               : BL_STALLED;
-}
-
 static bl_status return_to(job *work, const double *x)
 {
     memmove(work->x, x, (size_t)work->size * sizeof *x);
@@ -143,6 +146,22 @@ static bl_status go_on_from_lower_point(nested *self, double earlier_upper)
     self->job->iterations++;
     self->so_far.gradient_goal = fmin(self->so_far.gradient_goal, forcing * norm / 10);
     return note_arrival(self, earlier_upper);
+}
+
+bl_status change_units(nested *self, double least_gain)
+{
+    job *work = self->job;
+    const double upper = work->last.upper;
+    const double extent = fmax(fabs(self->so_far.first_upper - upper), fabs(upper));
+    const objective function = nested_objective(self);
+    if (!is_implicit(self) || pick_optimizer(self) != &optimizer_long_lbfgs)
+        return BL_STALLED;
+    const bl_status status = try_units(&function, &work->space, self->steepest, extent,
+                                       fmax(least_gain, slack_of(self) / forcing), self->units);
+    if (status != BL_OK)
+        return status;
+    optimizer_renew(&self->optimizer);
+    return go_on_from_lower_point(self, upper);
 }
 
 /* F falls toward points where it cannot be evaluated. */
@@ -178,6 +197,7 @@ static bl_status claim(nested *self, const certificate *found)
                     "rounding in the lower level, or a jump of y, leaves F uncertain by %.3g. "
                     "Rescale the problem, or add a small penalty on y",
                     found->error);
+    work->end.is_certified = true;
     return BL_CONVERGED;
 }
 
@@ -190,6 +210,9 @@ static bl_status test_stationarity(nested *self, bool may_move)
     certificate found;
     TAKE_VECTORS(&work->space, own, *x);
     vector_copy(work->size, own.x, work->x);
+    const bl_status status = may_go_on ? change_units(self, 0) : BL_STALLED;
+    if (status != BL_STALLED || work->is_scouting)
+        return status != BL_STALLED ? status : BL_CONVERGED;
     function.gradient = self->phi->untruncated;
     self->doubt.status = BL_OK;
     TRY(gradient_sampling(&function, &work->space, slack_of(self), &found));
@@ -220,12 +243,13 @@ bl_status test_for_end(nested *self, bool is_test_due, bool may_move)
     if (is_implicit(self))
         TRY(return_to(work, work->x));
     if (!is_implicit(self))
-        return test_unrolled(self, is_test_due);
+        return is_test_due ? BL_CONVERGED : BL_STALLED;
     accept(self);
     TRY(gradient_norm(work, &norm));
     if (isnan(work->asked.options.tol) || !is_test_due || work->method->rules->at_solution ||
         !is_test_due_at(self, norm))
         return test_stationarity(self, may_move);
     work->end.error = fmax(slack_of(self), self->so_far.last_fall);
+    work->end.is_certified = true; /* to the user's own tolerance */
     return BL_CONVERGED;
 }

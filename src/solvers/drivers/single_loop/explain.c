@@ -1,5 +1,6 @@
 /* A single loop never solves its lower level, so a nested solve checks where it has got to. */
 #include "core/vectors.h"
+#include "solvers/drivers/answer.h"
 #include "solvers/drivers/nested/nested.h"
 #include "solvers/drivers/single_loop/joint.h"
 #include "solvers/methods/list.h"
@@ -13,7 +14,7 @@ static bl_status consult(const job *work, job *other)
     const model *of = &work->model;
     options *settings = &other->asked.options;
     work->init(other, work->asked.graph);
-    other->poll = work->poll;
+    other->asked.poll = work->asked.poll;
     other->asked.ignores_estimates = true;
     settings->method = method_index("bda");
     settings->engine = of->options->engine;

@@ -10,7 +10,7 @@ enum {
     PASSES_PER_TEST = 4
 };
 
-static const char *why_not(const job *work)
+static const char *why_not(job *work)
 {
     return work->method->rules->single ? NULL : "the method is not a single loop";
 }
@@ -111,7 +111,8 @@ static bl_status step(void *state, bool may_move)
     return BL_OK;
 }
 
-const driver single_loop_driver = {why_not,
+const driver single_loop_driver = {"single-loop",
+                                   why_not,
                                    sizeof(joint),
                                    .usual_iterations = 20000,
                                    .evaluates_on_request = true,
