@@ -25,14 +25,15 @@ const char *bl_solver_error(const bl_solver *solver);
 bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text);
 bl_status bl_solver_set_number(bl_solver *solver, const char *option, double number);
 
-/* Solves the lower level at the current x; or if K is set to a number, runs so many inner steps. */
+/* Solves the lower level at the current x; or if K is set to a number, runs so many inner steps.
+ * Like every read outside a solve, it fails with BL_UNSOLVED unless y passes its check. */
 bl_status bl_solver_evaluate(bl_solver *solver);
 
 /* The same, with the hypergradient. */
 bl_status bl_solver_hypergradient(bl_solver *solver);
 
 /* Takes one outer step; y, F, f and the hypergradient then belong to the new x. Returns BL_OK, or
- * BL_CONVERGED or BL_STALLED without moving. After BL_DIVERGED, x is the last good one.
+ * without moving a status that ends a solve. After BL_DIVERGED, x is the last good one.
  *
  * In a loop that binds new data before each step, a step of gd or adam costs one hypergradient: the
  * results at the new x are computed only if you ask for them, from the data bound then, and it is
@@ -43,8 +44,8 @@ bl_status bl_solver_step(bl_solver *solver);
  * A result other than 0 stops the solve. */
 typedef int (*bl_callback)(bl_solver *solver, void *user);
 
-/* Steps until the solver has taken "iters" steps in all, or ends sooner. Returns the positive
- * status that tells why, or a failure. `callback` may be NULL. */
+/* Takes "iters" steps, less those of a run that was just restored, or ends sooner. Returns the
+ * positive status that tells why, or a failure. `callback` may be NULL. */
 bl_status bl_solver_solve(bl_solver *solver, bl_callback callback, void *user);
 
 /* Has long calls on the solver ask `poll` about ten times a second, on the calling thread. It must

@@ -38,7 +38,9 @@ class _Layer:
         self._generic = [normal(size=numbers_of(part).shape) for _, part in _trees.leaves(y0)]
         declarations["data"] = self._generic
         self.problem = Problem(_weighted, _without_data(f), x0, y0, **declarations)
-        self._solver = Solver(self.problem, **{"method": "rhg", **options})
+        # Under auto the cotangents would pick among solutions. Starts have y searched all the same.
+        defaults = {} if "method" in options else {"method": "rhg", "starts": 2}
+        self._solver = Solver(self.problem, **{**defaults, **options})
         self._lock = threading.Lock()  # autograd has threads of its own
 
     def solve(self, x: tuple[Any, ...]) -> list[Any]:
@@ -91,8 +93,8 @@ def _function() -> Any:
 def torch_layer(f: Function, x0: Tree, y0: Tree, **keywords: Any) -> Callable[[Tree], Tree]:
     """A function from tensors like x0 to the y that minimises f(x, y), which autograd can pass once.
 
-    The keywords are those of Problem, but for data, and of Solver. The method is "rhg" unless given.
-    y has the widest floating type among the tensors.
+    The keywords are those of Problem, but for data, and of Solver. Unless a method is given, y is the
+    best response that a search finds, and of many the one nearest to y0. y has the widest floating type among the tensors.
     """
     import torch
 

@@ -59,6 +59,16 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     return figures[which];
 }
 
+/* The test for one solution is local, and so misses a tie between two wells. */
+static bool may_be_isolated(const job *work, const diagnosis *found)
+{
+    const follower_kind *kind = &work->model.known.follower;
+    const bool may_have_wells = work->method->rules->searches && !kind->is_convex &&
+                                affords(&work->model, CHEAP_WORK, USUAL_BUDGET / 8.0);
+    return work->end.is_judged && work->end.doubt.status == BL_OK &&
+           work->method->rules->reads_upper && (found->singleton == 0 || may_have_wells);
+}
+
 bl_status bl_solver_diagnose(bl_solver *solver)
 {
     TRY(solver_ready(solver));
@@ -68,8 +78,7 @@ bl_status bl_solver_diagnose(bl_solver *solver)
     if (work->end.doubt.status != BL_OK)
         say(&found.warnings, "This may not be the answer: %s.", work->end.doubt.message);
     TRY(work->driver->explain(work->state, &found));
-    if (work->end.is_judged && work->solves_lower && work->method->rules->reads_upper &&
-        found.singleton == 0)
+    if (may_be_isolated(work, &found))
         TRY(job_return(work, judge_isolation(&work->lower, &work->set, work->x, work->last.y,
                                              work->upper, &found)));
     work->diagnosis = found;

@@ -2,7 +2,7 @@
  * follower then has many solutions, and F picks one that fits its own data. */
 #include "core/vectors.h"
 #include "solvers/diagnosis/diagnose.h"
-#include "solvers/lower/solve.h"
+#include "solvers/lower/search.h"
 #include "solvers/outer/random_start.h"
 
 enum {
@@ -38,6 +38,11 @@ static bl_status visit(neighbourhood *self, const double *direction, double shar
     bl_status status = lower_solver_begin(&self->solver, final_tolerance(lower), USUAL_BUDGET);
     status = status < 0 ? status : solve_lower(&self->solver, &at, &ending);
     if (status < 0 || (ending != LOWER_SOLVED && ending != LOWER_UNFINISHED))
+        return rules_out_x(status) ? BL_OK : status;
+    bool is_convex;
+    TRY(is_convex_at_x(lower, at.y, &is_convex));
+    status = is_convex ? BL_OK : search_responses(&self->solver, true, at.y, &(bool){false});
+    if (status < 0)
         return rules_out_x(status) ? BL_OK : status;
     return value_and_gradient(lower, of->bare_upper, at.y, upper, NULL);
 }

@@ -7,14 +7,21 @@
 #include <omp.h>
 
 enum {
-    MOST_MENDS = 8
+    MOST_MENDS = 8,
+    FIRST_MIDWAY_CHECK = 64 /* iterations, and then at each doubling */
 };
 
 bool is_at_least_upper(const job *work, double upper)
 {
     const double least = work->model.known.least_upper;
+    const double epsilon = work->lower.epsilon;
     return work->model.known.is_made && isfinite(least) &&
-           upper <= least + 4 * work->lower.epsilon * fabs(least);
+           upper <= least + 4 * epsilon * fabs(least) + fmin(100 * work->last.rounding, epsilon);
+}
+
+static bool seeks_best(const job *work)
+{
+    return work->method->rules->searches || work->asked.options.starts > 1;
 }
 
 static bl_status check(job *work, bool is_optimal, verdict *found)
@@ -22,7 +29,8 @@ static bl_status check(job *work, bool is_optimal, verdict *found)
     const claim stated = {work->last.y,
                           work->upper,
                           is_optimal,
-                          work->method->rules->searches && work->last.standing != Y_IS_SEARCHED,
+                          seeks_best(work) && (work->last.standing != Y_IS_SEARCHED ||
+                                               work->model.y.size >= MANY_ELEMENTS),
                           work->last.standing == Y_IS_SOLVED,
                           work->end.is_certified || work->last.standing != Y_IS_SEARCHED,
                           &work->set};
@@ -31,10 +39,7 @@ static bl_status check(job *work, bool is_optimal, verdict *found)
         found->finding = IS_NO_SOLUTION;
         return BL_OK;
     }
-    /* A new solver, so that a verdict repeats itself. */
-    lower_solver_renew(&work->checker);
-    TRY(lower_solver_init(&work->checker, &work->lower));
-    const bl_status status = verify(&work->checker, &stated, found);
+    const bl_status status = verify(&work->lower, &work->checker, &stated, found);
     store_multipliers(&work->model.lower_set, work->last.multipliers);
     return job_return(work, status);
 }
@@ -113,12 +118,28 @@ bl_status judge_ending(job *work, bl_status ending, bool may_move)
     return found.finding == PASSES ? ending : give_up(work, &found);
 }
 
+/* A long descent may be following a y that the lower level would not choose. */
+static bl_status check_midway(job *work)
+{
+    verdict found;
+    const int64_t taken = iterations_in_call(work);
+    if (taken < FIRST_MIDWAY_CHECK || (taken & (taken - 1)) || !seeks_best(work) ||
+        work->knows == KNOWS_NOTHING || work->last.standing != Y_IS_SOLVED ||
+        work->model.known.follower.is_convex)
+        return BL_OK;
+    TRY(check(work, false, &found));
+    if (found.finding != HAS_BETTER_RESPONSE)
+        return BL_OK;
+    TRY(mend(work, &found));
+    return job_evaluate(work, KNOWS_GRADIENT);
+}
+
 static bl_status step(job *work, bool may_move)
 {
     work->end.is_judged = false;
     work->is_stepping = true;
-    const bl_status status =
-        judge_ending(work, work->driver->step(work->state, may_move), may_move);
+    bl_status status = judge_ending(work, work->driver->step(work->state, may_move), may_move);
+    status = status == BL_OK && may_move ? check_midway(work) : status;
     work->is_stepping = false;
     return status;
 }

@@ -93,6 +93,7 @@ static bl_status build(job *self)
     self->method = method_of(&self->asked.options);
     TRY(model_open(problem, &self->asked, &self->failure));
     TRY(lower_init(&self->lower, problem));
+    problem->is_optimistic = self->method->rules->reads_upper;
     self->solves_lower =
         !self->method->rules->single && !why_not_implicit(problem, self->method->rules);
     if (self->asked.options.starts > 1 &&

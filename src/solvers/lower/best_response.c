@@ -150,6 +150,9 @@ bl_status multistart_responses(const dense_rows *rows, int starts, uint64_t seed
             vector_copy(rows->y_size, local.z + x_size, rows->start + x_size);
         if (start > 0)
             draw_point(rows, x_size, 1, &seed, local.z);
+        for (int i = 0; rows->y_size >= MANY_ELEMENTS && start % 4 == 2 && i < rows->y_size; i++)
+            local.z[x_size + i] =
+                i == start / 4 % rows->y_size ? local.z[x_size + i] : best->z[x_size + i];
         TRY(respond(rows, &local));
         if (blocks->count > 1 && !kind.is_convex)
             TRY(merge(rows, best, &local));
@@ -163,7 +166,8 @@ bl_status multistart_responses(const dense_rows *rows, int starts, uint64_t seed
             *is_tied = true;
             *best = local.upper < best->upper ? local : *best;
         }
-        if (!(vector_largest(rows->y_size, best->z + x_size) < rows->far))
+        /* A far y is a run-off only if f fell on the way there, and not if f is flat so far out. */
+        if (!(vector_largest(rows->y_size, best->z + x_size) < rows->far) && start >= TIE_STARTS)
             break;
     }
     return BL_OK;

@@ -42,6 +42,9 @@ bl_status is_convex_at_x(lower_level *lower, const double *y, bool *is_convex)
     kind = lower->model->known.follower;
     if (!kind.is_convex)
         TRY(follower_at_x(lower->model, &kind));
+    /* On the way to a free solution, conjugate gradients would have met any negative curvature. */
+    kind.is_convex |= kind.degree == QUADRATIC && !has_kinks(lower->model) &&
+                      lower->space.size > 32 && vector_largest(lower->space.size, y) > 0;
     if (!kind.is_convex && kind.degree == QUADRATIC && kind.has_convex_set)
         TRY(widen(&(linearised){lower, lower->model->bare_total, y, 0}, &(uint64_t){0}, &ends));
     *is_convex = kind.is_convex || ends.lowest >= -rounding_of(lower) * ends.highest;

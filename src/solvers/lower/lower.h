@@ -106,7 +106,7 @@ bl_status sample_curvature(lower_level *lower, bl_value f, const double *centre,
                            curvatures *sampled);
 
 /* Whether the lower level is convex at the model's x: by its graph, or for a quadratic by its
- * Hessian, which is the same at every y. */
+ * Hessian, which is the same at every y. This y is a stationary point. */
 bl_status is_convex_at_x(lower_level *lower, const double *y, bool *is_convex);
 
 /* fixed_point.c: solves v = dF/dy + (dT/dy)' v, and gives dF/dx + (dT/dx)' v. Without a prox or

@@ -220,6 +220,22 @@ static void take_trial(newton_state *run)
     run->now->value = run->trial.value;
 }
 
+/* Next to a bound, as of y log y, the curvature may be so high that a tiny step is no sign of an
+ * end.
+ */
+static bool escapes_bound(const newton_state *run)
+{
+    const y_bounds *bounds = &run->solver->bounds;
+    bool does = false;
+    for (int64_t i = 0; !run->solver->lower->model->is_smooth && i < run->size; i++) {
+        const double move = run->trial.y[i] - run->now->y[i];
+        const double behind =
+            move > 0 ? run->now->y[i] - bounds->low[i] : bounds->high[i] - run->now->y[i];
+        does |= fabs(move) > behind / 2 && run->trial.residual[i] / run->now->residual[i] > 0.1;
+    }
+    return does;
+}
+
 /* Takes the step that was found, and adapts to how it went. Returns how much the residual shrank.
  */
 static double advance(newton_state *run, double distance)
@@ -275,6 +291,7 @@ static bl_status iterate(newton_state *run, lower_ending *ending)
         TRY(newton_direction(run));
     const double step = vector_largest(run->size, run->direction);
     TRY(armijo_search(run, &distance));
+    const bool escapes = distance > 0 && escapes_bound(run);
     const double shrinkage = advance(run, distance);
     const double residual = residual_size(run->systems, run->now->residual);
     const bool is_loose = solver->tolerance > tightest_tolerance(solver->lower) && distance == 1;
@@ -294,8 +311,8 @@ static bl_status iterate(newton_state *run, lower_ending *ending)
                                   (1 + run->start_size) ||
              run->now->value < -pow(solver->lower->epsilon, -5))
         *ending = LOWER_UNBOUNDED;
-    else if (residual <= noise ||
-             (run->is_exact && shrinkage < 2 && error <= solver->tolerance * size_of_y(run)))
+    else if (!escapes && (residual <= noise || (run->is_exact && shrinkage < 2 &&
+                                                error <= solver->tolerance * size_of_y(run))))
         *ending = LOWER_SOLVED;
     else if (run->failures >= MOST_FAILURES)
         *ending = is_only_rounding(run, step) ? LOWER_SOLVED : LOWER_STUCK;

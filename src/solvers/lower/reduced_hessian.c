@@ -21,6 +21,8 @@ enum {
 
 static const double least_diagonal =
     1e-60; /* of the largest; a smaller one is 0, and its scale would overflow */
+static const double largest_usual =
+    1e30; /* a curvature beyond it, such as exp(200), is an outlier */
 static const int most_cheap_entries =
     250000; /* of a factor that costs little, however cheap products are */
 static const int most_refinements =
@@ -94,9 +96,10 @@ static void take_scales(system_solver *solver, const double *diagonal, int64_t s
     double largest = 0;
     for (int64_t i = 0; i < size; i++)
         largest = fmax(largest, fabs(diagonal[i * stride]));
+    const double usual = fmin(largest, largest_usual);
     for (int64_t i = 0; largest > DBL_MIN / DBL_EPSILON && isfinite(largest) && i < size; i++) {
         const double curvature = fabs(diagonal[i * stride]);
-        solver->scale[i] = 1 / sqrt(curvature > least_diagonal * largest ? curvature : largest);
+        solver->scale[i] = 1 / sqrt(curvature > least_diagonal * usual ? curvature : usual);
     }
 }
 

@@ -7,7 +7,8 @@
 #include "solvers/outer/random_start.h"
 
 enum {
-    PATIENCE = 40,      /* starts in a row that gain nothing */
+    FEWEST_STARTS = 2,
+    PATIENCE = 40,      /* starts in a row that gain nothing, for blocks of one element */
     START_BUDGET = 2000 /* gradients and products, and as many again for each hundred elements */
 };
 
@@ -84,30 +85,48 @@ static bl_status leave_saddle(lower_solver *solver, double *y, double *rival, bo
     return challenge(solver, y, rival, has_gained);
 }
 
+/* Redraws about this share of the elements: in a large block, most are likely right as they are. */
+static void draw_rival(const lower_solver *solver, const double *y, double share, uint64_t *random,
+                       double *rival)
+{
+    const int64_t size = solver->lower->space.size;
+    const int64_t sure = (int64_t)(random_bits(random) % (uint64_t)size);
+    vector_copy(size, rival, y);
+    draw_in_box(size, solver->bounds.low, solver->bounds.high, share < 1 ? 0.5 : 1, random, rival);
+    for (int64_t i = 0; i < size; i++)
+        rival[i] = i == sure || fabs(random_signed(random)) < share ? rival[i] : y[i];
+}
+
 bl_status search_responses(lower_solver *solver, bool is_global, double *y, bool *has_gained)
 {
     lower_level *lower = solver->lower;
     model *of = lower->model;
     const int64_t size = lower->space.size;
-    const double end = of->work + search_work;
+    const double began = of->work;
+    const double end = began + search_work;
+    bool is_rugged = false;
     uint64_t random = mix_bits((uint64_t)of->options->seed);
     TAKE_VECTORS(&lower->space, own, *rival);
     *has_gained = false;
     TRY(leave_saddle(solver, y, own.rival, has_gained));
     TRY(y_bounds_read(&solver->bounds, lower));
+    const split *blocks;
+    TRY(blocks_of(of, BL_LOWER_LEVEL, &blocks));
+    const double block_size = (double)size / blocks->count;
     if (!is_global || !affords(of, search_work, START_BUDGET))
         return BL_OK;
-    for (int start = 0, fruitless = 0; fruitless < PATIENCE && of->work < end; start++) {
+    for (int start = 0, fruitless = 0;
+         fruitless < PATIENCE * (1 + block_size) / 2 && of->work < end; start++) {
+        /* Most that are dear and always come back are convex, in a form that the rules do not know.
+         */
+        if (start >= FEWEST_STARTS && !is_rugged && of->work > began + CHEAP_WORK / 20)
+            break;
         bool more;
-        vector_copy(size, own.rival, y);
-        /* Within a large block, the other elements are likely right as they are. */
-        const int64_t count = start % 3 == 2 ? 1 : size;
-        const int64_t first = (int64_t)(random_bits(&random) % (uint64_t)(size - count + 1));
-        draw_in_box(count, solver->bounds.low + first, solver->bounds.high + first, 1, &random,
-                    own.rival + first);
+        draw_rival(solver, y, start % 2 ? 1 / block_size : 1, &random, own.rival);
         TRY(challenge(solver, y, own.rival, &more));
         fruitless = more ? 0 : fruitless + 1;
         *has_gained |= more;
+        is_rugged |= vector_distance(size, y, own.rival) > off_saddle * vector_norm(size, y);
     }
     return BL_OK;
 }

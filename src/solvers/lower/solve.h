@@ -6,6 +6,10 @@
 #include "solvers/lower/augmented_lagrangian.h"
 #include "solvers/lower/newton.h"
 
+enum {
+    MANY_ELEMENTS = 4 /* of y, from which a search also moves them one at a time */
+};
+
 /* Does nothing to one that is set up. A zeroed one is not. */
 bl_status lower_solver_init(lower_solver *made, lower_level *lower);
 void lower_solver_free(lower_solver *made);

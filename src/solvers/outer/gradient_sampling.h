@@ -28,4 +28,8 @@ bl_status gradient_sampling(const objective *function, vector_space *space, doub
 bl_status scan_axes(const objective *function, vector_space *space, double slack, double height,
                     bool *is_lower);
 
+/* plateau.c: the same, back toward the start, for the elements whose slope has all but vanished. */
+bl_status leave_plateau(const objective *function, vector_space *space, const double *start,
+                        const double *steepest, double slack, bool *is_lower);
+
 #endif

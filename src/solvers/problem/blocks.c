@@ -177,7 +177,7 @@ bl_status take_better_blocks(model *of, bl_level level, double margin, double *b
     }
     vector_fill(self.blocks->count, self.is_apart, 0);
     const double floor = apart_share * fmax(vector_largest(self.size, best), apart_share);
-    for (int64_t i = 0; !is_whole && i < self.size; i++)
+    for (int64_t i = 0; !is_whole && of->is_optimistic && i < self.size; i++)
         self.is_apart[block_at(&self, i)] += fabs(best[i] - rival[i]) > floor;
     *has_gained = false;
     for (int32_t block = 0; block < self.blocks->count; block++) {

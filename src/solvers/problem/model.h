@@ -50,9 +50,10 @@ typedef struct model {
     constraint_set upper_set, lower_set;
     bl_value bare_upper, bare_lower, bare_total; /* F, f and f + g without those terms */
 
-    bl_value lower;  /* f + g */
-    bl_value curved; /* the same without the absolute values, or a term with a prox of its own */
-    bool is_smooth;  /* y has no bounds, and there is no g */
+    bl_value lower;     /* f + g */
+    bl_value curved;    /* the same without the absolute values, or a term with a prox of its own */
+    bool is_smooth;     /* y has no bounds, and there is no g */
+    bool is_optimistic; /* F picks among responses that are as good */
     bool has_own_step, has_own_prox;
     int64_t bulk; /* the elements of all the user's values, as a measure of what a probe costs */
     double work;  /* of all probes so far */

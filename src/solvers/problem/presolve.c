@@ -99,6 +99,7 @@ static bl_status scale_rows(dense_rows *rows)
     double values[MOST_ROWS];
     double gradient[MOST_DENSE_SIZE];
     double z[MOST_DENSE_SIZE];
+    const double size = vector_largest(rows->size, rows->start);
     uint64_t random = 0;
     for (int sample = 0; sample < 3; sample++) {
         for (int i = 0; i < rows->size; i++) {
@@ -120,6 +121,9 @@ static bl_status scale_rows(dense_rows *rows)
         const double middle = fmax(fmin(of[0], of[1]), fmin(fmax(of[0], of[1]), of[2]));
         if (middle > 0 && isfinite(middle))
             rows->scale[row] = fmin(fmax(middle, 0.1), 10) / middle;
+        /* Where all is tiny, so must the tolerance be. */
+        if (rows->model->anchor && row >= FIRST_CONSTRAINT && size > 0 && size < 0.01)
+            rows->scale[row] /= 100 * size;
     }
     return BL_OK;
 }

@@ -226,7 +226,9 @@ bl_status rows_list(dense_rows *made, model *of, const double *low, const double
     vector_copy(x_size, made->high, high);
     TRY(lower_anchor(of, made->start + x_size));
     TRY(PROBE(of, build_fixed_bounds, BL_NONE, made->low + x_size, made->high + x_size));
-    made->far = run_off * fmax(1, vector_largest(made->size, made->start));
+    /* An answer that was far has run off if it goes much farther still. */
+    const double size = fmax(1, vector_largest(made->size, made->start));
+    made->far = (of->anchor && size >= run_off / 10 ? 1e3 : run_off) * size;
     for (int i = 0; i < made->size; i++)
         if (isfinite(made->high[i] - made->low[i]))
             made->far = fmax(made->far, run_off * (fabs(made->low[i]) + fabs(made->high[i])));

@@ -47,11 +47,8 @@ static bl_status verify_solution(lower_solver *solver, const claim *stated, verd
 
 static bl_status verify_best(lower_solver *solver, const claim *stated, verdict *found)
 {
-    bool is_convex;
-    bool has_gained = false;
-    TRY(is_convex_at_x(solver->lower, found->y, &is_convex));
-    if (!is_convex)
-        TRY(search_responses(solver, stated->is_global, found->y, &has_gained));
+    bool has_gained;
+    TRY(search_responses(solver, stated->is_global, found->y, &has_gained));
     if (has_gained) {
         found->finding = HAS_BETTER_RESPONSE;
         fail(&found->why, BL_UNSOLVED, "a search keeps finding better responses than y");
@@ -111,23 +108,34 @@ static bl_status look_around(lower_solver *solver, const claim *stated, verdict 
     return BL_OK;
 }
 
-bl_status verify(lower_solver *solver, const claim *stated, verdict *found)
+bl_status verify(lower_level *lower, lower_solver *solver, const claim *stated, verdict *found)
 {
-    lower_level *lower = solver->lower;
     model *of = lower->model;
     TAKE_VECTORS(&lower->x_space, of_x, *x);
     TAKE_VECTORS(&lower->space, own, *y);
     *found = (verdict){PASSES, .x = of_x.x, own.y};
     vector_copy(of->x.size, found->x, of->x.numbers);
     vector_copy(of->y.size, found->y, stated->y);
+    bool is_convex;
+    TRY(is_convex_at_x(lower, stated->y, &is_convex));
+    const bool looks_around = stated->is_optimal && !stated->is_certified;
+    if (!stated->is_solved || !is_convex || looks_around) {
+        lower_solver_renew(solver); /* so that a verdict repeats itself */
+        TRY(lower_solver_init(solver, lower));
+    }
     if (!stated->is_solved)
         TRY(verify_solution(solver, stated, found));
     TRY(verify_constraints(lower, &of->lower_set, stated->y, found));
+    /* Next to a biactive constraint, y is good only to the root of a solver's tolerance. */
+    const bool has_moved = vector_distance(of->y.size, found->y, stated->y) >
+                           10 * visible * vector_norm(of->y.size, stated->y);
     if (stated->is_optimal)
         TRY(verify_constraints(lower, &of->upper_set, stated->y, found));
-    if (found->finding == PASSES)
+    if (stated->is_optimal && has_moved)
+        TRY(verify_constraints(lower, &of->upper_set, found->y, found));
+    if (found->finding == PASSES && !is_convex)
         TRY(verify_best(solver, stated, found));
-    if (found->finding == PASSES && stated->is_optimal && !stated->is_certified)
+    if (found->finding == PASSES && looks_around)
         TRY(look_around(solver, stated, found));
     return BL_OK;
 }

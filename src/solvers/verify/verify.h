@@ -30,8 +30,8 @@ typedef struct verdict {
     double *x, *y; /* to go on from; they last until the next verdict */
 } verdict;
 
-/* It may leave the model at another x. */
-bl_status verify(lower_solver *solver, const claim *stated, verdict *found);
+/* It sets the solver up only if it needs one, and may leave the model at another x. */
+bl_status verify(lower_level *lower, lower_solver *solver, const claim *stated, verdict *found);
 
 /* feasibility.c: sets the finding if a constraint is missed at the model's x. */
 bl_status verify_constraints(lower_level *lower, constraint_set *set, const double *y,

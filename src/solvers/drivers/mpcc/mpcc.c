@@ -168,7 +168,8 @@ static bl_status begin(void *state)
     return self->is_searching ? search(self, 0) : BL_OK;
 }
 
-/* With constraints the optimum is often at a jump of y, which BDA's steps can only creep up to. */
+/* With constraints the optimum is often at a jump of y, which BDA's steps can only creep up to.
+ * But after a mend, it is the MPCC that has done badly. */
 static bool has_local_steps_left(const mpcc *self)
 {
     enum {
@@ -178,15 +179,22 @@ static bool has_local_steps_left(const mpcc *self)
     const job *work = self->local.job;
     const int64_t constrained = 1 + CONSTRAINED_WORK / (work->size + work->model.y.size);
     return work->iterations - self->first_iteration <
-           (work->asked.graph->constraint_count > 0 ? constrained : SMOOTH_STEPS);
+           (work->asked.graph->constraint_count > 0 && !work->model.anchor ? constrained
+                                                                           : SMOOTH_STEPS);
 }
 
-/* Where F was steep at the start, its scale hides gains that show at the answer. */
+/* Where F was steep at the start, its scale hides gains that show at the answer. And an answer far
+ * from the start has run off only if it goes on from there. */
 static bool is_scaled_badly(const mpcc *self)
 {
     const job *work = self->local.job;
-    return !work->model.anchor && margin_of(&self->record) / work->rows.scale[ROW_UPPER] >
-                                      1e3 * LEAST_GAIN * (1 + fabs(work->upper));
+    const dense_rows *rows = &work->rows;
+    const double size = vector_largest(rows->size, self->record.best.z);
+    const double error = margin_of(&self->record) / rows->scale[ROW_UPPER];
+    if (work->model.anchor || !self->record.has_best)
+        return false;
+    return size < rows->far ? error > 1e3 * LEAST_GAIN * (1 + fabs(work->upper))
+                            : size < 1e6 * rows->far;
 }
 
 /* In a solve, each start counts as an iteration. */
@@ -213,7 +221,6 @@ static bl_status step(void *state, bool may_move)
         }
     }
     TRY(search(self, 0));
-    TRY(check_record(&work->rows, record));
     if (may_move && is_scaled_badly(self)) {
         work->iterations++;
         work->offered_y = work->last.y;
@@ -221,6 +228,7 @@ static bl_status step(void *state, bool may_move)
         TRY(notice(self, MEND_ASKED));
         return begin(self);
     }
+    TRY(check_record(&work->rows, record));
     if (record->is_stationary)
         work->end.error =
             record->is_local ? self->local_error : margin_of(record) / work->rows.scale[ROW_UPPER];

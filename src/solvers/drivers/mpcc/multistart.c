@@ -76,8 +76,9 @@ static bl_status polish_response(const dense_rows *rows, lower_solver *newton, r
     TRY(measure(rows, &exact));
     /* Near a biactive constraint y is good to the root of the tolerance, and so are the leader's.
      */
-    const bool is_near = vector_distance(rows->size, exact.z, point->z) <
-                         sqrt(ROW_TOLERANCE) * fmax(1, vector_largest(rows->y_size, y));
+    const bool is_near =
+        vector_distance(rows->size, exact.z, point->z) <
+        sqrt(ROW_TOLERANCE) * fmax(rows->model->anchor ? 0 : 1, vector_largest(rows->y_size, y));
     if (kind == RESPONSE_EXACT && (isfinite(exact.upper) || !is_near))
         *point = exact;
     point->upper = kind == RESPONSE_UNDETERMINED ? INFINITY : point->upper;

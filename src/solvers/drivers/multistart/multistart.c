@@ -18,7 +18,7 @@ static const struct {
     bool needs_blocks, needs_optima; /* of which there are several */
     int64_t patience;
     double work;
-} efforts[] = {{false, false, 4, CHEAP_WORK},
+} efforts[] = {{false, false, 8, CHEAP_WORK},
                {true, false, 8, 30 * CHEAP_WORK},
                {false, true, 24, 30 * CHEAP_WORK},
                {false, true, 96, 5 * CHEAP_WORK}};
@@ -98,7 +98,7 @@ static bl_status set_out(const multistart *self, job *scout)
         if (work->asked.starts[i])
             TRY(job_write_start(scout, work->asked.graph->inputs[i].value, work->asked.starts[i]));
     TRY(job_ready(scout));
-    if (self->starts % 2) {
+    if (self->is_rugged && self->starts % 2) {
         vector_copy(work->size, scout->x, work->x);
         draw_nearby(work->size, work->set.low, work->set.high, &random, scout->x);
     } else {
@@ -214,17 +214,16 @@ static bl_status descend(multistart *self, bool may_move)
     job *work = self->local.job;
     const double before = work->model.work;
     const bl_status status = judge_ending(work, nested_driver.step(self, may_move), may_move);
-    if (self->has_searched)
+    if (self->has_searched || !may_move)
         return status;
     self->work = self->first_work += work->model.work - before;
-    if (status < 0 && may_move) {
+    if (status < 0) {
         TRY(look_past(self, status));
         work->iterations++;
         return BL_OK;
     }
-    self->has_searched = self->is_searching = may_move &&
-                                              (status == BL_CONVERGED || status == BL_STALLED) &&
-                                              has_starts_left(self, status);
+    self->has_searched = self->is_searching =
+        (status == BL_CONVERGED || status == BL_STALLED) && has_starts_left(self, status);
     return status;
 }
 

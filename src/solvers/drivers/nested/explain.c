@@ -75,7 +75,8 @@ bl_status nested_explain(nested *self, bool is_searched, diagnosis *found)
     run_facts run = {.method = work->method->name,
                      .reads_upper = used->reads_upper,
                      .needs_one_solution = used->implicit != NULL,
-                     .stops_early = work->asked.options.early_stop || used->learns_start ||
+                     .stops_early = work->last.standing == Y_IS_UNSOLVED ||
+                                    work->asked.options.early_stop || used->learns_start ||
                                     used->alters_descent,
                      .is_steps_auto = work->asked.options.steps == 0,
                      .is_searched = is_searched,

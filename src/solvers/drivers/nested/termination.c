@@ -201,6 +201,24 @@ static bl_status claim(nested *self, const certificate *found)
     return BL_CONVERGED;
 }
 
+/* For a way down that is too faint, or lies past a shallow ridge. */
+static bl_status look_farther(nested *self, const double *x, bool *is_lower)
+{
+    job *work = self->job;
+    const double upper = work->last.upper;
+    const double slack = slack_of(self) / forcing;
+    const objective function = nested_objective(self);
+    TAKE_VECTORS(&work->space, own, *start);
+    TRY(upper_start(&work->model, own.start));
+    TRY(leave_plateau(&function, &work->space, own.start, self->steepest, slack, is_lower));
+    if (!*is_lower && has_kinks(&work->model) && work->size <= MOST_SCANNED) {
+        const double height = scan_height * (fabs(upper) + fabs(self->so_far.first_upper - upper));
+        TRY(return_to(work, x));
+        TRY(scan_axes(&function, &work->space, slack, height, is_lower));
+    }
+    return *is_lower ? BL_OK : return_to(work, x);
+}
+
 static bl_status test_stationarity(nested *self, bool may_move)
 {
     job *work = self->job;
@@ -221,17 +239,13 @@ static bl_status test_stationarity(nested *self, bool may_move)
     TRY(return_to(work, own.x));
     if (found.finding == FOUND_WALL)
         return end_at_wall(self, may_move);
-    if (may_go_on && has_kinks(&work->model) && work->size <= MOST_SCANNED) {
-        bool is_lower;
-        const double height = scan_height * (fabs(upper) + fabs(self->so_far.first_upper - upper));
-        TRY(scan_axes(&function, &work->space, slack_of(self) / forcing, height, &is_lower));
-        if (is_lower) {
-            optimizer_renew(&self->optimizer);
-            return go_on_from_lower_point(self, upper);
-        }
-        TRY(return_to(work, own.x));
-    }
-    return claim(self, &found);
+    bool is_lower = false;
+    if (may_go_on)
+        TRY(look_farther(self, own.x, &is_lower));
+    if (!is_lower)
+        return claim(self, &found);
+    optimizer_renew(&self->optimizer);
+    return go_on_from_lower_point(self, upper);
 }
 
 bl_status test_for_end(nested *self, bool is_test_due, bool may_move)
