@@ -142,12 +142,11 @@ bl_status structure_read(structure *self, const bl_graph *graph, value_list root
     const uint64_t revision = (graph->origin ? graph->origin : graph)->data_revision + 1;
     const int64_t size = (roles & ROLE_UPPER ? graph->problem.upper_size : 0) +
                          (roles & ROLE_LOWER ? graph->problem.lower_size : 0);
-    if (self->data_revision != revision || self->input_count != graph->input_count) {
-        structure_free(self);
-        *self = (structure){.data = allocate_zeroed(graph->input_count, sizeof(interval)),
-                            graph->input_count,
-                            revision,
-                            self->ignores_bounds};
+    if (!self->data || self->data_revision != revision || self->input_count != graph->input_count) {
+        free(self->data);
+        self->data = allocate_zeroed(graph->input_count, sizeof(interval));
+        self->input_count = graph->input_count;
+        self->data_revision = revision;
     }
     free(self->by_node);
     self->by_node = allocate_zeroed(graph->node_count, sizeof(facts));
@@ -166,8 +165,6 @@ bl_status structure_read(structure *self, const bl_graph *graph, value_list root
     }
     if (has_room)
         walk(&run, graph->node_count);
-    else
-        structure_free(self);
     free(run.is_used);
     free(run.bounds);
     return has_room ? BL_OK : fail_memory(failure);

@@ -1,4 +1,4 @@
-"""A quick share of the planted problems; tests/bench/planted.py draws thousands."""
+"""A quick share of the planted problems; tests/bench/planted_answers.py draws thousands."""
 
 import collections
 

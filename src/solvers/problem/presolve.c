@@ -38,6 +38,10 @@ static bl_status take_as_bound(dense_rows *rows, int row)
     if (used == 1 && (i >= rows->x_size) == is_followers && bound >= rows->low[i] &&
         bound <= rows->high[i])
         *(found.coefficients[i] > 0 ? &rows->low[i] : &rows->high[i]) = bound;
+    /* A point that such a constraint may still stop has not run off. */
+    if (used > 0)
+        rows->far = fmax(rows->far, 1e3 * fabs(found.constant) /
+                                        vector_largest(rows->size, found.coefficients));
     return BL_OK;
 }
 

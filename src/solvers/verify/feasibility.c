@@ -15,7 +15,7 @@ static void nudge(int64_t size, const double *from, double share, double least, 
 {
     const double floor = fmin(fmax(vector_largest(size, from), least), 1);
     for (int64_t i = 0; i < size; i++)
-        to[i] = from[i] + copysign(share * fmax(fabs(from[i]), floor), random_signed(random));
+        to[i] = from[i] + share * fmax(fabs(from[i]), floor) * random_signed(random);
 }
 
 /* How much each slack changes under such nudges. Elements count as no smaller than `least`. */
@@ -80,7 +80,8 @@ bl_status verify_constraints(lower_level *lower, constraint_set *set, const doub
         return BL_OK;
     TAKE_OWNED(&lower->space, &own, 3, lower->model->upper_set.size + lower->model->lower_set.size);
     TRY(measure_origin(lower, set, own.origin));
-    TRY(measure_allowance(lower, set, y, least_size * set->reach, own.loose));
+    TRY(measure_allowance(lower, set, y, least_size * (lower->model->anchor ? 1 : set->reach),
+                          own.loose));
     TRY(measure_allowance(lower, set, y, 0, own.tight));
     for (int64_t i = 0; i < set->size && found->finding == PASSES; i++)
         if (!(miss_of(set, i) <= allowance_of(own.tight[i], own.loose[i], own.origin[i]))) {

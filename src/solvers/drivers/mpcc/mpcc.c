@@ -194,7 +194,7 @@ static bool is_scaled_badly(const mpcc *self)
     if (work->model.anchor || !self->record.has_best)
         return false;
     return size < rows->far ? error > 1e3 * LEAST_GAIN * (1 + fabs(work->upper))
-                            : size < 1e6 * rows->far;
+                            : size < 1e6 * rows->far && !rows->is_affine[ROW_UPPER];
 }
 
 /* In a solve, each start counts as an iteration. */

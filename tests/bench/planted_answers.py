@@ -1,17 +1,17 @@
 """Solves seeded problems with planted answers, and counts how they end.
 
-usage: planted.py DRAWS [FIRST_SEED]
+usage: planted_answers.py DRAWS [FIRST_SEED]
 """
 
 import collections
+import importlib
 import multiprocessing
 import sys
 import time
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).resolve().parents[1] / "python")
-
-import planted
+sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))
+planted = importlib.import_module("planted")
 
 
 def timed(seed: int) -> tuple[str, str, float]:
