@@ -207,13 +207,13 @@ static bl_status find_affine(dense_rows *made)
     const bl_status status = graph_usable(of->graph)
                                  ? structure_read(&found, of->graph, list_of(&tensors),
                                                   ROLE_UPPER | ROLE_LOWER, NULL, of->failure)
-                                 : fail_memory(of->failure);
+                                 : BL_NO_MEMORY;
     for (int32_t i = 0; status == BL_OK && i < tensors.count; i++)
         for (int64_t left = bl_size(of->graph, tensors.at[i]); left > 0; left--)
             *next++ = facts_of(&found, tensors.at[i]).degree <= AFFINE;
     structure_free(&found);
     values_free(&tensors);
-    return status;
+    return status < 0 ? fail_memory(of->failure) : BL_OK;
 }
 
 bl_status rows_list(dense_rows *made, model *of, const double *low, const double *high)
