@@ -39,7 +39,9 @@ static void the_history_has_a_row_for_each_run_and_iteration(void **state)
 static void the_page_holds_results_curves_diagnosis_and_settings(void **state)
 {
     (void)state;
-    assert_int_equal(run_bilevel("solve problems/counter-example.blp --method rhg,bda -K 500 --out out")->status, 0);
+    assert_int_equal(
+        run_bilevel("solve problems/counter-example.blp --method rhg,bda -K 500 --out out")->status,
+        0);
     char *html = read_file("out/report.html");
     const char *parts[] = {"<td>converged</td>",      "differ because", "outer iteration</text>",
                            "bda with K = 500</text>", "rhg is biased",  "alpha_K is 0.004",

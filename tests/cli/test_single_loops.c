@@ -51,7 +51,8 @@ TEST(the_stored_sample_resumes)
     assert_int_equal(mkdir("old", 0700), 0);
     assert_int_equal(
         await_bilevel(start_program("/bin/cp", "samples/version-2.npz old/saba.npz"))->status, 0);
-    const outcome *run = run_bilevel("solve samples/batches.blp --iters 20000 --out old --resume --json");
+    const outcome *run =
+        run_bilevel("solve samples/batches.blp --iters 20000 --out old --resume --json");
     assert_contains(run->err, "resumes from iteration 10");
     json_t *lines = parse_lines(run->out);
     assert_string_equal(text_at(lines, 0, "status"), "converged");

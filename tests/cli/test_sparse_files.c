@@ -101,9 +101,9 @@ TEST(cleaning_centres_and_scales_as_for_a_table)
         json_t *lines[2];
         for (int i = 0; i < 2; i++) {
             const char *kind = i ? "svm" : "csv";
-            char *line =
-                format_text("clean --train train.%s --valid valid.%s --method bda --iters 5 %s", kind, kind,
-                            has_batches ? "--method soba --batch 3 --lower-step 0.5" : "");
+            char *line = format_text(
+                "clean --train train.%s --valid valid.%s --method bda --iters 5 %s", kind, kind,
+                has_batches ? "--method soba --batch 3 --lower-step 0.5" : "");
             lines[i] = run_for_json(line);
             free(line);
         }

@@ -17,8 +17,7 @@ static float *allocate_features(size_t count)
     char *memory = allocate(count, sizeof(float));
     const size_t skipped = -(uintptr_t)memory % page;
     if (count * sizeof(float) > skipped + page)
-        madvise(memory + skipped, (count * sizeof(float) - skipped) / page * page,
-                     MADV_HUGEPAGE);
+        madvise(memory + skipped, (count * sizeof(float) - skipped) / page * page, MADV_HUGEPAGE);
     return (float *)memory;
 }
 
