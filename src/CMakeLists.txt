@@ -3,13 +3,17 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(NLOPT REQUIRED IMPORTED_TARGET nlopt)
+find_path(SUITESPARSE_HEADERS ldl.h PATH_SUFFIXES suitesparse REQUIRED)
+find_library(AMD_LIBRARY amd REQUIRED)
+find_library(LDL_LIBRARY ldl REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 add_library(bilevel_internal INTERFACE)
 target_include_directories(bilevel_internal INTERFACE . ../include)
+target_include_directories(bilevel_internal SYSTEM INTERFACE ${SUITESPARSE_HEADERS})
 target_link_libraries(bilevel_internal
     INTERFACE OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::SLEEF PkgConfig::NLOPT
-        ${UNISTRING_LIBRARY} m)
+        ${AMD_LIBRARY} ${LDL_LIBRARY} ${UNISTRING_LIBRARY} m)
 
 function(bilevel_objects name)
     add_library(${name} OBJECT ${ARGN})
@@ -64,7 +68,7 @@ if(BILEVEL_STATIC)
         DEPENDS ${object_targets} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
     add_library(bilevel STATIC bilevel.o)
     set(needed ${OpenMP_C_LIBRARIES} ${OPENBLAS_LINK_LIBRARIES} ${SLEEF_LINK_LIBRARIES}
-        ${NLOPT_LINK_LIBRARIES} ${UNISTRING_LIBRARY} -lm)
+        ${NLOPT_LINK_LIBRARIES} ${AMD_LIBRARY} ${LDL_LIBRARY} ${UNISTRING_LIBRARY} -lm)
     target_link_libraries(bilevel INTERFACE ${needed})
     list(JOIN needed " " static_libraries)
 else()

@@ -37,6 +37,7 @@ bl_value bl_relu(bl_graph *graph, bl_value a);
 bl_value bl_minimum(bl_graph *graph, bl_value a, bl_value b);
 bl_value bl_maximum(bl_graph *graph, bl_value a, bl_value b);
 bl_value bl_clip(bl_graph *graph, bl_value a, bl_value low, bl_value high);
+bl_value bl_hypot(bl_graph *graph, bl_value a, bl_value b); /* with slope 0 at (0, 0) */
 
 /* 1 where the comparison holds and 0 elsewhere. */
 bl_value bl_less(bl_graph *graph, bl_value a, bl_value b);

@@ -43,7 +43,7 @@ void variables_feed(const variables *list, workspace *space)
     }
 }
 
-static bl_status allocate_and_bind(variables *list, bl_graph *graph)
+bl_status variables_bind(variables *list, bl_graph *graph)
 {
     TRY(allocate_numbers(list, graph));
     const char *next = list->reals;
@@ -61,7 +61,7 @@ bl_status variables_like(variables *made, bl_graph *graph, value_list others, in
         const shape *like = &graph_find(graph, others.at[i])->shape;
         values_push(graph, &made->values, graph_add_input(graph, role, name, like, 0));
     }
-    return allocate_and_bind(made, graph);
+    return variables_bind(made, graph);
 }
 
 bl_status variables_scalars(variables *made, bl_graph *graph, int count, const char *name)
@@ -69,7 +69,7 @@ bl_status variables_scalars(variables *made, bl_graph *graph, int count, const c
     for (int i = 0; i < count; i++)
         values_push(graph, &made->values,
                     graph_add_input(graph, ROLE_SETTING, name, &(shape){0}, 0));
-    return allocate_and_bind(made, graph);
+    return variables_bind(made, graph);
 }
 
 void variables_free(variables *owned)

@@ -23,6 +23,9 @@ bl_status variables_like(variables *made, bl_graph *graph, value_list others, in
                          const char *name);
 bl_status variables_scalars(variables *made, bl_graph *graph, int count, const char *name);
 
+/* The same for inputs that the caller has added and listed. */
+bl_status variables_bind(variables *list, bl_graph *graph);
+
 void variables_free(variables *owned);
 
 /* Stores all the numbers, or `count` of them from `offset` on. */

@@ -163,7 +163,7 @@ static facts max_structure(const structure_args *args)
     return facts_composed((curve){a.low, a.high, 1, 1, a.is_positive, true}, a);
 }
 
-static const op_def op_max = {
+const op_def op_max = {
     .name = "max", .vjp = max_vjp, .structure = max_structure, .plan = plan_max, .run = run_max};
 
 bl_value bl_max_along(bl_graph *graph, bl_value a, int axis)

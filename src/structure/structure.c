@@ -16,7 +16,7 @@ typedef struct pass {
     structure *found;
     const bl_graph *graph;
     unsigned roles;
-    const double *x;
+    known_ranges known;
     bool *is_used;
     interval *bounds; /* by input, of the variables */
     bool has_element_bits;
@@ -59,8 +59,6 @@ static facts input_facts(pass *self, const node *leaf, int *bits)
     const int64_t size = shape_size(&leaf->shape);
     interval *data = &self->found->data[leaf->attribute[0]];
     interval range = self->bounds[leaf->attribute[0]];
-    if (input->role == ROLE_UPPER && self->x)
-        range = interval_of(BL_F64, self->x + input->offset, size);
     if (is_fixed(leaf) && input->elements && self->is_used[id_of(input->value)])
         range = *data =
             data->is_known ? *data : interval_of(self->graph->real, input->elements, size);
@@ -86,10 +84,17 @@ static facts op_facts(const pass *self, const node *at)
 static void walk(pass *self, node_id end)
 {
     int bits = 0;
+    int64_t next = 0;
     self->found->all = 0;
     for (node_id id = 0; id < end; id++) {
         const node *at = node_at(self->graph, id);
-        if (at->op == &op_input)
+        const bool is_known =
+            next < self->known.values.count && id_of(self->known.values.at[next]) == id;
+        next += is_known;
+        if (is_known)
+            self->found->by_node[id] =
+                facts_constant(self->known.ends[2 * next - 2], self->known.ends[2 * next - 1]);
+        else if (at->op == &op_input)
             self->found->by_node[id] = input_facts(self, at, &bits);
         else if (at->op == &op_scalar)
             self->found->by_node[id] = facts_constant(at->number, at->number);
@@ -137,7 +142,7 @@ static bool mark_used(const pass *self, value_list roots)
 }
 
 bl_status structure_read(structure *self, const bl_graph *graph, value_list roots, unsigned roles,
-                         const double *x, fault *failure)
+                         const known_ranges *known, fault *failure)
 {
     const uint64_t revision = (graph->origin ? graph->origin : graph)->data_revision + 1;
     const int64_t size = (roles & ROLE_UPPER ? graph->problem.upper_size : 0) +
@@ -153,7 +158,7 @@ bl_status structure_read(structure *self, const bl_graph *graph, value_list root
     pass run = {self,
                 graph,
                 roles,
-                x,
+                known ? *known : (known_ranges){.ends = NULL},
                 allocate_zeroed(graph->node_count, sizeof(bool)),
                 allocate_zeroed(graph->input_count, sizeof(interval)),
                 size <= 64};

@@ -16,10 +16,16 @@ typedef struct structure {
 
 void structure_free(structure *self);
 
+/* Values whose least and greatest elements are known, in pairs. */
+typedef struct known_ranges {
+    value_list values; /* in the order of the graph */
+    const double *ends;
+} known_ranges;
+
 /* Finds the facts of the roots and all below them, as functions of the inputs with these roles.
- * Variables lie within their bounds; or x at these numbers, unless they are NULL. */
+ * Variables lie within their bounds. `known` may be NULL. */
 bl_status structure_read(structure *self, const bl_graph *graph, value_list roots, unsigned roles,
-                         const double *x, fault *failure);
+                         const known_ranges *known, fault *failure);
 
 static inline facts facts_of(const structure *self, bl_value value)
 {

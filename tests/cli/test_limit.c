@@ -97,9 +97,9 @@ TEST(a_group_lasso_is_solved_from_zero)
     assert_solves("solve p.blp", 8);
 }
 
-TEST(a_kink_in_f_is_never_called_converged)
+TEST(a_kink_that_is_not_convex_is_never_called_converged)
 {
-    write_text("p.blp", "upper x = 0\nlower y = 0\nF = (y - 3)^2 + x^2\nf = abs(y - x)\n");
+    write_text("p.blp", "upper x = 0\nlower y = 0\nF = (y - 3)^2 + x^2\nf = abs(y^3 - x - 2)\n");
     json_t *lines = run_for_json("solve p.blp --method rhg");
     assert_string_equal(text_at(lines, 0, "status"), "lower_unsolved");
     assert_true(json_array_size(member(lines, 0, "warnings")) > 0);
@@ -147,7 +147,7 @@ int main(void)
         scratch_test(a_given_K_that_falls_short_is_warned_of_with_the_solved_F),
         scratch_test(faults_are_named_by_their_cause),
         scratch_test(a_group_lasso_is_solved_from_zero),
-        scratch_test(a_kink_in_f_is_never_called_converged),
+        scratch_test(a_kink_that_is_not_convex_is_never_called_converged),
         scratch_test(a_far_start_does_not_stall),
         scratch_test(the_check_is_of_the_true_hypergradient),
         scratch_test(a_resumed_solve_reaches_the_same_bits),

@@ -93,7 +93,7 @@ static const op_case cases[] = {
     TWO(solution, {2, {7, 7}}, {2, {7, ROWS}}), TWO(solution, {2, {2, 2}}, {1, {2}}),
     TWO(bl_add, MATRIX, {1, {19}}), TWO(bl_sub, {2, {ROWS, 1}}, MATRIX), TWO(bl_mul, MATRIX, {0}),
     TWO(bl_mul, {4, {ROWS, 1, 3, 1}}, {3, {2, 1, 5}}), TWO(quotient, MATRIX, {2, {ROWS, 1}}),
-    TWO(power, MATRIX, {1, {19}}), TWO(bl_minimum, MATRIX, MATRIX), TWO(bl_maximum, MATRIX, {0}),
+    TWO(power, MATRIX, {1, {19}}), TWO(bl_minimum, MATRIX, MATRIX), TWO(bl_hypot, MATRIX, {1, {19}}), TWO(bl_maximum, MATRIX, {0}),
     TWO(branch, MATRIX, {1, {19}}), TWO(bl_dot, MATRIX, MATRIX),
     TWO(times_transposed, MATRIX, MATRIX), TWO(times_transposed, MATRIX, {2, {1, 19}}),
     TWO(vector_times_transposed, MATRIX, {1, {ROWS}}), ONE(sum_transposed, MATRIX),

@@ -31,6 +31,13 @@ TEST(hard_answers_are_right_without_a_diagnosis)
         {"upper x\nlower y\nF = (y/2e9 - 1)^2 + 1\nf = (y - x)^2\nupper subject to y <= 1e9\n",
          1.25},
         {"upper x\nlower y\nF = 1e18*x^2\nf = (y - x)^2\nupper subject to y >= 2e-9\n", 4},
+        {"upper x\nlower y\nF = (y - 3)^2 + x^2\nf = abs(y - x)\n", 4.5},
+        {"upper x = 1\nlower y[2]\nF = sumsq(y - [1.5, 2]) + 1\n"
+         "f = sumsq(y - [3, 4])/2 + x*sqrt(y[0]^2 + y[1]^2)\n",
+         1},
+        {"upper x[31]\nlower y[31]\nF = sumsq(x) + sum(y)\nf = sumsq(y)\n"
+         "lower subject to y >= 1\nlower subject to y <= x\n",
+         62},
         /* Each block has two best responses, and F prefers the negative one. */
         {"upper x[20] = 2 in [1, 4]\nlower y[20] = 1\nF = sum(y)\nf = sumsq(y^2 - x)\n", -40},
     };
@@ -54,7 +61,7 @@ TEST(the_plan_tells_what_is_provable)
         {"F = sumsq(y)\nf = sum(x*y)\nlower subject to sumsq(y) <= 1\n", "is linear. The driver"},
         {"F = sumsq(y)\nf = sumsq(y - x)\nlower subject to sumsq(y) >= 1\n",
          "is quadratic. The driver"},
-        {"F = sumsq(y)\nf = l1(y - x)\n", "is convex, with kinks in f, and the problem has 3"},
+        {"F = sumsq(y)\nf = l1(y - x)\n", "is convex, with kinks, and the problem has 3"},
         {"F = sumsq(y)\nf = sumsq(y^2 - x)\n", "not known to be convex"},
     };
     for (int i = 0; i < COUNT(cases); i++) {
@@ -104,6 +111,8 @@ TEST(starts_and_mends_go_on_alike_after_a_resume)
     static const char *const texts[] = {
         "upper x[6] = 3 in [-4, 4]\nlower y[6] = 1\nF = sum(0.3*y^2 + sin(3*x))\n"
         "f = sum((y^2 - 1)^2 + (x + 5)*y/10)\n",
+        "upper x[3] = 1\nlower y[3]\nF = sumsq(y - [1, 3, 2]) + sumsq(x)\nf = sumsq(y - x) + "
+        "l1(y[1:] - y[:-1])\n",
         "upper x = 10000\nlower y\nF = (y - 5)^2\nf = (y - x)^2\nupper subject to x^4 <= 1\n"};
     for (int i = 0; i < COUNT(texts); i++) {
         double iterations;

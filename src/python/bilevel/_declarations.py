@@ -7,7 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ._library import Array, TraceError, lib
+
+PLAIN = -2  # the kind of a term that is any expression
 
 
 @dataclass(frozen=True)
@@ -18,9 +22,20 @@ class _Term:
     prox: Callable[[Array, Array], Array] | None = None
     value: Any = None
 
+    def written_out(self) -> Array:
+        """As an ordinary expression."""
+        y = self.variable
+        if self.prox:
+            raise TraceError("a prox of your own belongs in g, and is for a whole lower variable")
+        if self.kind == PLAIN:
+            return self.weight * y
+        if self.kind == lib.BL_GROUP_L2:
+            return np.sum(self.weight * np.sqrt(np.sum(y * y, axis=-1)))
+        return np.sum(self.weight * (abs(y) if self.kind == lib.BL_L1 else y * y))
+
 
 class Penalty:
-    """A sum of terms of g. Multiply it by a weight, or add it to another."""
+    """A sum of terms, for f or g. Multiply it by a weight, or add it to another or to a number."""
 
     __array_ufunc__ = None
     __pandas_priority__ = 5000
@@ -28,12 +43,21 @@ class Penalty:
     def __init__(self, *terms: _Term) -> None:
         self.terms = terms
 
-    def __add__(self, other: Penalty | int) -> Penalty:
+    def __add__(self, other: Any) -> Penalty:
         if isinstance(other, Penalty):
             return Penalty(*self.terms, *other.terms)
         if isinstance(other, int) and other == 0:  # as sum() begins
             return self
-        raise TraceError("g may only add up penalties such as bilevel.l1(y); put the rest in f")
+        return Penalty(*self.terms, _Term(other, PLAIN, 1.0))
+
+    def __neg__(self) -> Penalty:
+        return Penalty(*(_Term(term.written_out(), PLAIN, -1.0) for term in self.terms))
+
+    def __sub__(self, other: Any) -> Penalty:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Penalty:
+        return -self + other
 
     def __mul__(self, weight: Array) -> Penalty:
         if any(term.prox for term in self.terms):
@@ -51,17 +75,17 @@ def _penalty(y: Array, kind: int, weight: Array) -> Penalty:
 
 
 def l1(y: Array, weight: Array = 1.0) -> Penalty:
-    """For g: the sum of weight * |y| over a whole lower variable. The weight may depend on x."""
+    """The sum of weight * |y|, for any expression y. The weight may depend on x."""
     return _penalty(y, lib.BL_L1, weight)
 
 
 def sumsq(y: Array, weight: Array = 1.0) -> Penalty:
-    """For g: the sum of weight * y**2."""
+    """The sum of weight * y**2."""
     return _penalty(y, lib.BL_SUMSQ, weight)
 
 
 def group_l2(y: Array, weight: Array = 1.0) -> Penalty:
-    """For g: the sum of weight * the 2-norm along the last axis."""
+    """The sum of weight * the 2-norm along the last axis."""
     return _penalty(y, lib.BL_GROUP_L2, weight)
 
 

@@ -70,14 +70,6 @@ def _ignoring_nan(extreme: Any) -> Callable[[Any, Any], Any]:
     return choose
 
 
-def _hypot(a: Any, b: Any) -> Any:
-    """Any scale gives the same function, and this one keeps the squares within range."""
-    a, b = lift(a, b)
-    largest = op("stop_gradient", np.maximum(abs(a), abs(b)))
-    scale = _where((largest > 0) & (largest < np.inf), largest, 1)
-    return scale * np.sqrt(np.square(a / scale) + np.square(b / scale))
-
-
 def _logaddexp(a: Any, b: Any) -> Any:
     if np.isscalar(a) and a == 0:
         return op("softplus", b)
@@ -149,7 +141,7 @@ ELEMENTWISE.update(
     tan=lambda a: np.sin(a) / np.cos(a),
     sinh=lambda a: (np.expm1(a) - np.expm1(-a)) / 2,
     cosh=lambda a: (np.exp(a) + np.exp(-a)) / 2,
-    hypot=_hypot,
+    hypot=lambda a, b: op("hypot", *lift(a, b)),
     logaddexp=_logaddexp,
     log_expit=lambda a: -op("softplus", -a),
     logit=lambda a: np.log(a) - np.log1p(-a),

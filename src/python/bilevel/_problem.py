@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _data, _trees
 from ._bounds import ends_of
-from ._declarations import Ball, Penalty, Simplex
+from ._declarations import PLAIN, Ball, Penalty, Simplex
 from ._graph import Graph, Handle
 from ._library import Callbacks, InputError, TraceError, ffi
 from ._probes import Probes, Variable
@@ -30,7 +30,7 @@ class Problem:
     x0 and y0 are arrays, or dicts and lists of them; y0 may also be a function of x. With `data`,
     F, f, g and the constraints take it as a third argument, and `bind` can replace it.
 
-    g: gives the nonsmooth part of the lower level, such as `np.exp(x) * bilevel.l1(y)`.
+    g: a term beside f, which K steps take by its prox, such as `np.exp(x) * bilevel.l1(y)`.
     x_bounds, y_bounds: a pair (low, high), each None, a number or like the variable; or as in SciPy,
         a pair for each element or part. y_bounds may be a function of x that gives them.
     x_set: a Ball, a Simplex, or a function that projects an array. For x in parts, one for each.
@@ -81,12 +81,15 @@ class Problem:
         y = self._y = self._declare("lower", "y", trace("y0", y0, x) if callable(y0) else y0)
         at = (x, y) if data is None else (x, y, self._data)
         upper = self._scalar("F", trace("F", F, *at))
-        graph.call("set_objectives", upper, self._scalar("f", trace("f", f, *at)))
+        lower = self._scalar("f", trace("f", f, *at), declares="f" not in maximize)
+        graph.call("set_objectives", upper, lower)
         self._bound("x", x, x_bounds)
         self._bound("y", y, trace("y_bounds", y_bounds, x) if callable(y_bounds) else y_bounds)
         self._confine(x_set)
         if g:
-            self._penalise(trace("g", g, *at))
+            rest = self._scalar("g", trace("g", g, *at), declares=True)
+            lower = graph.build("sub" if "f" in maximize else "add", lower, rest)
+            graph.call("set_objectives", upper, lower)
         for level, name, rule in ((0, "upper", upper_constraints), (1, "lower", lower_constraints)):
             self._constrain(level, name, trace(f"{name}_constraints", rule, *at) if rule else {})
         k = Tracer(graph, graph.build("step_number"))
@@ -142,11 +145,12 @@ class Problem:
             self._variables[parts[-1].handle] = Variable(parts[-1].handle, first)
         return _trees.rebuild(start, iter(parts))
 
-    def _scalar(self, name: str, value: Any) -> Handle:
+    def _scalar(self, name: str, value: Any, declares: bool = False) -> Handle:
         if value is None:
             raise TraceError(f"{name} returned None; it must return one number")
         if isinstance(value, Penalty):
-            raise TraceError(f"a penalty belongs in g, not in {name}")
+            terms = (term for term in value.terms if not (declares and self._penalise(term)))
+            value = sum(term.written_out() for term in terms)
         traced = lift_into(self._graph, value)
         if traced.size != 1:
             raise TraceError(f"{name} must be one number, but has the shape {traced.shape}; sum it")
@@ -186,19 +190,21 @@ class Problem:
         self._kept.append(self._callbacks.make("bl_projection", project))
         self._graph.call("set_projection", x.handle, self._kept[-1], ffi.NULL)
 
-    def _penalise(self, g: Any) -> None:
-        if not isinstance(g, Penalty):
-            raise TraceError("g must add up penalties, as in np.exp(x) * bilevel.l1(y)")
-        for term in g.terms:
-            if not isinstance(term.variable, Tracer):
-                raise TraceError("a penalty is for a whole lower variable")
-            y = term.variable.handle
-            if term.prox:
-                value = 0 if term.value is None else self._lift(term.value)
-                self._kept.append(self._callbacks.make("bl_prox", _prox(self._graph, term.prox), 0))
-                self._graph.call("set_prox", y, value, self._kept[-1], ffi.NULL)
-            else:
-                self._graph.call("add_penalty", y, term.kind, self._lift(term.weight))
+    def _penalise(self, term: Any) -> bool:
+        """Declares a penalty on a whole lower variable, whose prox is known, and no other term."""
+        is_whole = isinstance(term.variable, Tracer) and any(
+            term.variable.handle == y.handle for _, y in _trees.leaves(self._y)
+        )
+        if not is_whole or term.kind == PLAIN:
+            return False
+        y = term.variable.handle
+        if term.prox:
+            value = 0 if term.value is None else self._lift(term.value)
+            self._kept.append(self._callbacks.make("bl_prox", _prox(self._graph, term.prox), 0))
+            self._graph.call("set_prox", y, value, self._kept[-1], ffi.NULL)
+        else:
+            self._graph.call("add_penalty", y, term.kind, self._lift(term.weight))
+        return True
 
     def _constrain(self, level: int, name: str, comparisons: Any) -> None:
         if not isinstance(comparisons, dict):

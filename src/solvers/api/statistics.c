@@ -65,7 +65,7 @@ static bool may_be_isolated(const job *work, const diagnosis *found)
     const follower_kind *kind = &work->model.known.follower;
     const bool may_have_wells = work->method->rules->searches && !kind->is_convex &&
                                 affords(&work->model, CHEAP_WORK, USUAL_BUDGET / 8.0);
-    return work->end.is_judged && work->end.doubt.status == BL_OK &&
+    return !found->is_interior && work->end.is_judged && work->end.doubt.status == BL_OK &&
            work->method->rules->reads_upper && (found->singleton == 0 || may_have_wells);
 }
 

@@ -221,6 +221,18 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
 
 bl_status diagnose(lower_level *lower, const run_facts *run, diagnosis *found)
 {
+    if (run->is_interior) {
+        found->is_interior = true;
+        found->singleton = !run->has_many;
+        found->rhg_biased = run->is_tied;
+        found->upper_change = found->distance = 0;
+        found->solved_upper = sign_of(lower->model, BL_UPPER_LEVEL) * run->upper;
+        say(&found->notes, "The lower level has %s.",
+            run->is_tied    ? "many solutions, and F has picked one"
+            : run->has_many ? "many solutions, which are all the same to F"
+                            : "one solution");
+        return BL_OK;
+    }
     lower_solver solver = {0};
     bl_status status = lower_solver_init(&solver, lower);
     if (status == BL_OK && run->systems)

@@ -19,6 +19,7 @@ typedef struct run_facts {
     const double *gradient;     /* or NULL */
     const double *low, *high;   /* the bounds of x */
     double upper;
+    bool is_interior, has_many, is_tied; /* an interior-point method solved it, and found these */
     bool fails_to_descend;
     double least_curvature; /* of f, anywhere along the solve */
     bl_status doubled;      /* how twice the steps ended, and at which F */
@@ -32,6 +33,7 @@ typedef struct diagnosis {
     bool is_made;
     double singleton, rhg_biased, residual, distance, upper_change, solved_upper;
     sentences notes, warnings;
+    bool is_interior; /* so Newton's method would stick, or crawl */
 } diagnosis;
 
 static inline diagnosis empty_diagnosis(void)

@@ -15,6 +15,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+static const double first_smoothing = 1e-4;
 static const double refinement = 30; /* of the tolerance in one go: about a Newton step */
 
 static int64_t length_of(const model *of)
@@ -57,11 +58,17 @@ static bl_status set_up(implicit *of)
     return BL_OK;
 }
 
-void implicit_free(implicit *made)
+void implicit_forget(implicit *made)
 {
     lower_solver_free(&made->solver);
     free(made->accepted.x);
-    *made = (implicit){.phi = made->phi};
+    *made = (implicit){.phi = made->phi, .interior = made->interior};
+}
+
+void implicit_free(implicit *made)
+{
+    implicit_forget(made);
+    interior_free(&made->interior);
 }
 
 bl_status implicit_offer(implicit *of, const double *y)
@@ -192,17 +199,17 @@ static bl_value preference_of(const implicit *of)
     return distance;
 }
 
-/* Whether the method has a way to choose among the solutions. */
+/* Whether the method has a way to choose among the solutions. `chord` joins two, or is NULL. */
 static bl_status allow_tie(implicit *of, const double *chord)
 {
     const named_method *used = of->phi.method;
-    bool is_nearest = true;
+    bool is_nearest = chord != NULL;
     if (used->rules->implicit)
         return fail(of->phi.lower->model->failure, BL_LINEAR_SOLVE_FAILED,
                     "%s: the Hessian of f is not positive definite, because the lower level has "
                     "many solutions. Use bda",
                     used->name);
-    if (!used->rules->reads_upper)
+    if (!used->rules->reads_upper && chord)
         TRY(descends_to_nearest(of->solver.lower, chord, &is_nearest));
     return is_nearest ? BL_OK : give_up(of, PATH_MATTERS);
 }
@@ -271,7 +278,71 @@ static bl_status begin_solve(implicit *of)
                               budget_of(lower->model));
 }
 
-static bl_status solve_at_x(implicit *of)
+static bl_status suits_interior(implicit *of, bool *suits)
+{
+    const method *used = of->phi.method->rules;
+    *suits = false;
+    return of->has_rival || used->at_solution ? BL_OK
+                                              : interior_suits(&of->interior, of->phi.lower, suits);
+}
+
+bl_status implicit_smooth(implicit *of)
+{
+    interior_point *interior = &of->interior;
+    bool suits;
+    TRY(suits_interior(of, &suits));
+    /* In one or two elements of x, a kink holds nothing back for long. */
+    if (!suits || !interior->iterations || interior->is_tied || of->phi.lower->x_space.size <= 2)
+        return BL_OK;
+    of->phi.smoothing = first_smoothing;
+    interior->mu_unit = interior->primal * interior->dual;
+    implicit_outdate(of);
+    return BL_OK;
+}
+
+/* Without `is_done`, Newton's method is to try. */
+static bl_status solve_by_interior_point(implicit *of, bool *is_done)
+{
+    model *problem = of->phi.lower->model;
+    evaluation *made = &of->latest;
+    const method *used = of->phi.method->rules;
+    sensitivity found = {.v = made->adjoint, .gradient = made->gradient};
+    lower_ending ending;
+    double value;
+    made->head.is_valid = false;
+    of->interior.smoothing = of->phi.smoothing;
+    TRY(interior_solve(&of->interior, used->reads_upper, made->y, made->multipliers, &found,
+                       &ending));
+    *is_done =
+        ending == LOWER_SOLVED || ending == LOWER_INFEASIBLE || needs_interior(&of->interior);
+    if (!*is_done)
+        return BL_OK;
+    if (ending == LOWER_INFEASIBLE)
+        TRY(measure_slack(of->phi.lower, &problem->lower_set, made->y));
+    TRY(check_ending(
+        of, ending == LOWER_INFEASIBLE && problem->lower_set.size == 0 ? LOWER_UNFINISHED : ending,
+        made->y));
+    of->phi.work = USUAL_INTERIOR_STEPS * step_work(&of->interior);
+    if (of->interior.is_tied && !used->reads_upper)
+        return allow_tie(of, NULL);
+    if (!isfinite(found.upper + vector_largest(problem->x.size, made->gradient)))
+        return fail(problem->failure, BL_DIVERGED,
+                    "F or its gradient is not finite at the lower level's solution");
+    TRY(value_and_gradient(of->phi.lower, problem->bare_total, made->y, &value, NULL));
+    made->head = (struct evaluation_head){true,
+                                          tightest_tolerance(of->phi.lower),
+                                          found.upper,
+                                          value,
+                                          fabs(found.shortfall),
+                                          found.rounding,
+                                          larger(of->interior.iterations, 1)};
+    vector_copy(problem->x.size, made->untruncated, made->gradient);
+    vector_copy(problem->x.size, made->x, problem->x.numbers);
+    vector_fill(problem->y.size, made->adjoint, 0);
+    return BL_OK;
+}
+
+static bl_status solve_by_newton(implicit *of)
 {
     lower_level *lower = of->solver.lower;
     model *problem = lower->model;
@@ -326,6 +397,15 @@ static bl_status solve_at_x(implicit *of)
     return BL_OK;
 }
 
+static bl_status solve_at_x(implicit *of)
+{
+    bool is_done;
+    TRY(suits_interior(of, &is_done));
+    if (is_done)
+        TRY(solve_by_interior_point(of, &is_done));
+    return is_done ? BL_OK : solve_by_newton(of);
+}
+
 static bool holds(const implicit *of, const evaluation *known)
 {
     const variables *x = &of->phi.lower->model->x;
@@ -377,6 +457,7 @@ static void accept(hypergradient *phi)
     if (vector_distance(phi->lower->x_space.size, of->accepted.x, of->latest.x) > 0)
         copy(of, &of->earlier, &of->accepted);
     copy(of, &of->accepted, &of->latest);
+    of->interior.is_warm = false; /* or else saved progress would have to hold all of it */
 }
 
 static bl_status transfer(hypergradient *phi, archive *stored)
@@ -386,6 +467,9 @@ static bl_status transfer(hypergradient *phi, archive *stored)
     evaluation *now = &of->accepted;
     TRY(set_up(of));
     archive_numbers(stored, "tolerance", &phi->tolerance, 1);
+    archive_numbers(stored, "work of a solve", &phi->work, 1);
+    archive_numbers(stored, "smoothing", &phi->smoothing, 1);
+    archive_numbers(stored, "unit of mu", &of->interior.mu_unit, 1);
     archive_numbers(stored, "Tikhonov weight", &of->tikhonov_weight, 1);
     archive_flag(stored, "is solved", &now->head.is_valid);
     archive_numbers(stored, "solved to", &now->head.tolerance, 1);
@@ -412,9 +496,19 @@ static bl_status transfer(hypergradient *phi, archive *stored)
 
 static bl_status explain(hypergradient *phi, run_facts *run, sentences *notes)
 {
-    (void)notes;
-    run->systems = &((implicit *)phi)->solver.systems;
-    return BL_OK;
+    implicit *of = (implicit *)phi;
+    run->systems = &of->solver.systems;
+    TRY(suits_interior(of, &run->is_interior));
+    if (run->is_interior)
+        TRY(solve_by_interior_point(of, &run->is_interior));
+    if (!run->is_interior)
+        return BL_OK;
+    say(notes,
+        "An interior-point method solved the lower level in %" PRId64
+        " steps, on factors with %.3g entries.",
+        of->interior.iterations, of->interior.conic.kkt.entries);
+    run->is_tied = of->interior.is_tied;
+    return interior_has_many(&of->interior, &run->has_many);
 }
 
 implicit implicit_of(hypergradient phi)

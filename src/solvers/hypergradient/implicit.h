@@ -3,7 +3,7 @@
 #define BILEVEL_SOLVERS_HYPERGRADIENT_IMPLICIT_H
 
 #include "solvers/hypergradient/hypergradient.h"
-#include "solvers/lower/solve.h"
+#include "solvers/interior/interior_point.h"
 
 /* Why it had to be given up for unrolled steps: a lower_ending, or one of these. */
 enum {
@@ -31,8 +31,9 @@ typedef struct implicit {
 
     /* These are set up when first needed. */
     lower_solver solver;
-    evaluation accepted; /* where the outer loop stands; each other one starts from here */
-    evaluation earlier;  /* where it stood before */
+    interior_point interior; /* it remembers a solution only within an outer step */
+    evaluation accepted;     /* where the outer loop stands; each other one starts from here */
+    evaluation earlier;      /* where it stood before */
     evaluation latest;
     bool has_rival;
     double tikhonov_weight; /* above 0 once F has differed among solutions */
@@ -41,13 +42,17 @@ typedef struct implicit {
 implicit implicit_of(hypergradient phi);
 
 /* It may be used again afterwards, and has then forgotten every solution. */
+void implicit_forget(implicit *made);
 void implicit_free(implicit *made);
 
 /* After a change to the problem. The last solution stays, as a start. */
 static inline void implicit_outdate(implicit *of)
 {
-    of->accepted.head.is_valid = of->latest.head.is_valid = false;
+    of->accepted.head.is_valid = of->latest.head.is_valid = of->interior.is_warm = false;
 }
+
+/* After an evaluation: has later ones smooth phi, if they are by an interior point and dear. */
+bl_status implicit_smooth(implicit *of);
 
 /* Has later evaluations start from this y too, and keep the better response. */
 bl_status implicit_offer(implicit *of, const double *y);

@@ -17,14 +17,23 @@ static const double least_gain = 1e-9;   /* of f: less is the tolerance */
 static const double clear_saddle = 1e-4; /* of the steepest curvature, for the most negative */
 static const double off_saddle = 1e-3;   /* of y */
 
+static int64_t start_budget(const lower_level *lower)
+{
+    return START_BUDGET * (1 + lower->space.size / 100);
+}
+
+static bool can_search(const lower_level *lower)
+{
+    return affords(lower->model, search_work, 2.0 * FEWEST_STARTS * (double)start_budget(lower));
+}
+
 bl_status respond_from(lower_solver *solver, double *y, lower_ending *ending)
 {
     lower_level *lower = solver->lower;
     TAKE_ITERATE(&lower->space, at);
     vector_copy(lower->space.size, at.y, y);
     variables_clear(&lower->model->lower_set.multipliers);
-    TRY(lower_solver_begin(solver, final_tolerance(lower),
-                           START_BUDGET * (1 + lower->space.size / 100)));
+    TRY(lower_solver_begin(solver, final_tolerance(lower), start_budget(lower)));
     TRY(solve_lower(solver, &at, ending));
     vector_copy(lower->space.size, y, at.y);
     return BL_OK;
@@ -108,12 +117,14 @@ bl_status search_responses(lower_solver *solver, bool is_global, double *y, bool
     uint64_t random = mix_bits((uint64_t)of->options->seed);
     TAKE_VECTORS(&lower->space, own, *rival);
     *has_gained = false;
-    TRY(leave_saddle(solver, y, own.rival, has_gained));
+    /* Under constraints, the Hessian alone does not tell a saddle, and a solve is dear. */
+    if (of->lower_set.size == 0 || can_search(lower))
+        TRY(leave_saddle(solver, y, own.rival, has_gained));
     TRY(y_bounds_read(&solver->bounds, lower));
     const split *blocks;
     TRY(blocks_of(of, BL_LOWER_LEVEL, &blocks));
     const double block_size = (double)size / blocks->count;
-    if (!is_global || !affords(of, search_work, START_BUDGET))
+    if (!is_global || !can_search(lower))
         return BL_OK;
     for (int start = 0, fruitless = 0;
          fruitless < PATIENCE * (1 + block_size) / 2 && of->work < end; start++) {

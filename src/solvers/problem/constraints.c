@@ -15,19 +15,17 @@ static const constraint *declared_as(const constraint_set *set, int32_t tensor)
     return &set->multipliers.graph->origin->constraints[set->declared[tensor]];
 }
 
-bl_status constraints_gather(constraint_set *made, bl_graph *graph, bl_level level,
-                             uint64_t *changes)
+bl_status constraints_gather(constraint_set *made, bl_graph *graph, const constraint *all,
+                             int32_t count, bl_level level, uint64_t *changes)
 {
     const bl_graph *origin = graph->origin;
-    if (origin->constraint_count == 0)
-        return BL_OK;
-    made->declared = allocate_zeroed(origin->constraint_count, sizeof *made->declared);
-    for (int32_t i = 0; made->declared && i < origin->constraint_count; i++) {
-        const constraint *one = &origin->constraints[i];
-        const bool uses_y = graph_find(graph, one->slack)->roles & ROLE_LOWER;
-        if ((uses_y ? one->level : BL_UPPER_LEVEL) != level)
+    made->declared = allocate_zeroed(count, sizeof *made->declared);
+    for (int32_t i = 0; made->declared && i < count; i++) {
+        const constraint *one = &all[i];
+        const bool uses_y = one->slack && graph_find(graph, one->slack)->roles & ROLE_LOWER;
+        if (!one->slack || (uses_y ? one->level : BL_UPPER_LEVEL) != level)
             continue;
-        made->declared[made->slacks.count] = i;
+        made->declared[made->slacks.count] = i % origin->constraint_count;
         values_push(graph, &made->slacks, one->slack);
     }
     const value_list like = list_of(&made->slacks);

@@ -22,8 +22,8 @@ typedef struct constraint_set {
 
 /* A lower constraint without y only limits x, so it counts as an upper one. Free the set even when
  * this fails. */
-bl_status constraints_gather(constraint_set *made, bl_graph *graph, bl_level level,
-                             uint64_t *changes);
+bl_status constraints_gather(constraint_set *made, bl_graph *graph, const constraint *all,
+                             int32_t count, bl_level level, uint64_t *changes);
 void constraints_free(constraint_set *set);
 
 /* The term, at the set's own multipliers and penalty, or at others and a penalty of 1. */

@@ -1,6 +1,7 @@
 /* Copies and checks a declared problem, and keeps its inputs up to date. */
 #include "solvers/problem/model.h"
 
+#include "core/memory.h"
 #include "ops/ops.h"
 #include "ops/sparse.h"
 #include "solvers/problem/probe.h"
@@ -70,6 +71,24 @@ static void turn_to_minima(bl_graph *graph)
             *objectives[level][i] = bl_neg(graph, *objectives[level][i]);
 }
 
+static bl_status gather_both_sets(model *built)
+{
+    bl_graph *graph = built->graph;
+    const int32_t count = graph->origin->constraint_count * (1 + built->asked->relaxes_edge);
+    constraint *relaxed = NULL;
+    bl_status status = BL_OK;
+    if (built->asked->relaxes_edge) {
+        relaxed = allocate_zeroed(count, sizeof *relaxed);
+        status = relaxed ? relax_edge(built, relaxed) : fail_memory(&graph->failure);
+    }
+    for (int level = BL_UPPER_LEVEL; level <= BL_LOWER_LEVEL && status == BL_OK; level++)
+        status = constraints_gather(level == BL_UPPER_LEVEL ? &built->upper_set : &built->lower_set,
+                                    graph, relaxed ? relaxed : graph->origin->constraints, count,
+                                    (bl_level)level, &built->changes[PHASE_X]);
+    free(relaxed);
+    return status;
+}
+
 static bl_status take_in_constraints(model *built)
 {
     bl_graph *graph = built->graph;
@@ -81,8 +100,7 @@ static bl_status take_in_constraints(model *built)
     if (built->asked->tasks.load || graph->processes.count > 1)
         return fail(&graph->failure, BL_BAD_ARGUMENT,
                     "constraints work with neither a task loader nor several processes");
-    TRY(constraints_gather(&built->upper_set, graph, BL_UPPER_LEVEL, &built->changes[PHASE_X]));
-    TRY(constraints_gather(&built->lower_set, graph, BL_LOWER_LEVEL, &built->changes[PHASE_X]));
+    TRY(gather_both_sets(built));
     const bl_value upper_term = penalty_terms(graph, &built->upper_set, NULL);
     declared->upper = bl_add(graph, declared->upper, upper_term);
     if (declared->upper_estimate)

@@ -18,6 +18,7 @@ typedef struct request {
     options options;
     bool is_iters_given;
     bool ignores_estimates;
+    bool relaxes_edge; /* see edge.c */
     task_source tasks;
     poller *poll;
     double **starts; /* by input: the written start of a lower variable, or NULL */
@@ -120,6 +121,10 @@ static inline int64_t task_count(const model *built)
 {
     return loads_tasks(built) ? built->options->tasks : 1;
 }
+
+/* edge.c: lists the declared constraints as they then are, and after them the leader's new one for
+ * each, whose slack is BL_NONE if there is none. */
+bl_status relax_edge(model *built, constraint *relaxed);
 
 /* starts.c: the starts of x and y, and the bounds of x. */
 

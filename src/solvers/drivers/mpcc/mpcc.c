@@ -27,10 +27,13 @@ static const char *why_not(job *work)
     model *of = &work->model;
     const int64_t size = work->asked.graph->problem.upper_size + of->y.size;
     const split *blocks;
+    follower_kind kind;
     if (!work->method->rules->searches || !work->solves_lower)
         return "a method or K is given";
     if (why_not_dense(of))
         return why_not_dense(of);
+    if (follower_at_positive_weights(of, &kind) == BL_OK && kind.has_kink && kind.is_convex)
+        return "a kink has no optimality conditions";
     const int64_t count = blocks_of(of, BL_UPPER_LEVEL, &blocks) == BL_OK ? blocks->count : 1;
     if (work->asked.graph->constraint_count == 0)
         return size > MOST_FREE_SIZE || count > 2 ? "nested steps are cheaper" : NULL;

@@ -4,13 +4,13 @@
 #include "core/random.h"
 #include "core/vectors.h"
 #include "solvers/drivers/answer.h"
+#include "solvers/drivers/multistart/scout.h"
 #include "solvers/drivers/nested/nested.h"
 #include "solvers/methods/list.h"
 #include "solvers/outer/random_start.h"
 #include "solvers/problem/prox.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* Starts go on while a row allows it: so many in a row that gain nothing, and so much work in all.
  */
@@ -28,6 +28,9 @@ static const double same_optimum = 1e-6; /* relative, in F */
 typedef struct multistart {
     nested local; /* first, so that its driver's functions take this state too */
     bool is_searching, has_searched, is_rugged;
+    bool is_on_edge; /* x is the end of a solve that had the follower's feasibility as a constraint
+                      */
+    double edge_error;
     int64_t starts, fruitless; /* after the given one */
     double work, first_work;
 } multistart;
@@ -54,6 +57,7 @@ static bl_status notice(void *state, event what)
     multistart *self = state;
     if (what <= RESULTS_CHANGED)
         memset(&self->is_searching, 0, sizeof *self - offsetof(multistart, is_searching));
+    self->is_on_edge &= what != MEND_ASKED;
     return nested_driver.notice(state, what);
 }
 
@@ -76,28 +80,13 @@ static bool has_starts_left(const multistart *self, bl_status ending)
     return has && of->graph->processes.count == 1;
 }
 
-static const driver *pick_nested(job *work)
-{
-    (void)work;
-    return &nested_driver;
-}
-
-/* A job of its own, so that a resumed search repeats each start. */
-static bl_status set_out(const multistart *self, job *scout)
+static bl_status set_out(const multistart *self, job **made)
 {
     job *work = self->local.job;
-    const model *of = &work->model;
-    uint64_t random = mix_bits((uint64_t)of->options->seed) + ((uint64_t)self->starts << 32);
-    work->init(scout, work->asked.graph);
-    scout->pick = pick_nested;
+    uint64_t random = mix_bits((uint64_t)work->asked.options.seed) + ((uint64_t)self->starts << 32);
+    TRY(scout_create(work, false, made));
+    job *scout = *made;
     scout->is_scouting = true;
-    scout->asked.options = work->asked.options;
-    scout->asked.options.time_limit = NAN;
-    scout->asked.poll = work->asked.poll;
-    for (int32_t i = 0; i < work->asked.start_count; i++)
-        if (work->asked.starts[i])
-            TRY(job_write_start(scout, work->asked.graph->inputs[i].value, work->asked.starts[i]));
-    TRY(job_ready(scout));
     if (self->is_rugged && self->starts % 2) {
         vector_copy(work->size, scout->x, work->x);
         draw_nearby(work->size, work->set.low, work->set.high, &random, scout->x);
@@ -150,6 +139,7 @@ static bl_status take_in(multistart *self, const job *scout, bool has_answer)
     if (!has_gained)
         return BL_OK;
     self->fruitless = 0;
+    self->is_on_edge = false;
     vector_copy(work->size, work->x, best);
     job_moved(work);
     work->offered_y = best + work->size;
@@ -160,12 +150,12 @@ static bl_status take_in(multistart *self, const job *scout, bool has_answer)
 static bl_status make_start(multistart *self, bool *has_answer)
 {
     job *work = self->local.job;
-    job *scout = calloc(1, sizeof *scout);
+    job *scout;
+    bl_status status = set_out(self, &scout);
     if (!scout)
         return fail_memory(&work->failure);
     allowance given = {scout, work->asked.options.starts ? INFINITY
                                                          : 2 * self->first_work + CHEAP_WORK / 4};
-    bl_status status = set_out(self, scout);
     status = status < 0 ? status : job_solve(scout, is_spent, &given);
     /* What would replace the answer whole must be an answer itself. */
     scout->is_scouting = false;
@@ -184,9 +174,25 @@ static bl_status make_start(multistart *self, bool *has_answer)
         status = is_answer ? take_in(self, scout, *has_answer) : BL_OK;
         *has_answer |= is_answer;
     }
-    job_reset(scout);
-    free(scout);
+    scout_free(scout);
     return status;
+}
+
+/* Where the follower has no feasible point, at x or just beyond it. */
+static bl_status meet_edge(multistart *self)
+{
+    job *work = self->local.job;
+    self->is_on_edge = false;
+    if (work->model.lower_set.size == 0 || !work->solves_lower)
+        return BL_OK;
+    const fault first = work->failure;
+    TRY(follow_edge(work, &self->is_on_edge));
+    work->failure = first;
+    if (!self->is_on_edge)
+        return BL_OK;
+    self->edge_error = work->end.error;
+    TRY(nested_driver.notice(self, RESULTS_CHANGED));
+    return job_evaluate(work, KNOWS_GRADIENT);
 }
 
 /* After the given start has failed: makes starts until there is an answer, or fails as it did. */
@@ -197,6 +203,10 @@ static bl_status look_past(multistart *self, bl_status failed)
     bool has_answer = false;
     if (self->has_searched || (failed != BL_INFEASIBLE && failed != BL_DIVERGED))
         return failed;
+    if (failed == BL_INFEASIBLE)
+        TRY(meet_edge(self));
+    if (self->is_on_edge)
+        return BL_OK;
     while (!has_answer && has_starts_left(self, failed))
         TRY(make_start(self, &has_answer));
     self->is_searching = self->has_searched = has_answer;
@@ -205,15 +215,33 @@ static bl_status look_past(multistart *self, bl_status failed)
 
 static bl_status begin(void *state)
 {
+    if (((multistart *)state)->is_on_edge)
+        return job_evaluate(((nested *)state)->job, KNOWS_GRADIENT);
     const bl_status status = nested_driver.begin(state);
     return status < 0 ? look_past(state, status) : status;
+}
+
+static bl_status step_within_edge(multistart *self, bool may_move)
+{
+    job *work = self->local.job;
+    if (self->is_on_edge) {
+        TRY(job_evaluate(work, KNOWS_GRADIENT));
+        work->end.error = self->edge_error;
+        return BL_CONVERGED;
+    }
+    const bl_status status = nested_driver.step(self, may_move);
+    if (status != BL_STALLED || work->end.doubt.status != BL_INFEASIBLE || !may_move)
+        return status;
+    TRY(meet_edge(self));
+    work->iterations += self->is_on_edge;
+    return self->is_on_edge ? BL_OK : status;
 }
 
 static bl_status descend(multistart *self, bool may_move)
 {
     job *work = self->local.job;
     const double before = work->model.work;
-    const bl_status status = judge_ending(work, nested_driver.step(self, may_move), may_move);
+    const bl_status status = judge_ending(work, step_within_edge(self, may_move), may_move);
     if (self->has_searched || !may_move)
         return status;
     self->work = self->first_work += work->model.work - before;
@@ -258,6 +286,8 @@ static bl_status transfer(void *state, archive *stored)
     archive_flag(stored, "is making starts", &self->is_searching);
     archive_flag(stored, "has made starts", &self->has_searched);
     archive_flag(stored, "is rugged", &self->is_rugged);
+    archive_flag(stored, "is on edge", &self->is_on_edge);
+    archive_numbers(stored, "edge error", &self->edge_error, 1);
     archive_count(stored, "further starts", &self->starts);
     archive_count(stored, "fruitless starts", &self->fruitless);
     archive_numbers(stored, "work of all starts", &self->work, 1);

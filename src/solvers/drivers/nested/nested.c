@@ -58,15 +58,19 @@ static void take_start(nested *self)
         variables_store_part(&self->steps.unroll.warm_y, offset, of->written.numbers + offset,
                              bl_size(of->graph, self->job->last_written));
     optimizer_renew(&self->optimizer);
-    implicit_free(&self->solved);
+    implicit_forget(&self->solved);
     nested_restart(self, 0);
 }
 
 static bl_status notice(void *state, event what)
 {
     nested *self = state;
-    if (what != THREADS_CHANGED && what != OPTIMIZER_CHANGED)
+    if (what != THREADS_CHANGED && what != OPTIMIZER_CHANGED) {
         self->solved.phi.tolerance = tightest_tolerance(&self->job->lower);
+        if (self->solved.phi.smoothing > 0)
+            implicit_outdate(&self->solved);
+        self->solved.phi.smoothing = 0;
+    }
     switch (what) {
     case X_WILL_CHANGE:
         keep_warm(self);
@@ -244,6 +248,12 @@ static bl_status begin(void *state)
         TRY(notice(self, STEP_SIZES_ASKED));
     if (work->iterations == 0 && work->asked.options.iters > 0 && self->blocks.count <= 1)
         self->solved.phi.tolerance = ROUGH_TOLERANCE;
+    TRY(job_evaluate(work, KNOWS_GRADIENT));
+    if (!is_implicit(self) || self->so_far.has_begun || self->phi->smoothing > 0 ||
+        work->asked.options.iters == 0)
+        return BL_OK;
+    TRY(implicit_smooth(&self->solved));
+    work->knows = self->phi->smoothing > 0 ? KNOWS_NOTHING : work->knows;
     return job_evaluate(work, KNOWS_GRADIENT);
 }
 
@@ -256,7 +266,7 @@ static bl_status transfer(void *state, archive *stored)
     archive_flag(stored, "fixed steps", &has_given_up);
     if (stored->is_reading) {
         optimizer_free(&self->optimizer);
-        implicit_free(&self->solved);
+        implicit_forget(&self->solved);
         nested_restart(self, has_given_up ? RESUMED_WITH_STEPS : 0);
     }
     TRY(start_optimizer(self));

@@ -65,7 +65,8 @@ objective nested_objective(nested *self)
                        .value = &work->last.upper,
                        .gradient = work->last.gradient,
                        .epsilon = work->lower.epsilon,
-                       .noise = work->last.error + work->last.rounding,
+                       .noise = (self->phi->smoothing > 0 ? 0.001 : 1) * work->last.error +
+                                work->last.rounding,
                        .evaluate = evaluate_trial,
                        .context = self,
                        .units = is_implicit(self) && self->units[0] > 0 ? self->units : NULL,

@@ -7,7 +7,8 @@
 #include "solvers/outer/list.h"
 
 enum {
-    MOST_SCANNED = 4, /* elements of x, since a scan takes some twenty evaluations for each */
+    SMOOTHED_STEPS = 10, /* for each barrier parameter: with more, x learns to use its bias */
+    MOST_SCANNED = 4,    /* elements of x, since a scan takes some twenty evaluations for each */
     KINKED_ITERATIONS = 5,
     SMOOTH_ITERATIONS = 30, /* within which the last digits come cheaply */
     PROBES_IN_ITERATION = 200,
@@ -18,6 +19,7 @@ static const double forcing = 0.01;     /* the lower level's tolerance over the 
 static const double runaway_rise = 1e6; /* times the size of F and its gradient at the start */
 static const double runaway_fall = 1e3; /* likewise */
 
+static const double smoothing_decay = 0.1, least_smoothing = 1e-7;
 static const double printed_share = 5e-7; /* of F: half a unit in its sixth digit */
 static const double scan_height = 0.1;    /* of F and its fall: a ridge that a scan still crosses */
 
@@ -44,8 +46,11 @@ static double share_that_matters(const nested *self)
     const lower_level *lower = &work->lower;
     const int64_t usual = has_kinks(&work->model) ? KINKED_ITERATIONS : SMOOTH_ITERATIONS;
     const double probes = PROBES_IN_ITERATION * (double)iterations_in_call(work);
-    const bool is_dear = iterations_in_call(work) >= usual && isnan(work->asked.options.tol) &&
-                         !affords(&work->model, 10 * CHEAP_WORK, probes);
+    const bool has_lasted =
+        iterations_in_call(work) >= usual && !affords(&work->model, 10 * CHEAP_WORK, probes);
+    const bool is_dear =
+        isnan(work->asked.options.tol) &&
+        (has_lasted || self->phi->work * (double)iterations_in_call(work) > 5 * CHEAP_WORK);
     return fmax(is_dear ? printed_share : 0,
                 fmax(tightest_tolerance(lower) / 10, forcing * final_tolerance(lower)));
 }
@@ -62,6 +67,8 @@ static double slack_of(const nested *self)
 double negligible_fall(const nested *self)
 {
     const double share = share_that_matters(self);
+    if (self->phi->smoothing > 0)
+        return forcing * slack_of(self);
     const bool is_coarse = is_implicit(self) && share > tightest_tolerance(&self->job->lower) / 10;
     return is_coarse && isnan(self->job->asked.options.tol) ? share * scale_of(self) : 0;
 }
@@ -70,6 +77,9 @@ static bool is_test_due_at(const nested *self, double norm)
 {
     const double tolerance = self->job->asked.options.tol;
     const convergence *so_far = &self->so_far;
+    if (self->phi->smoothing > 0 &&
+        iterations_in_call(self->job) % SMOOTHED_STEPS == SMOOTHED_STEPS - 1)
+        return true;
     if (!isnan(tolerance) || !is_implicit(self))
         return norm <= (isnan(tolerance) ? usual_gradient_tolerance(&self->job->lower) : tolerance);
     return norm <= so_far->gradient_goal ||
@@ -89,13 +99,13 @@ bl_status note_departure(nested *self, bool *is_test_due)
     convergence *so_far = &self->so_far;
     double norm;
     TRY(gradient_norm(work, &norm));
-    if (!so_far->has_begun)
+    const bool is_first = !so_far->has_begun;
+    if (is_first)
         *so_far = (convergence){true, work->last.upper,
                                 norm, usual_gradient_tolerance(&work->lower) * fmin(norm, 1),
                                 -1,   .last_violation = so_far->last_violation};
     for (int64_t i = 0; i < work->size; i++)
-        self->steepest[i] =
-            fmax(so_far->last_fall < 0 ? 0 : self->steepest[i], fabs(work->last.gradient[i]));
+        self->steepest[i] = fmax(is_first ? 0 : self->steepest[i], fabs(work->last.gradient[i]));
     work->end.error = NAN;
     work->end.scale = scale_of(self);
     self->is_level = work->end.is_certified = false;
@@ -211,7 +221,8 @@ static bl_status look_farther(nested *self, const double *x, bool *is_lower)
     TAKE_VECTORS(&work->space, own, *start);
     TRY(upper_start(&work->model, own.start));
     TRY(leave_plateau(&function, &work->space, own.start, self->steepest, slack, is_lower));
-    if (!*is_lower && has_kinks(&work->model) && work->size <= MOST_SCANNED) {
+    if (!*is_lower && has_kinks(&work->model) && work->size <= MOST_SCANNED &&
+        affords(&work->model, 10 * CHEAP_WORK, 20.0 * PROBES_IN_ITERATION)) {
         const double height = scan_height * (fabs(upper) + fabs(self->so_far.first_upper - upper));
         TRY(return_to(work, x));
         TRY(scan_axes(&function, &work->space, slack, height, is_lower));
@@ -248,11 +259,24 @@ static bl_status test_stationarity(nested *self, bool may_move)
     return go_on_from_lower_point(self, upper);
 }
 
+/* The outer loop follows the barrier parameter down, and keeps what it has learned of phi. */
+static bl_status smooth_less(nested *self)
+{
+    const double smoothing = self->phi->smoothing * smoothing_decay;
+    self->phi->smoothing = smoothing < least_smoothing ? 0 : smoothing;
+    self->so_far.last_fall = -1;
+    self->job->iterations++;
+    implicit_outdate(&self->solved);
+    return return_to(self->job, self->job->x);
+}
+
 bl_status test_for_end(nested *self, bool is_test_due, bool may_move)
 {
     job *work = self->job;
     double norm;
     TRY(job_evaluate(work, KNOWS_GRADIENT));
+    if (self->phi->smoothing > 0)
+        return may_move ? smooth_less(self) : BL_OK;
     self->phi->tolerance = final_tolerance(&work->lower);
     if (is_implicit(self))
         TRY(return_to(work, work->x));

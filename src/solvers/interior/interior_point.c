@@ -1,0 +1,151 @@
+/* When the interior-point method serves, and the adjoint from its last factors. */
+#include "solvers/interior/interior_point.h"
+
+#include "core/random.h"
+#include "core/vectors.h"
+
+#include <bilevel/ops.h>
+
+enum {
+    SMALL_BLOCK = 32 /* elements of y, for which the method of multipliers is quicker */
+};
+
+static const double most_flops = 3e8;  /* of a factor, where that method would do too */
+static const double flat = 1e-7;       /* a curvature, in the sizes of w and of a gradient */
+static const double preference = 1e-5; /* F's share of the gradient, where it picks a solution */
+
+void interior_free(interior_point *self)
+{
+    cone_program_free(&self->conic);
+    space_free(&self->space);
+    *self = (interior_point){0};
+}
+
+static bl_status has_large_blocks(model *of, bool *has)
+{
+    const split *blocks;
+    *has = of->lower_set.size > 0 && of->y.size > SMALL_BLOCK && of->graph->real == BL_F64;
+    if (*has)
+        TRY(blocks_of(of, BL_LOWER_LEVEL, &blocks));
+    *has = *has && of->y.size > (int64_t)SMALL_BLOCK * blocks->count;
+    return BL_OK;
+}
+
+bl_status interior_suits(interior_point *self, lower_level *lower, bool *suits)
+{
+    model *of = lower->model;
+    bool is_large;
+    *suits = false;
+    TRY(recognise(of));
+    follower_kind kind = of->known.follower;
+    if (self->is_set_aside || of->has_own_prox || of->graph->processes.count > 1)
+        return BL_OK;
+    TRY(has_large_blocks(of, &is_large));
+    if (!is_large && !kind.has_kink)
+        return BL_OK;
+    if (!kind.is_convex)
+        TRY(follower_at_x(of, &kind));
+    if (!kind.is_convex && (kind.has_kink || !kind.has_convex_set))
+        return BL_OK;
+    self->lower = lower;
+    if (!self->conic.form.objective)
+        TRY(cone_program_init(&self->conic, of));
+    *suits = self->conic.form.is_whole && (is_large || needs_interior(self));
+    return BL_OK;
+}
+
+/* Solves for the adjoint of a slope in y, and tells whether nothing curves along it. */
+static bl_status solve_adjoint(interior_point *self, const double *slope, double *adjoint,
+                               bool *is_flat)
+{
+    const int64_t size = self->lower->space.size;
+    TAKE_VECTORS(&self->space, own, *right);
+    vector_fill(self->space.size, own.right, 0);
+    vector_copy(size, own.right, slope);
+    ldl_solve(&self->conic.kkt, own.right, self->weights, 1e-13, adjoint);
+    const double length = vector_largest(size, adjoint);
+    *is_flat = flat * length / self->primal > vector_largest(size, slope) / self->dual;
+    return BL_OK;
+}
+
+static bl_status solve(interior_point *self, bl_value objective, lower_ending *ending)
+{
+    bool is_near = self->is_warm && objective == self->conic.objective;
+    self->is_warm = false;
+    *ending = LOWER_UNFINISHED;
+    TRY(cone_program_minimise(&self->conic, objective));
+    if (is_near)
+        TRY(interior_resume(self, &is_near));
+    if (is_near)
+        TRY(follow_central_path(self, ending));
+    if (*ending != LOWER_SOLVED)
+        TRY(interior_begin(self, ending));
+    if (self->conic.kkt.flops > most_flops && !needs_interior(self))
+        return fail(self->lower->model->failure, BL_TOO_LARGE, "the factors are dear");
+    if (*ending == LOWER_UNFINISHED)
+        TRY(follow_central_path(self, ending));
+    self->is_warm = *ending == LOWER_SOLVED;
+    return BL_OK;
+}
+
+static bl_status solve_and_derive(interior_point *self, bl_value objective, sensitivity *found,
+                                  bool *is_flat, lower_ending *ending)
+{
+    lower_level *lower = self->lower;
+    cone_program *conic = &self->conic;
+    const primal_dual *at = &self->now;
+    TRY(solve(self, objective, ending));
+    if (*ending != LOWER_SOLVED)
+        return BL_OK;
+    TAKE_VECTORS(&self->space, own, *adjoint);
+    TRY(value_and_gradient(lower, lower->F, at->w, &found->upper, found->v));
+    TRY(solve_adjoint(self, found->v, own.adjoint, is_flat));
+    found->shortfall = -vector_dot(conic->size, own.adjoint, at->gradient) -
+                       vector_dot(conic->rows, own.adjoint + conic->size, at->rows);
+    found->rounding = lower->epsilon * self->primal * vector_norm(lower->space.size, found->v);
+    return pull_to_upper(conic, lower->F, own.adjoint, found->gradient);
+}
+
+/* Tikhonov's way, with a weight so slight that one solve will do. */
+static bl_status prefer_upper(interior_point *self, sensitivity *found, lower_ending *ending)
+{
+    lower_level *lower = self->lower;
+    bl_graph *graph = lower->model->graph;
+    const double slope = vector_largest(lower->space.size, found->v);
+    const double share = is_double(lower) ? preference : 100 * preference;
+    variables_store(&lower->tikhonov_weight, &(double){share * self->dual / slope});
+    const bl_value objective = bl_add(graph, self->conic.form.objective,
+                                      bl_mul(graph, lower->tikhonov_weight.values.at[0], lower->F));
+    return solve_and_derive(self, objective, found, &(bool){false}, ending);
+}
+
+bl_status interior_solve(interior_point *self, bool prefers_upper, double *y, double *multipliers,
+                         sensitivity *found, lower_ending *ending)
+{
+    const model *of = self->lower->model;
+    self->iterations = 0;
+    self->is_tied = false;
+    bl_status status =
+        solve_and_derive(self, self->conic.form.objective, found, &self->is_tied, ending);
+    if (status == BL_OK && *ending == LOWER_SOLVED && self->is_tied && prefers_upper)
+        status = prefer_upper(self, found, ending);
+    self->is_set_aside = status == BL_TOO_LARGE && !needs_interior(self);
+    *ending = self->is_set_aside ? LOWER_UNFINISHED : *ending;
+    TRY(self->is_set_aside ? BL_OK : status);
+    if (!self->is_set_aside) {
+        vector_copy(of->y.size, y, self->now.w);
+        vector_copy(of->lower_set.size, multipliers, self->now.z);
+    }
+    return BL_OK;
+}
+
+bl_status interior_has_many(interior_point *self, bool *has_many)
+{
+    uint64_t random = 0;
+    TAKE_VECTORS(&self->space, own, *slope, *adjoint);
+    for (int64_t i = 0; i < self->lower->space.size; i++)
+        own.slope[i] = random_signed(&random);
+    TRY(solve_adjoint(self, own.slope, own.adjoint, has_many));
+    *has_many |= self->is_tied;
+    return BL_OK;
+}

@@ -1,0 +1,281 @@
+/* Mehrotra's predictor and corrector (1992), from an infeasible start and with Nesterov and Todd's
+ * scaling (1998). Unlike there, it ends on the central path at a tiny mu: only there is the KKT
+ * matrix the derivative of the conditions, for a cone too. */
+#include "core/vectors.h"
+#include "solvers/interior/interior_point.h"
+
+enum {
+    MOST_ITERATIONS = 200,
+    MOST_HALVINGS = 30,
+    MOST_SHIFTS = 5,
+    PATIENCE = 6 /* iterations without progress */
+};
+
+static const double to_boundary = 0.99;
+static const double off_centre = 0.05; /* of mu, at the end */
+static const double run_off = 1e9;     /* times the first size, of w or of z */
+
+typedef struct direction {
+    double *whole; /* the move of w, and then that of -z */
+    double *z, *s;
+} direction;
+
+typedef struct path {
+    interior_point *self;
+    const cone_program *conic;
+    int present; /* cones */
+    bool needs_centre;
+    double first_primal, first_dual;
+    double goal, acceptable; /* for the residuals and mu, relative */
+    double last_mu;
+    double infeasibility, dual_error, spread;
+} path;
+
+#define FOR_CONES(one, of)                                                                      \
+    for (const cone *one = (of)->conic.cones; one < (of)->conic.cones + (of)->conic.cone_count; \
+         one++)                                                                                 \
+        if ((of)->absent[one->first] == 0)
+
+static double complementarity(const path *run, const direction *move, double share)
+{
+    const primal_dual *at = &run->self->now;
+    double sum = 0;
+    FOR_CONES(one, run->self)
+    for (int i = one->first; i < one->first + one->size; i++)
+        sum += move ? (at->s[i] + share * move->s[i]) * (at->z[i] + share * move->z[i])
+                    : at->s[i] * at->z[i];
+    return run->present ? sum / run->present : 0;
+}
+
+static void measure_residuals(const path *run, const primal_dual *at, double *primal, double *dual)
+{
+    const interior_point *self = run->self;
+    *dual = vector_largest(run->conic->size, at->gradient) / self->dual;
+    *primal = 0;
+    for (int row = 0; row < run->conic->rows; row++)
+        if (self->absent[row] == 0)
+            *primal = fmax(*primal, fabs(at->rows[row] - at->s[row]) /
+                                        (self->row_sizes[row] * self->primal));
+}
+
+static bool is_fixed_mu(const interior_point *self)
+{
+    return self->smoothing > 0 && self->mu_unit > 0;
+}
+
+/* The sizes follow the point, so that a far start does not loosen the end. */
+static void measure(path *run)
+{
+    interior_point *self = run->self;
+    const primal_dual *at = &self->now;
+    double largest = 0;
+    for (int row = 0; row < run->conic->rows; row++)
+        largest = fmax(largest, fabs(at->z[row]) * self->row_sizes[row]);
+    self->primal =
+        fmax(vector_largest(self->lower->space.size, at->w), LEAST_SIZE * run->first_primal);
+    self->dual =
+        fmax(largest, fmax(LEAST_SIZE * fmin(self->curvature * self->primal, run->first_dual),
+                           LEAST_SIZE * LEAST_SIZE * run->first_dual));
+    self->mu = complementarity(run, NULL, 0);
+    measure_residuals(run, at, &run->infeasibility, &run->dual_error);
+    /* While it smooths, it must be the same at every x. */
+    if (run->last_mu == 0 || (self->mu > 10 * run->last_mu && !is_fixed_mu(self)))
+        run->last_mu = run->goal * self->primal * self->dual;
+    run->spread = 0;
+    FOR_CONES(one, self)
+    {
+        const double *lambda = self->scaled.lambda + one->first;
+        cone_scale(*one, at->s, at->z, &self->scaled);
+        const double tail = vector_norm(one->size - 1, lambda + 1);
+        run->spread =
+            fmax(run->spread, fabs((lambda[0] + tail) * (lambda[0] + tail) / run->last_mu - 1));
+        run->spread =
+            fmax(run->spread, fabs((lambda[0] - tail) * (lambda[0] - tail) / run->last_mu - 1));
+    }
+}
+
+/* A larger shift mends a pivot that rounding has turned. */
+static bool factorise(const path *run)
+{
+    interior_point *self = run->self;
+    cone_program *conic = &self->conic;
+    const double ratio = self->dual / self->primal;
+    double shift = 1e-9;
+    kkt_assemble(conic, &self->scaled, self->absent);
+    vector_fill(conic->size, self->weights, 1 / self->dual);
+    for (int row = 0; row < conic->rows; row++)
+        self->weights[conic->size + row] = 1 / (self->row_sizes[row] * self->primal);
+    for (int attempt = 0; attempt < MOST_SHIFTS; attempt++, shift *= 30) {
+        vector_fill(conic->size, self->shift, shift * ratio);
+        for (int row = 0; row < conic->rows; row++)
+            self->shift[conic->size + row] =
+                -shift * self->row_sizes[row] * self->row_sizes[row] / ratio;
+        self->lower->model->work += step_work(self);
+        if (ldl_factorise(&conic->kkt, self->shift))
+            return true;
+    }
+    return false;
+}
+
+/* Newton's step for lambda o lambda = target e - correction. `move->s` holds the correction. */
+static bl_status find_direction(const path *run, double target, double accuracy,
+                                const direction *move)
+{
+    interior_point *self = run->self;
+    const primal_dual *at = &self->now;
+    const int size = run->conic->size;
+    TAKE_VECTORS(&self->space, own, *right, *scaled);
+    FOR_CONES(one, self)
+    {
+        cone_add_product(*one, 1, self->scaled.lambda, self->scaled.lambda, move->s);
+        move->s[one->first] -= target;
+        cone_divide(*one, self->scaled.lambda, move->s);
+        cone_apply(*one, &self->scaled, 1, move->s);
+    }
+    vector_move(size, own.right, at->gradient, -2, at->gradient);
+    for (int row = 0; row < run->conic->rows; row++)
+        own.right[size + row] =
+            self->absent[row] != 0 ? 0 : at->s[row] - at->rows[row] - move->s[row];
+    ldl_solve(&self->conic.kkt, own.right, self->weights, accuracy, move->whole);
+    vector_move(run->conic->rows, move->z, move->whole + size, -2, move->whole + size);
+    vector_copy(run->conic->rows, own.scaled, move->z);
+    FOR_CONES(one, self)
+    {
+        cone_apply(*one, &self->scaled, 1, own.scaled);
+        cone_apply(*one, &self->scaled, 1, own.scaled);
+        for (int i = one->first; i < one->first + one->size; i++)
+            move->s[i] = -move->s[i] - own.scaled[i];
+    }
+    return BL_OK;
+}
+
+static double reach_of(const path *run, const direction *move)
+{
+    const primal_dual *at = &run->self->now;
+    double reach = INFINITY;
+    FOR_CONES(one, run->self)
+    reach = fmin(reach, fmin(cone_reach(*one, at->s, move->s), cone_reach(*one, at->z, move->z)));
+    return reach;
+}
+
+static bl_status predict_and_correct(const path *run, const direction *move)
+{
+    interior_point *self = run->self;
+    const int rows = run->conic->rows;
+    TAKE_VECTORS(&self->space, own, *s, *z);
+    vector_fill(rows, move->s, 0);
+    if (self->mu <= 2 * run->last_mu)
+        return find_direction(run, run->last_mu, 1e-6, move);
+    TRY(find_direction(run, 0, 1e-2, move));
+    const double reach = fmin(reach_of(run, move), 1);
+    const double sigma = pow(complementarity(run, move, reach) / self->mu, 3);
+    vector_copy(rows, own.s, move->s);
+    vector_copy(rows, own.z, move->z);
+    vector_fill(rows, move->s, 0);
+    FOR_CONES(one, self)
+    {
+        cone_apply(*one, &self->scaled, -1, own.s);
+        cone_apply(*one, &self->scaled, 1, own.z);
+        /* After a short prediction, its second-order term is too large to trust. */
+        cone_add_product(*one, reach < 0.2 ? reach : 1, own.s, own.z, move->s);
+    }
+    /* A curved f must be met along the way, or the point jams at the boundary. */
+    const double lag = run->conic->is_quadratic ? 0
+                                                : 0.01 * fmax(run->dual_error, run->infeasibility) *
+                                                      self->primal * self->dual;
+    return find_direction(
+        run, fmax(fmax(fmin(sigma, 1) * self->mu, fmin(lag, self->mu)), run->last_mu), 1e-6, move);
+}
+
+/* Where f or c curves, the step is halved until the residuals do not grow. */
+static bl_status advance(const path *run, const direction *move, double *share)
+{
+    interior_point *self = run->self;
+    const primal_dual *at = &self->now;
+    const cone_program *conic = run->conic;
+    const double allowed = fmax(fmax(run->infeasibility, run->dual_error),
+                                fmax(self->mu / (self->primal * self->dual), run->acceptable));
+    primal_dual trial;
+    TAKE_SOME_VECTORS(&self->space, &trial, sizeof trial / sizeof(double *));
+    *share = fmin(to_boundary * reach_of(run, move), 1);
+    for (int halvings = 0; halvings<MOST_HALVINGS && * share> 0; halvings++, *share /= 2) {
+        bool is_finite;
+        double primal;
+        double dual;
+        vector_move(conic->size, trial.w, at->w, *share, move->whole);
+        vector_move(conic->rows, trial.z, at->z, *share, move->z);
+        vector_move(conic->rows, trial.s, at->s, *share, move->s);
+        TRY(interior_evaluate(self, &trial, &is_finite));
+        measure_residuals(run, &trial, &primal, &dual);
+        if (is_finite && (conic->is_quadratic || fmax(primal, dual) <= 3 * allowed)) {
+            vector_copy(conic->size, at->w, trial.w);
+            vector_copy(conic->size, at->gradient, trial.gradient);
+            vector_copy(conic->rows, at->z, trial.z);
+            vector_copy(conic->rows, at->s, trial.s);
+            vector_copy(conic->rows, at->rows, trial.rows);
+            return BL_OK;
+        }
+    }
+    *share = 0;
+    return interior_evaluate(self, at, &(bool){false});
+}
+
+static path path_of(interior_point *self)
+{
+    path run = {self, &self->conic, .first_primal = self->first_primal, self->first_dual};
+    bool has_cones = false;
+    FOR_CONES(one, self)
+    {
+        run.present++;
+        has_cones |= one->size > 1;
+    }
+    /* On the boundary of a cone, the depth is a difference, and so has fewer digits. */
+    run.goal = !is_double(self->lower) ? 1e-7 : has_cones ? 1e-9 : 1e-11;
+    run.needs_centre = has_cones || self->smoothing > 0 ||
+                       final_tolerance(self->lower) == tightest_tolerance(self->lower);
+    run.goal = fmax(run.goal, self->smoothing);
+    run.last_mu = is_fixed_mu(self) ? self->smoothing * self->mu_unit : 0;
+    run.acceptable = fmax(is_double(self->lower) ? 1e-7 : 1e-4, 2 * run.goal);
+    return run;
+}
+
+static lower_ending judge_failure(const path *run, double error)
+{
+    const interior_point *self = run->self;
+    if (error <= run->acceptable)
+        return LOWER_SOLVED;
+    if (run->infeasibility > run->acceptable && self->dual > 1e3 * run->first_dual)
+        return LOWER_INFEASIBLE;
+    return self->primal > 1e3 * run->first_primal && run->dual_error > run->acceptable
+               ? LOWER_UNBOUNDED
+               : LOWER_UNFINISHED;
+}
+
+bl_status follow_central_path(interior_point *self, lower_ending *ending)
+{
+    path run = path_of(self);
+    const double enough = fmax(is_double(self->lower) ? 1e-10 : 1e-5, self->smoothing / 100);
+    double least = INFINITY;
+    double share = 1;
+    direction move;
+    TAKE_SOME_VECTORS(&self->space, &move, sizeof move / sizeof(double *));
+    for (int done = 0, idle = 0;; done++, self->iterations++) {
+        TRY(kkt_differentiate(&self->conic, false));
+        if (!self->conic.is_quadratic)
+            self->curvature = kkt_measure(&self->conic, self->shift);
+        measure(&run);
+        const double residual = fmax(run.infeasibility, run.dual_error);
+        const double error = fmax(residual, self->mu / (self->primal * self->dual));
+        const bool is_factorised = factorise(&run);
+        idle = error < 0.9 * least || (error > run.acceptable && share > 0.01) ? 0 : idle + 1;
+        least = fmin(least, error);
+        *ending = is_factorised ? judge_failure(&run, error) : LOWER_UNFINISHED;
+        if (!is_factorised || share == 0 || idle >= PATIENCE || done == MOST_ITERATIONS ||
+            (residual <= enough &&
+             (run.needs_centre ? run.spread <= off_centre : self->mu <= 2 * run.last_mu)) ||
+            self->primal > run_off * run.first_primal || self->dual > run_off * run.first_dual)
+            return BL_OK;
+        TRY(predict_and_correct(&run, &move));
+        TRY(advance(&run, &move, &share));
+    }
+}

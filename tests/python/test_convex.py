@@ -1,0 +1,140 @@
+"""Convex lower levels with kinks, cones and many constraints, written the natural way."""
+
+import numpy as np
+import pytest
+
+import bilevel
+
+optimize = pytest.importorskip("scipy.optimize")
+norm = np.linalg.norm
+
+
+def followers(r, n):
+    """By name: f, and the keywords. x is a target for y, and then a weight."""
+    A, t = r.normal(size=(2 * n + 1, n)), r.choice([-1.0, 1.0], 2 * n + 1)
+    B, w = r.normal(size=(2 * n + 1, n)), r.uniform(0.5, 2, n - 1)
+
+    def near(x, y):
+        return np.sum((y - x[:-1]) ** 2) / 2
+
+    def within(*rules):
+        return near, {"lower_constraints": lambda x, y: [rule(x[-1], y) for rule in rules]}
+
+    def plus(term):
+        return lambda x, y: near(x, y) + x[-1] * term(y), {}
+
+    return {
+        "deviations": (lambda x, y: np.sum(abs(A @ y - B @ x[:-1] - x[-1])), {}),
+        "largest deviation": (lambda x, y: np.max(abs(A @ y - B @ x[:-1] - t * x[-1])), {}),
+        "hinge": plus(lambda y: np.mean(np.maximum(0, 1 - t * (A @ y)))),
+        "quantile": plus(lambda y: np.mean(np.maximum(0.2 * (A @ y - t), 0.8 * (t - A @ y)))),
+        "variation": plus(lambda y: bilevel.l1(np.diff(y), w)),
+        "norm": plus(lambda y: norm(A @ y - t)),
+        "pairs": plus(lambda y: np.sum(np.hypot(y[1:], y[:-1]))),
+        "columns": plus(lambda y: np.sum(norm(np.stack([y[1:], np.diff(y)]), axis=0))),
+        "concave": (lambda x, y: np.sum(np.minimum(y, x[-1])) - near(x, y), {"maximize": "f"}),
+        "logistic": (
+            lambda x, y: np.sum(np.logaddexp(0, A @ (y - x[:-1]))) + x[-1] * np.sum(abs(y)),
+            {},
+        ),
+        "l1 ball": within(lambda s, y: np.sum(abs(y)) <= s),
+        "ball": within(lambda s, y: norm(y) <= s, lambda s, y: y[0] >= -0.1),
+        "repeated": within(
+            lambda s, y: np.max(y) <= s, lambda s, y: y <= s, lambda s, y: 2 * y <= 2 * s
+        ),
+        "order": within(lambda s, y: y[1:] >= y[:-1], lambda s, y: np.sum(y) == s),
+        "ellipsoid": within(lambda s, y: np.sum((A @ y) ** 2) <= s),
+        "entropy": (
+            lambda x, y: np.sum(y * np.log(y)) - x[:-1] @ y,
+            {"y_bounds": (0, None), "lower_constraints": lambda x, y: np.sum(y) == x[-1]},
+        ),
+    }
+
+
+@pytest.mark.parametrize("n", [3, 12, 45])
+@pytest.mark.parametrize("name", followers(np.random.default_rng(0), 2))
+def test_hypergradients_match_finite_differences(name, n):
+    r = np.random.default_rng([n, len(name)])
+    f, keywords = followers(r, n)[name]
+    x, c = np.r_[r.normal(size=n), r.uniform(0.3, 0.8)], r.normal(size=n)
+    problem = bilevel.Problem(lambda x, y: c @ y + np.sum(y**2), f, x, np.full(n, 0.01), **keywords)
+    solver = bilevel.Solver(problem)
+    gradient = solver.hypergradient(x)[1]
+    for _ in range(2):
+        move = 1e-4 * r.normal(size=n + 1)
+        change = (solver.hypergradient(x + move)[0] - solver.hypergradient(x - move)[0]) / 2
+        assert gradient @ move == pytest.approx(change, abs=1e-3 * norm(gradient) * 1e-4 + 1e-9)
+
+
+def test_least_absolute_deviations_agree_with_a_linear_programme():
+    r = np.random.default_rng(0)
+    A, b = r.normal(size=(300, 8)), r.normal(size=300)
+    equations = np.c_[A, np.eye(300), -np.eye(300)]
+    bounds = [(None, None)] * 8 + [(0, None)] * 600
+    right = optimize.linprog(np.r_[np.zeros(8), np.ones(600)], None, None, equations, b, bounds)
+    problem = bilevel.Problem(lambda x, y: y[0], lambda x, y: bilevel.l1(A @ y - x), b, np.zeros(8))
+    assert bilevel.Solver(problem).y == pytest.approx(right.x[:8], abs=1e-7)
+
+
+def test_of_many_medians_the_best_for_the_leader_is_taken():
+    got = bilevel.hypergradient(
+        lambda x, y: y, lambda x, y: np.sum(abs(y - x)), [1.0, 2.0, 5.0, 9.0], 0.0
+    )
+    assert np.hstack(got) == pytest.approx([2, 0, 1, 0, 0], abs=1e-5)
+
+
+def test_an_isotonic_fit_of_thousands():
+    d = np.random.default_rng(0).normal(size=2000)
+    got = bilevel.solve(
+        lambda x, y: np.mean((y - 1) ** 2) + (x - 1) ** 2,
+        lambda x, y: np.sum((y - d - x) ** 2),
+        1.0,
+        np.zeros(2000),
+        lower_constraints=lambda x, y: y[1:] >= y[:-1],
+    )
+    assert (got.status, got.F) == ("converged", pytest.approx(0.00221667, abs=1e-8))
+
+
+@pytest.mark.parametrize("start", [0.0, 2.0])
+def test_an_optimum_on_the_edge_of_feasibility_is_found_from_either_side(start):
+    d = np.random.default_rng(1).uniform(-1, 3, 31)
+    got = bilevel.solve(
+        lambda x, y: np.sum((x - d) ** 2) + np.sum(y),
+        lambda x, y: np.sum(y**2),
+        np.full(31, start),
+        np.zeros(31),
+        lower_constraints=lambda x, y: [y >= 1, y <= x],
+    )
+    assert got.status == "converged"
+    assert got.x == pytest.approx(np.maximum(d, 1), abs=1e-4)
+
+
+@pytest.mark.parametrize("start", [0.0, 0.5])
+def test_capacities_shrink_until_they_just_carry_the_demand(start):
+    n = 80
+    price = np.random.default_rng(2).uniform(1, 2, n)
+    got = bilevel.solve(
+        lambda x, y: np.sum(price * x**2),
+        lambda x, y: np.sum((y - 1) ** 2),
+        np.full(n, start),
+        np.zeros(n),
+        x_bounds=(0, 1),
+        lower_constraints=lambda x, y: [y <= x, np.sum(y) == 20],
+    )
+    assert (got.status, got.F) == ("converged", pytest.approx(400 / np.sum(1 / price), rel=1e-5))
+
+
+def test_lower_levels_without_a_solution_are_told_apart():
+    def F(x, y):
+        return np.sum(y)
+
+    with pytest.raises(bilevel.Error, match="falls without end"):
+        bilevel.hypergradient(F, lambda x, y: np.sum(abs(y) - x * y), 2.0, np.zeros(3))
+    with pytest.raises(bilevel.Error, match="no feasible point"):
+        bilevel.hypergradient(
+            F,
+            lambda x, y: np.sum(abs(y)),
+            2.0,
+            np.zeros(3),
+            lower_constraints=lambda x, y: [y >= x, np.sum(y) <= 1],
+        )
