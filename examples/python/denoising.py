@@ -25,7 +25,7 @@ result = bilevel.solve(error, energy, x0=-4.0, y0=noisy)
 print(f"weight {np.exp(result.x):.3f}: error {error(0, noisy):.4f} to {result.F:.4f}")
 assert result.status == "converged" and result.F < error(0, noisy) / 5
 
-if len(sys.argv) > 1:
+if __name__ == "__main__" and len(sys.argv) > 1:
     from matplotlib import pyplot
 
     pyplot.imsave(sys.argv[1], np.hstack([clean, noisy, result.y]), cmap="gray", vmin=0, vmax=1)

@@ -75,7 +75,9 @@ static facts op_facts(const pass *self, const node *at)
         args.in[i] = self->found->by_node[at->operand[i]];
         is_constant &= args.in[i].degree == CONSTANT;
     }
-    const facts made = at->op->structure ? at->op->structure(&args) : facts_within(NAN, NAN);
+    facts made = at->op->structure ? at->op->structure(&args) : facts_within(NAN, NAN);
+    if (self->found->trusts_smooth && made.is_smooth)
+        made.is_convex = made.is_concave = true;
     facts constant = facts_constant(made.low, made.high);
     constant.is_positive = made.is_positive;
     return is_constant ? constant : made;

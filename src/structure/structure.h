@@ -11,6 +11,7 @@ typedef struct structure {
     int32_t input_count;
     uint64_t data_revision; /* plus one */
     bool ignores_bounds;    /* set it for facts that hold everywhere */
+    bool trusts_smooth;     /* set it to take all that is smooth for both convex and concave */
     variable_set all; /* the variables of the last pass; 0 if they are too many to tell apart */
 } structure;
 

@@ -138,3 +138,54 @@ def test_lower_levels_without_a_solution_are_told_apart():
             np.zeros(3),
             lower_constraints=lambda x, y: [y >= x, np.sum(y) <= 1],
         )
+
+
+def soft(a, threshold):
+    return np.sign(a) * np.maximum(abs(a) - threshold, 0)
+
+
+def test_a_huge_cost_hides_no_other():
+    problem = bilevel.Problem(
+        lambda x, y: (x - 0.5) ** 2 + 2 * y[0],
+        lambda x, y: np.array([1, 4 / 3, 1e9]) @ y,
+        0.8,
+        np.zeros(3),
+        x_bounds=(0.5, 1.5),
+        y_bounds=(0, 1),
+        lower_constraints=lambda x, y: np.sum(y) == x,
+    )
+    assert bilevel.Solver(problem).solve().y == pytest.approx([0.5, 0, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize(("weight", "offset"), [(0, 0), (0.3, 1e6), (1e10, 0)])
+def test_variation_at_extreme_weights_and_offsets(weight, offset):
+    a = np.array([0.0, 2.0])
+    got = bilevel.hypergradient(
+        lambda x, y: y[1] - offset,
+        lambda x, y: np.sum((y - a - offset) ** 2) / 2 + x * abs(y[1] - y[0]),
+        float(weight),
+        np.zeros(2),
+    )
+    assert got == pytest.approx((max(2 - weight, 1), -(weight < 1)), abs=1e-6)
+
+
+def test_mixed_units_and_a_square_in_any_spelling():
+    s, a = np.logspace(-3, 3, 40), np.random.default_rng(0).normal(size=40)
+
+    def f(x, y):
+        return (y / s - a) @ np.eye(40) @ (y / s - a) / 2 + x * np.sum(abs(y / s))
+
+    y = bilevel.Solver(bilevel.Problem(lambda x, y: y[0], f, 0.5, np.zeros(40))).y
+    assert y / s == pytest.approx(soft(a, 0.5), abs=1e-6)
+
+
+def test_a_long_norm():
+    a = np.random.default_rng(0).normal(size=3000)
+    got = bilevel.hypergradient(
+        lambda x, y: a @ y,
+        lambda x, y: np.sum((y - a) ** 2),
+        2.0,
+        np.zeros(3000),
+        lower_constraints=lambda x, y: norm(y) <= x,
+    )
+    assert got == pytest.approx((2 * norm(a), norm(a)))

@@ -54,10 +54,10 @@ class Penalty:
         return Penalty(*(_Term(term.written_out(), PLAIN, -1.0) for term in self.terms))
 
     def __sub__(self, other: Any) -> Penalty:
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Any) -> Penalty:
-        return -self + other
+        return (-self).__add__(other)
 
     def __mul__(self, weight: Array) -> Penalty:
         if any(term.prox for term in self.terms):

@@ -32,6 +32,7 @@ static bl_status check(job *work, bool is_optimal, verdict *found)
                           seeks_best(work) && (work->last.standing != Y_IS_SEARCHED ||
                                                work->model.y.size >= MANY_ELEMENTS),
                           work->last.standing == Y_IS_SOLVED,
+                          work->last.standing == Y_IS_SEARCHED,
                           work->end.is_certified || work->last.standing != Y_IS_SEARCHED,
                           &work->set};
     *found = (verdict){PASSES, .why = work->why_unsolved};

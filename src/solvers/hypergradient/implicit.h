@@ -60,7 +60,8 @@ bl_status implicit_offer(implicit *of, const double *y);
 /* Forgets earlier solutions, where a start from them might lead to another one. */
 bl_status implicit_forget_path(implicit *of);
 
-/* Why the steps tend to no solution, or why they are to be unrolled: a clause, or NULL. */
+/* obstacles.c: why the steps tend to no solution, or why they are to be unrolled: a clause, or
+ * NULL. */
 const char *why_no_solution(const model *of, const method *used);
 
 static inline const char *why_not_implicit(const model *of, const method *used)
@@ -69,6 +70,12 @@ static inline const char *why_not_implicit(const model *of, const method *used)
 }
 
 const char *obstacle_text(int obstacle);
+
+/* Each fails an evaluation: for an obstacle; unless the ending is a solution; or unless the method
+ * has a way to choose among solutions, two of which `chord` joins if it is not NULL. */
+bl_status give_up(implicit *of, int obstacle);
+bl_status check_ending(implicit *of, lower_ending ending, const double *y);
+bl_status allow_tie(implicit *of, const double *chord);
 
 /* warm_start.c: of the declared start, the solutions that are known and a prediction, the one with
  * the least f + g; and its adjoint. */

@@ -137,6 +137,7 @@ static void build_meaning(probe_draft *draft)
 bl_status complete_point(cone_program *of, double *w)
 {
     variables_store(&of->model->y, w);
+    variables_clear(&of->form.extra);
     return of->form.extra.size
                ? PROBE_FOR(of, of->model, build_meaning, BL_NONE, w + of->model->y.size)
                : BL_OK;

@@ -10,6 +10,7 @@
 
 enum {
     WIDE_SUM = 8, /* terms, from which a sum in a variable of its own saves fill */
+    CONE_PART = 16,
     DEEPEST_NORM = 64
 };
 
@@ -25,12 +26,14 @@ typedef struct lifter {
     bl_graph *graph;
     structure facts;
     uint8_t *marks;
-    bl_value *lifted; /* by node */
+    bl_value *lifted;  /* by node */
+    bl_value *heights; /* the sum of the kinks' variables, each with its sign */
 } lifter;
 
 void epigraph_free(epigraph *made)
 {
     variables_free(&made->extra);
+    variables_free(&made->tilt);
     values_free(&made->meaning);
     values_free(&made->rows);
     free(made->widths);
@@ -50,12 +53,17 @@ static void add_rows(const lifter *self, bl_value rows, int32_t width)
     values_push(self->graph, &made->rows, rows);
 }
 
-static bl_value add_variable(const lifter *self, node_id id)
+/* `sign` is the way that it could move without its meaning, or 0. */
+static bl_value add_variable(const lifter *self, bl_value meaning, double sign)
 {
+    bl_graph *graph = self->graph;
+    const node *like = graph_require(graph, meaning, "epigraph");
     const bl_value made =
-        graph_add_input(self->graph, ROLE_STATE, "epigraph", &node_at(self->graph, id)->shape, 0);
-    values_push(self->graph, &self->made->extra.values, made);
-    values_push(self->graph, &self->made->meaning, value_of(self->graph, id));
+        like ? graph_add_input(graph, ROLE_STATE, "epigraph", &like->shape, 0) : BL_NONE;
+    values_push(graph, &self->made->extra.values, made);
+    values_push(graph, &self->made->meaning, meaning);
+    if (sign != 0)
+        *self->heights = bl_add(graph, *self->heights, bl_scale(graph, sign, bl_sum(graph, made)));
     return made;
 }
 
@@ -72,8 +80,8 @@ static bl_value as_rows(bl_graph *graph, bl_value a, int64_t rows)
 static bl_value roots_of(const lifter *self, node_id id, int depth);
 
 /* A sum takes the rows of its terms side by side, and a transpose moves them. */
-static bl_value rearranged_roots(const lifter *self, const node *at,
-                                 int depth) // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
+static bl_value rearranged_roots(const lifter *self, const node *at, int depth)
 {
     bl_graph *graph = self->graph;
     const shape *in = &node_at(graph, at->operand[0])->shape;
@@ -120,13 +128,34 @@ static bl_value roots_of(const lifter *self, node_id id, int depth) // NOLINT(mi
                                     : bl_mul(graph, parts[0], parts[1]);
 }
 
-static bl_value lift_norm(const lifter *self, node_id id, bl_value roots)
+static bl_value add_cones(const lifter *self, bl_value meaning, bl_value roots)
 {
     bl_graph *graph = self->graph;
-    const bl_value t = add_variable(self, id);
+    const bl_value t = add_variable(self, meaning, 1);
     const bl_value cones = bl_concat(graph, as_rows(graph, t, bl_size(graph, t)), roots, 1);
     add_rows(self, cones, (int32_t)bl_dim(graph, cones, 1));
     return t;
+}
+
+/* A cone's block is dense, so a long norm becomes the norm of its parts' norms. */
+static bl_value lift_norm(const lifter *self, node_id id, bl_value roots)
+{
+    bl_graph *graph = self->graph;
+    const int64_t rows = bl_dim(graph, roots, 0);
+    for (int64_t length;
+         graph_usable(graph) && (length = bl_dim(graph, roots, 1)) > 4 * (int64_t)CONE_PART;) {
+        const int64_t parts = divide_up(length, CONE_PART);
+        if (parts * CONE_PART > length)
+            roots =
+                bl_concat(graph, roots,
+                          bl_full(graph, 2, (int64_t[]){rows, parts * CONE_PART - length}, 0), 1);
+        roots = as_rows(graph, roots, rows * parts);
+        roots = as_rows(
+            graph,
+            add_cones(self, bl_sqrt(graph, bl_sum_along(graph, bl_square(graph, roots), 1)), roots),
+            rows);
+    }
+    return add_cones(self, value_of(graph, id), roots);
 }
 
 /* `sign` is 1 for the largest of the branches, and -1 for the least. */
@@ -134,7 +163,7 @@ static bl_value lift_extreme(const lifter *self, node_id id, double sign, bl_val
                              bl_value second)
 {
     bl_graph *graph = self->graph;
-    const bl_value t = add_variable(self, id);
+    const bl_value t = add_variable(self, value_of(graph, id), sign);
     add_rows(self, bl_scale(graph, sign, bl_sub(graph, t, first)), 1);
     if (second)
         add_rows(self, bl_scale(graph, sign, bl_sub(graph, t, second)), 1);
@@ -205,7 +234,7 @@ static bl_value lift(const lifter *self, node_id id)
     const bl_value rebuilt = graph_add(graph, &copy);
     if (!is_wide_sum(self, id))
         return rebuilt;
-    const bl_value own = add_variable(self, id);
+    const bl_value own = add_variable(self, value_of(graph, id), 0);
     add_rows(self, bl_sub(graph, own, rebuilt), 0);
     return own;
 }
@@ -255,7 +284,10 @@ static bl_status lift_all(lifter *self, value_list roots)
         return (*self->of->failure = self->graph->failure).status;
     for (int32_t i = 0; i < set->slacks.count; i++)
         made->rows.at[i] = self->lifted[id_of(set->slacks.at[i])];
-    made->objective = self->lifted[id_of(self->of->bare_total)];
+    made->tilt.changes = &self->of->changes[PHASE_X];
+    if (variables_scalars(&made->tilt, self->graph, 1, "tilt") == BL_OK)
+        made->objective = bl_add(self->graph, self->lifted[id_of(self->of->bare_total)],
+                                 bl_mul(self->graph, made->tilt.values.at[0], *self->heights));
     made->extra.changes = &self->of->changes[PHASE_Y];
     return variables_bind(&made->extra, self->graph) < 0 ? fail_memory(self->of->failure) : BL_OK;
 }
@@ -264,8 +296,13 @@ bl_status epigraph_build(epigraph *made, model *of)
 {
     bl_graph *graph = of->graph;
     value_array roots = {0};
-    lifter self = {made, of, graph, .marks = allocate_zeroed(graph->node_count, 1),
-                   allocate_zeroed(graph->node_count, sizeof(bl_value))};
+    bl_value heights = bl_scalar(graph, 0);
+    lifter self = {made,
+                   of,
+                   graph,
+                   .marks = allocate_zeroed(graph->node_count, 1),
+                   allocate_zeroed(graph->node_count, sizeof(bl_value)),
+                   &heights};
     made->is_whole = true;
     values_push(graph, &roots, of->bare_total);
     values_append(graph, &roots, list_of(&of->lower_set.slacks));

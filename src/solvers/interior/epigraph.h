@@ -9,9 +9,10 @@ typedef struct epigraph {
     bool is_whole; /* every kink has been taken out */
     bool has_kinks;
     bl_value objective;
-    variables extra;     /* for each kink, and for each wide sum that something nonlinear uses */
-    value_array meaning; /* what each of those stands for, in y */
-    value_array rows;    /* the lower constraints first */
+    variables extra; /* for each kink, and for each wide sum that something nonlinear uses */
+    variables tilt; /* a weight on all kinks, below rounding, so that one of weight 0 has a slope */
+    value_array meaning;       /* what each of those stands for, in y */
+    value_array rows;          /* the lower constraints first */
     int32_t *widths, capacity; /* for each: 0 for equalities, else the size of its cones */
     int32_t bound_count;       /* of those after the constraints, which are bounds of y */
 } epigraph;

@@ -7,11 +7,12 @@
 #include <bilevel/ops.h>
 
 enum {
+    MOST_WEIGHTS = 4,
     SMALL_BLOCK = 32 /* elements of y, for which the method of multipliers is quicker */
 };
 
-static const double most_flops = 3e8;  /* of a factor, where that method would do too */
-static const double flat = 1e-7;       /* a curvature, in the sizes of w and of a gradient */
+static const double most_flops = 3e8; /* of a factor, where that method would do too */
+static const double slight = 1e-3;
 static const double preference = 1e-5; /* F's share of the gradient, where it picks a solution */
 
 void interior_free(interior_point *self)
@@ -37,15 +38,17 @@ bl_status interior_suits(interior_point *self, lower_level *lower, bool *suits)
     bool is_large;
     *suits = false;
     TRY(recognise(of));
-    follower_kind kind = of->known.follower;
+    const follower_kind kind = of->known.follower;
     if (self->is_set_aside || of->has_own_prox || of->graph->processes.count > 1)
         return BL_OK;
     TRY(has_large_blocks(of, &is_large));
     if (!is_large && !kind.has_kink)
         return BL_OK;
-    if (!kind.is_convex)
-        TRY(follower_at_x(of, &kind));
-    if (!kind.is_convex && (kind.has_kink || !kind.has_convex_set))
+    /* The signs of the pivots test the smooth parts. */
+    bool is_fit = kind.is_convex || (!kind.has_kink && kind.has_convex_set);
+    if (!is_fit)
+        TRY(has_convex_kinks(of, &is_fit));
+    if (!is_fit)
         return BL_OK;
     self->lower = lower;
     if (!self->conic.form.objective)
@@ -62,9 +65,17 @@ static bl_status solve_adjoint(interior_point *self, const double *slope, double
     TAKE_VECTORS(&self->space, own, *right);
     vector_fill(self->space.size, own.right, 0);
     vector_copy(size, own.right, slope);
-    ldl_solve(&self->conic.kkt, own.right, self->weights, 1e-13, adjoint);
-    const double length = vector_largest(size, adjoint);
-    *is_flat = flat * length / self->primal > vector_largest(size, slope) / self->dual;
+    /* The shift may hide a slight curvature. */
+    for (bool is_done = true; is_done;) {
+        const double left = ldl_solve(&self->conic.kkt, own.right, self->weights, 1e-13, adjoint);
+        *is_flat = self->smoothing == 0 && (left > slight || is_flat_along(self, slope, adjoint));
+        const double share = self->shift_share;
+        if (!*is_flat || share < 2 * LEAST_SHIFT)
+            break;
+        self->shift_share = fmax(share / 1000, LEAST_SHIFT);
+        TRY(interior_factorise(self, &is_done));
+        is_done &= self->shift_share < share;
+    }
     return BL_OK;
 }
 
@@ -106,17 +117,35 @@ static bl_status solve_and_derive(interior_point *self, bl_value objective, sens
     return pull_to_upper(conic, lower->F, own.adjoint, found->gradient);
 }
 
-/* Tikhonov's way, with a weight so slight that one solve will do. */
+/* Tikhonov's way, with a weight so slight that f pays next to nothing for what F gains. */
 static bl_status prefer_upper(interior_point *self, sensitivity *found, lower_ending *ending)
 {
     lower_level *lower = self->lower;
     bl_graph *graph = lower->model->graph;
-    const double slope = vector_largest(lower->space.size, found->v);
     const double share = is_double(lower) ? preference : 100 * preference;
-    variables_store(&lower->tikhonov_weight, &(double){share * self->dual / slope});
+    const double first_upper = found->upper;
     const bl_value objective = bl_add(graph, self->conic.form.objective,
                                       bl_mul(graph, lower->tikhonov_weight.values.at[0], lower->F));
-    return solve_and_derive(self, objective, found, &(bool){false}, ending);
+    double weight =
+        share *
+        fmin(self->dual, fmax(self->least_force, slight * slight * slight * self->first_dual)) /
+        vector_largest(lower->space.size, found->v);
+    double values[2];
+    TRY(value_and_gradient(lower, lower->model->bare_total, self->now.w, &values[0], NULL));
+    for (int attempt = 0; attempt < MOST_WEIGHTS; attempt++) {
+        variables_store(&lower->tikhonov_weight, &weight);
+        bool is_flat = false;
+        TRY(solve_and_derive(self, objective, found, &is_flat, ending));
+        TRY(value_and_gradient(lower, lower->model->bare_total, self->now.w, &values[1], NULL));
+        const bool is_paid =
+            values[1] - values[0] > slight * weight * fabs(first_upper - found->upper) +
+                                        100 * rounding_of(lower) * fabs(values[0]);
+        if (*ending != LOWER_SOLVED || (!is_paid && !is_flat))
+            return BL_OK;
+        weight *= is_paid ? slight : 1 / sqrt(slight);
+    }
+    *ending = LOWER_UNFINISHED;
+    return BL_OK;
 }
 
 bl_status interior_solve(interior_point *self, bool prefers_upper, double *y, double *multipliers,

@@ -2,6 +2,7 @@
 #ifndef BILEVEL_SOLVERS_INTERIOR_INTERIOR_POINT_H
 #define BILEVEL_SOLVERS_INTERIOR_INTERIOR_POINT_H
 
+#include "core/vectors.h"
 #include "solvers/interior/cone_program.h"
 #include "solvers/lower/solve.h"
 
@@ -21,9 +22,12 @@ typedef struct interior_point {
     primal_dual now;
     scaling scaled;
     double *row_sizes, *absent; /* a row is absent if it is an infinite bound */
-    double *shift, *weights;    /* the regularisation, and 1 over each equation's unit */
-    double primal, dual;        /* the sizes of w, and of a gradient */
-    double curvature;           /* the largest in H */
+    double *is_loose;           /* by the last test for an end */
+    double *shift, *weights; /* the regularisation's proportions, and 1 over each equation's unit */
+    double primal, dual;     /* the sizes of w, and of a gradient */
+    double least_force;      /* in the first gradient, but for zeros */
+    double curvature;        /* the largest in H */
+    double shift_share;      /* by which those proportions are multiplied */
     double mu;
     double smoothing;                /* a relative mu to end at, or 0 for the least that it can */
     double mu_unit;                  /* that it is relative to, or 0 until that is known */
@@ -56,7 +60,39 @@ bl_status interior_resume(interior_point *self, bool *is_near);
 /* Moves the program to a point, and tells whether all is finite there. */
 bl_status interior_evaluate(interior_point *self, const primal_dual *at, bool *is_finite);
 
-/* mehrotra.c: follows the central path to its end, and leaves the KKT matrix factorised there. */
+/* Goes through the cones that are there, as `one`. */
+#define FOR_CONES(of)                                                                           \
+    for (const cone *one = (of)->conic.cones; one < (of)->conic.cones + (of)->conic.cone_count; \
+         one++)                                                                                 \
+        if ((of)->absent[one->first] == 0)
+
+/* On the boundary of a cone, the depth is a difference. So each has a least mu of its own. */
+static inline double floor_of(const interior_point *self, cone one)
+{
+    const double share = is_double(self->lower) ? 1e-10 : 1e-6;
+    return one.size > 1 ? share * self->now.s[one.first] * self->now.z[one.first] : 0;
+}
+
+static inline bool is_at_floor(const interior_point *self, cone one)
+{
+    return one.size > 1 && vector_dot(one.size, self->now.s + one.first, self->now.z + one.first) <=
+                               3 * floor_of(self, one);
+}
+
+/* accuracy.c: sets the weights and the shift, and gives the largest weighted residual. */
+bl_status weigh_equations(interior_point *self, double *error);
+
+/* Whether nothing curves along the adjoint of a slope in y. */
+bool is_flat_along(const interior_point *self, const double *slope, const double *adjoint);
+
+/* Given the move toward mu = 0: the most by which a cone's s and z would both still change. */
+double indecision(const interior_point *self, const double *s_move, const double *z_move);
+
+/* mehrotra.c: factorises at the point. A larger shift mends a pivot that rounding has turned. */
+#define LEAST_SHIFT 1e-15
+bl_status interior_factorise(interior_point *self, bool *is_done);
+
+/* Follows the central path to its end, and leaves the KKT matrix factorised there. */
 bl_status follow_central_path(interior_point *self, lower_ending *ending);
 
 /* Whether there are kinks that Newton's method would stick at. */

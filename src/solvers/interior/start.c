@@ -4,6 +4,7 @@
 #include "solvers/interior/interior_point.h"
 
 static const double first_margin = 0.01; /* of y, inside its bounds, to see how large all is */
+static const double no_bound = 1e100;
 static const double margin = 0.1;
 static const double warm_share = 0.1;
 
@@ -13,7 +14,8 @@ static bl_status take_vectors(interior_point *self)
     self->space.failure = self->lower->model->failure;
     TAKE_SOME_VECTORS(&self->space, &self->now, sizeof self->now / sizeof(double *));
     TAKE_SOME_VECTORS(&self->space, &self->scaled, sizeof self->scaled / sizeof(double *));
-    TAKE_VECTORS(&self->space, own, *row_sizes, *absent, *shift, *weights);
+    TAKE_VECTORS(&self->space, own, *row_sizes, *absent, *is_loose, *shift, *weights);
+    self->is_loose = own.is_loose;
     self->row_sizes = own.row_sizes;
     self->absent = own.absent;
     self->shift = own.shift;
@@ -27,7 +29,7 @@ bl_status interior_evaluate(interior_point *self, const primal_dual *at, bool *i
     double value;
     TRY(cone_program_at(conic, at->w, at->z, &value, at->rows, at->gradient));
     for (int row = 0; row < conic->rows; row++) {
-        self->absent[row] = at->rows[row] == INFINITY;
+        self->absent[row] = at->rows[row] > no_bound;
         at->rows[row] = self->absent[row] != 0 ? 0 : at->rows[row];
     }
     *is_finite = isfinite(value + vector_largest(conic->rows, at->rows) +
@@ -111,11 +113,25 @@ static void measure_sizes(interior_point *self)
         vector_fill(one->size, missed + one->first, fmin(depth, 0));
     }
     self->primal = fmax(vector_largest(conic->size, at->w), vector_largest(conic->rows, missed));
-    if (conic->is_quadratic && self->curvature > 0)
-        self->primal = fmax(self->primal, slope / self->curvature);
+    for (int column = 0; conic->is_quadratic && column < conic->size; column++)
+        for (int entry = conic->hessian.first[column]; entry < conic->hessian.first[column + 1];
+             entry++)
+            if (conic->hessian.rows[entry] == column && conic->hessian.values[entry] > 0)
+                self->primal =
+                    fmax(self->primal, fabs(at->gradient[column]) / conic->hessian.values[entry]);
     self->primal = self->primal > 0 ? self->primal : 1;
     self->dual = fmax(slope, conic->is_quadratic ? self->primal * self->curvature : 0);
     self->dual = self->dual > 0 ? self->dual : 1;
+}
+
+static void tilt_kinks(interior_point *self)
+{
+    double least = self->dual;
+    for (int i = 0; i < self->conic.size; i++)
+        least = self->now.gradient[i] != 0 ? fmin(least, fabs(self->now.gradient[i])) : least;
+    self->least_force = least;
+    variables_store(&self->conic.form.tilt,
+                    &(double){(is_double(self->lower) ? 1e-13 : 1e-7) * least});
 }
 
 static void centre(interior_point *self)
@@ -140,7 +156,11 @@ bl_status interior_begin(interior_point *self, lower_ending *ending)
 {
     bool is_finite;
     TRY(take_vectors(self));
+    variables_clear(&self->conic.form.tilt);
+    /* A resumed run analyses again, and its budgets must not notice. */
+    const double work = self->lower->model->work;
     TRY(analyse(self, &is_finite));
+    self->lower->model->work = work;
     if (is_finite)
         TRY(place_y(self, 0, NULL, &is_finite));
     if (is_finite) {
@@ -149,6 +169,7 @@ bl_status interior_begin(interior_point *self, lower_ending *ending)
     }
     if (is_finite) {
         measure_sizes(self);
+        tilt_kinks(self);
         centre(self);
         TRY(interior_evaluate(self, &self->now, &is_finite));
     }

@@ -22,16 +22,24 @@ void matrix_free(sparse_matrix *made)
     *made = (sparse_matrix){0};
 }
 
+static bl_status refuse(fault *failure)
+{
+    fail(failure, BL_TOO_LARGE, "the lower level's derivatives have over %d entries",
+         MOST_MATRIX_ENTRIES);
+    return BL_TOO_LARGE;
+}
+
 static bl_status allocate(sparse_matrix *made, int columns, int64_t count, fault *failure)
 {
     if (count > (int64_t)BRANCHES * MOST_MATRIX_ENTRIES)
-        return fail(failure, BL_TOO_LARGE, "the lower level's derivatives have over %d entries",
-                    MOST_MATRIX_ENTRIES);
+        return refuse(failure);
     *made =
         (sparse_matrix){columns, .first = allocate_zeroed(2 * (int64_t)columns + 1, sizeof(int)),
                         allocate_zeroed(count, sizeof(int))};
-    if (!made->first || !made->rows)
-        return fail_memory(failure);
+    if (!made->first || !made->rows) {
+        fail_memory(failure);
+        return BL_NO_MEMORY;
+    }
     made->colours = made->first + columns + 1;
     return BL_OK;
 }
@@ -130,7 +138,7 @@ static bl_status narrow_down(search *self, sparse_matrix *made)
         TRY(drop_zeros(self, made));
     }
     if (entry_count(made) > MOST_MATRIX_ENTRIES)
-        return allocate(NULL, 0, INT64_MAX, self->map->failure);
+        return refuse(self->map->failure);
     colour(made, self->map->rows, self->by_row);
     made->values = allocate_zeroed((int64_t)entry_count(made) + self->map->rows + made->columns,
                                    sizeof(double));

@@ -259,8 +259,9 @@ static double advance(newton_state *run, double distance)
     run->forcing = shrinkage < 2 * run->forcing ? fmax(run->forcing * run->forcing, least_forcing)
                                                 : first_forcing;
     if (distance >= 1)
-        run->damping =
-            run->damping > 40 * least_curvature(run->solver->lower) ? run->damping / 10 : 0;
+        run->damping = run->damping > 40 * least_curvature(run->solver->lower)
+                           ? run->damping * (shrinkage < 0.2 && run->damping < 1e-4 ? 1e-4 : 0.1)
+                           : 0;
     else if (distance < short_step && (distance == 0 || !is_tiny(run->solver->lower)))
         run->damping = fmax(10 * run->damping, short_step * levenberg_shift(run));
     return shrinkage;

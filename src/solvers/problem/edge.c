@@ -44,6 +44,24 @@ static void add_witnesses(const model *built, bl_value *twins)
     }
 }
 
+static bl_value add_margin(model *built, bl_value slack)
+{
+    const bl_value made = graph_add_input(built->graph, ROLE_SETTING, "margin",
+                                          &graph_find(built->graph, slack)->shape, 0);
+    values_push(built->graph, &built->margins.values, made);
+    return made;
+}
+
+void set_margins(model *built, double share)
+{
+    const constraint_set *set = &built->lower_set;
+    for (int64_t i = 0, next = 0; i < set->size; i++)
+        if (!set->is_equality[i])
+            variables_store_part(
+                &built->margins, next++,
+                &(double){share * sqrt(set->objective_scale / set->weights.numbers[i])}, 1);
+}
+
 bl_status relax_edge(model *built, constraint *relaxed)
 {
     bl_graph *graph = built->graph;
@@ -68,6 +86,9 @@ bl_status relax_edge(model *built, constraint *relaxed)
         *own = *leaders = origin->constraints[i];
         leaders->level = BL_UPPER_LEVEL;
         leaders->slack = own->level == BL_LOWER_LEVEL ? twins[id_of(own->slack)] : BL_NONE;
+        /* A margin leaves the follower some room inside, as its solvers need. */
+        if (leaders->slack && !own->is_equality)
+            leaders->slack = bl_sub(graph, leaders->slack, add_margin(built, own->slack));
         if (leaders->slack)
             own->slack = own->is_equality ? bl_sub(graph, own->slack, leaders->slack)
                                           : bl_add(graph, own->slack,
@@ -75,5 +96,6 @@ bl_status relax_edge(model *built, constraint *relaxed)
     }
     free(twins);
     free(is_used);
-    return bl_graph_status(graph);
+    built->margins.changes = &built->changes[PHASE_X];
+    return variables_bind(&built->margins, graph);
 }

@@ -180,6 +180,7 @@ void model_free(model *built)
     variables_free(&built->y);
     variables_free(&built->direction);
     variables_free(&built->written);
+    variables_free(&built->margins);
     constraints_free(&built->upper_set);
     constraints_free(&built->lower_set);
     values_free(&built->y_start);

@@ -41,6 +41,7 @@ typedef struct model {
 
     variables x, y;
     variables direction; /* for probes: a vector like y */
+    variables margins;   /* see edge.c */
     variables written;   /* like y, if any start is */
     value_array y_start;
     double last_step;              /* k outside the steps: holds K as a real of either type */
@@ -125,6 +126,9 @@ static inline int64_t task_count(const model *built)
 /* edge.c: lists the declared constraints as they then are, and after them the leader's new one for
  * each, whose slack is BL_NONE if there is none. */
 bl_status relax_edge(model *built, constraint *relaxed);
+
+/* Has the witness stay inside by this share of what each constraint varies by. */
+void set_margins(model *built, double share);
 
 /* starts.c: the starts of x and y, and the bounds of x. */
 

@@ -147,6 +147,22 @@ bl_status follower_at_x(model *of, follower_kind *kind)
     return follower_at(of, true, kind);
 }
 
+bl_status has_convex_kinks(model *of, bool *has)
+{
+    recognition *known = &of->known;
+    follower_kind kind;
+    TRY(follower_at_x(of, &kind));
+    *has = kind.is_convex;
+    if (*has)
+        return BL_OK;
+    known->facts.trusts_smooth = true;
+    const bl_status status =
+        read_follower(of, &(known_ranges){list_of(&known->weights), known->ends}, &kind);
+    known->facts.trusts_smooth = false;
+    *has = status == BL_OK && kind.is_convex;
+    return status;
+}
+
 bl_status follower_at_positive_weights(model *of, follower_kind *kind)
 {
     return follower_at(of, false, kind);

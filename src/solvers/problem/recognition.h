@@ -33,6 +33,9 @@ bl_status recognise(struct model *of);
 /* The follower at the model's x, of which more may be known than at every x. */
 bl_status follower_at_x(struct model *of, follower_kind *kind);
 
+/* Whether it would be convex there if its smooth parts were, such as y'Sy. */
+bl_status has_convex_kinks(struct model *of, bool *has);
+
 /* The follower wherever its weights are positive. The model need not be closed. */
 bl_status follower_at_positive_weights(struct model *of, follower_kind *kind);
 

@@ -7,6 +7,15 @@ static const double x_nudge = 1e-7;     /* relative: about how well a solver kno
 static const double perturbation = 0.1; /* of y, for a second start */
 static const double agreement = 1e-7;   /* in F, from the two starts */
 
+static const double clear = 1e-3; /* a share that no tolerance explains */
+
+static void nudge_x(model *of, const double *x, int times, double *nudged)
+{
+    for (int64_t i = 0; i < of->x.size; i++)
+        nudged[i] = x[i] + times * x_nudge * (1 + fabs(x[i]));
+    variables_store(&of->x, nudged);
+}
+
 /* Where f is straight along a move, or would be at an x within rounding, both ends are responses.
  */
 static bl_status is_curved_along(lower_solver *solver, const double *y, const double *move,
@@ -22,15 +31,34 @@ static bl_status is_curved_along(lower_solver *solver, const double *y, const do
     TAKE_VECTORS(&lower->space, own, *product);
     vector_copy(of->x.size, of_x.kept, of->x.numbers);
     for (int side = 1; side >= 0; side--) {
-        for (int64_t i = 0; i < of->x.size; i++)
-            of_x.nudged[i] = of_x.kept[i] + side * x_nudge * (1 + fabs(of_x.kept[i]));
-        variables_store(&of->x, of_x.nudged);
+        nudge_x(of, of_x.kept, side, of_x.nudged);
         TRY(hessian(&at, move, own.product));
         curved[side] = vector_dot(of->y.size, move, own.product);
     }
     TRY(guess_spectral_radius(&matrix, &(uint64_t){0}, &largest));
     *is_curved = curved[0] > rounding_of(lower) * largest * vector_dot(of->y.size, move, move) &&
                  fabs(curved[1] - curved[0]) < curved[0] / 2;
+    return BL_OK;
+}
+
+/* A straight f is no tie if it falls along the move, and does so too at an x within rounding. */
+static bl_status falls_along(lower_level *lower, const double *y, const double *move, bool *falls)
+{
+    model *of = lower->model;
+    double slopes[2];
+    double bulk = 0;
+    TAKE_VECTORS(&lower->x_space, of_x, *kept, *nudged);
+    TAKE_VECTORS(&lower->space, own, *gradient);
+    vector_copy(of->x.size, of_x.kept, of->x.numbers);
+    for (int side = 1; side >= 0; side--) {
+        nudge_x(of, of_x.kept, side, of_x.nudged);
+        TRY(value_and_gradient(lower, of->bare_lower, y, NULL, own.gradient));
+        slopes[side] = vector_dot(of->y.size, own.gradient, move);
+    }
+    for (int64_t i = 0; i < of->y.size; i++)
+        bulk += fabs(own.gradient[i] * move[i]);
+    *falls = slopes[0] < -clear * bulk && fabs(slopes[1] - slopes[0]) < -clear * slopes[0] &&
+             vector_norm(of->y.size, move) > clear * fmax(vector_norm(of->y.size, y), clear);
     return BL_OK;
 }
 
@@ -76,6 +104,8 @@ bl_status finish_response(lower_solver *solver, double *y, response_kind *kind)
     vector_move(size, own.move, at.y, -1, y);
     TRY(known.is_strict ? is_determined(solver, &at, &is_exact)
                         : is_curved_along(solver, y, own.move, &is_exact));
+    if (!is_exact && !known.is_strict)
+        TRY(falls_along(lower, y, own.move, &is_exact));
     *kind = is_exact ? RESPONSE_EXACT : known.is_strict ? RESPONSE_UNDETERMINED : RESPONSE_TIED;
     if (is_exact)
         vector_copy(size, y, at.y);

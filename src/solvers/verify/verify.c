@@ -36,7 +36,10 @@ static bl_status verify_solution(lower_solver *solver, const claim *stated, verd
     TRY(finish_response(solver, found->y, &kind));
     TRY(value_and_gradient(lower, lower->model->bare_upper, found->y, &upper, NULL));
     TRY(measure_slack_in_F(lower, stated, &slack));
-    if (kind == RESPONSE_UNDETERMINED)
+    if (kind == RESPONSE_UNSOLVED && !stated->is_searched)
+        fail(&found->why, BL_UNSOLVED,
+             "Newton's method finds no solution next to the y of the steps");
+    else if (kind == RESPONSE_UNDETERMINED)
         fail(&found->why, BL_UNSOLVED, "%s", lower_ending_text(LOWER_TOO_FLAT));
     else if (fabs(upper - stated->upper) > slack + 1e-12)
         fail(&found->why, BL_UNSOLVED, "solving the lower level moves F from %.6g to %.6g",

@@ -12,6 +12,7 @@ typedef struct claim {
     bool is_optimal;   /* or only that y and F belong to x */
     bool is_global;    /* y is a best response, and not just a minimiser */
     bool is_solved;    /* Newton's method has ended at y */
+    bool is_searched;  /* or another solver has, to a tolerance in f */
     bool is_certified; /* gradient sampling has found no way down */
     const feasible_set *set;
 } claim;

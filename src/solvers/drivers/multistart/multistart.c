@@ -188,11 +188,8 @@ static bl_status meet_edge(multistart *self)
     const fault first = work->failure;
     TRY(follow_edge(work, &self->is_on_edge));
     work->failure = first;
-    if (!self->is_on_edge)
-        return BL_OK;
     self->edge_error = work->end.error;
-    TRY(nested_driver.notice(self, RESULTS_CHANGED));
-    return job_evaluate(work, KNOWS_GRADIENT);
+    return BL_OK;
 }
 
 /* After the given start has failed: makes starts until there is an answer, or fails as it did. */

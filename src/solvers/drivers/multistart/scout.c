@@ -38,7 +38,30 @@ void scout_free(job *scout)
     free(scout);
 }
 
-bl_status follow_edge(job *work, bool *has_moved)
+/* So near the edge, the follower may be beyond its solvers. */
+static bl_status move_if_solvable(job *work, const job *scout, bool *has_moved)
+{
+    const fault doubt = work->end.doubt;
+    TAKE_VECTORS(&work->space, own, *x);
+    vector_copy(work->size, own.x, work->x);
+    vector_copy(work->size, work->x, scout->x);
+    job_moved(work);
+    TRY(nested_driver.notice(work->state, RESULTS_CHANGED));
+    const bl_status status = job_evaluate(work, KNOWS_GRADIENT);
+    *has_moved = status == BL_OK && work->last.standing == Y_IS_SOLVED;
+    work->end.error = scout->end.error;
+    if (*has_moved)
+        return BL_OK;
+    vector_copy(work->size, work->x, own.x);
+    job_moved(work);
+    TRY(rules_out_x(status) ? BL_OK : status);
+    TRY(nested_driver.notice(work->state, RESULTS_CHANGED));
+    const bl_status back = job_evaluate(work, KNOWS_GRADIENT);
+    work->end.doubt = doubt;
+    return rules_out_x(back) ? BL_OK : back;
+}
+
+static bl_status solve_within_margin(job *work, double margin, bool *has_moved)
 {
     job *scout;
     bl_status status = scout_create(work, true, &scout);
@@ -48,17 +71,33 @@ bl_status follow_edge(job *work, bool *has_moved)
             vector_copy(work->model.y.size, scout->x + work->size, work->last.y);
         project(&scout->set, scout->x);
         job_moved(scout);
-        status = job_solve(scout, NULL, NULL);
     }
-    *has_moved = status == BL_CONVERGED;
-    if (*has_moved) {
-        vector_copy(work->size, work->x, scout->x);
-        job_moved(work);
-        work->end.error = scout->end.error;
+    /* The second time, the margin is in the sizes of the answer. */
+    for (int round = 0; round < 2 && status == (round ? BL_CONVERGED : BL_OK); round++) {
+        status = round ? job_anchor(scout, scout->x, scout->last.y) : BL_OK;
+        status = status < 0 ? status : job_notify(scout, RESULTS_CHANGED);
+        set_margins(&scout->model, margin);
+        status = status < 0 ? status : job_solve(scout, NULL, NULL);
+    }
+    *has_moved = false;
+    if (status == BL_CONVERGED && move_if_solvable(work, scout, has_moved) < 0) {
+        scout_free(scout);
+        return work->failure.status;
     }
     const bool is_failure = status < 0 && !rules_out_x(status);
     if (is_failure)
         status = scout ? (work->failure = scout->failure).status : fail_memory(&work->failure);
     scout_free(scout);
     return is_failure ? status : BL_OK;
+}
+
+/* There is no room for a margin where two inequalities make an equality. */
+bl_status follow_edge(job *work, bool *has_moved)
+{
+    const double least = is_double(&work->lower) ? 3e-9 : 3e-6;
+    const double margins[] = {least, 1000 * least, 0};
+    *has_moved = false;
+    for (int i = 0; i < 3 && !*has_moved; i++)
+        TRY(solve_within_margin(work, margins[i], has_moved));
+    return BL_OK;
 }
