@@ -221,7 +221,7 @@ static bl_status examine(lower_solver *solver, const run_facts *run, diagnosis *
 
 bl_status diagnose(lower_level *lower, const run_facts *run, diagnosis *found)
 {
-    if (run->is_interior) {
+    if (run->is_examined) {
         found->is_interior = true;
         found->singleton = !run->has_many;
         found->rhg_biased = run->is_tied;

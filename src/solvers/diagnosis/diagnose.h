@@ -19,7 +19,7 @@ typedef struct run_facts {
     const double *gradient;     /* or NULL */
     const double *low, *high;   /* the bounds of x */
     double upper;
-    bool is_interior, has_many, is_tied; /* an interior-point method solved it, and found these */
+    bool is_examined, has_many, is_tied; /* by the solver of the lower level, which found these */
     bool fails_to_descend;
     double least_curvature; /* of f, anywhere along the solve */
     bl_status doubled;      /* how twice the steps ended, and at which F */

@@ -174,9 +174,10 @@ static bl_status begin_solve(implicit *of)
     }
     TRY(recognise(lower->model));
     return lower_solver_begin(&of->solver,
-                              is_tiny(lower)  ? tightest_tolerance(lower)
-                              : set->size > 0 ? final_tolerance(lower)
-                                              : of->phi.tolerance,
+                              is_tiny(lower) ? tightest_tolerance(lower)
+                              : set->size > 0 || working_set_suits(&of->solver.sparse)
+                                  ? final_tolerance(lower)
+                                  : of->phi.tolerance,
                               budget_of(lower->model));
 }
 
@@ -296,6 +297,7 @@ static bl_status solve_by_newton(implicit *of)
     vector_copy(problem->x.size, made->x, problem->x.numbers);
     vector_copy(problem->y.size, made->y, solution.y);
     vector_copy(problem->y.size, made->adjoint, own.v);
+    of->is_unique = found.is_unique;
     return BL_OK;
 }
 
@@ -393,6 +395,7 @@ static bl_status transfer(hypergradient *phi, archive *stored)
     archive_numbers(stored, "earlier y", of->earlier.y, problem->y.size);
     archive_numbers(stored, "earlier adjoint", of->earlier.adjoint, problem->y.size);
     system_transfer(&of->solver.systems, stored);
+    working_set_transfer(&of->solver.sparse, stored);
     return BL_OK;
 }
 
@@ -400,10 +403,16 @@ static bl_status explain(hypergradient *phi, run_facts *run, sentences *notes)
 {
     implicit *of = (implicit *)phi;
     run->systems = &of->solver.systems;
-    TRY(suits_interior(of, &run->is_interior));
-    if (run->is_interior)
-        TRY(solve_by_interior_point(of, &run->is_interior));
-    if (!run->is_interior)
+    TRY(suits_interior(of, &run->is_examined));
+    if (run->is_examined)
+        TRY(solve_by_interior_point(of, &run->is_examined));
+    if (!run->is_examined && working_set_suits(&of->solver.sparse) &&
+        !of->phi.method->rules->at_solution) {
+        TRY(solve_by_newton(of));
+        run->is_examined = of->is_unique;
+        return BL_OK;
+    }
+    if (!run->is_examined)
         return BL_OK;
     say(notes,
         "An interior-point method solved the lower level in %" PRId64

@@ -36,6 +36,7 @@ typedef struct implicit {
     evaluation earlier;      /* where it stood before */
     evaluation latest;
     bool has_rival;
+    bool is_unique;         /* by the last solve of Newton's */
     double tikhonov_weight; /* above 0 once F has differed among solutions */
 } implicit;
 

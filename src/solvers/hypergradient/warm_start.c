@@ -37,6 +37,16 @@ bl_status pick_start(implicit *of, double *y, double *v)
     const evaluation *known[] = {NULL, &of->accepted, &of->latest, &predicted};
     const size_t count = is_tiny(lower) || of->tikhonov_weight > 0 ? 3 : 4;
     double least = NAN;
+    /* A working set takes no more steps from the nearest than the race would. */
+    if (working_set_suits(&of->solver.sparse) && of->accepted.head.tolerance > 0) {
+        const variables *x = &lower->model->x;
+        const bool is_nearer = of->latest.head.tolerance > 0 &&
+                               vector_distance(x->size, x->numbers, of->latest.x) <
+                                   vector_distance(x->size, x->numbers, of->accepted.x);
+        vector_copy(size, y, (is_nearer ? &of->latest : &of->accepted)->y);
+        vector_copy(size, v, of->accepted.adjoint);
+        return BL_OK;
+    }
     predict(of, &predicted);
     vector_copy(size, v, of->latest.adjoint);
     for (size_t i = 0; i < count; i++) {

@@ -167,9 +167,10 @@ static bl_status predict_and_correct(const path *run, const direction *move)
         cone_add_product(*one, reach < 0.2 ? reach : 1, own.s, own.z, move->s);
     }
     /* A curved f must be met along the way, or the point jams at the boundary. */
-    const double lag = run->conic->is_quadratic ? 0
-                                                : 0.01 * fmax(run->dual_error, run->infeasibility) *
-                                                      self->primal * self->dual;
+    const double error = fmax(run->dual_error, run->infeasibility);
+    const double lag = run->conic->is_quadratic || error < run->acceptable / 10
+                           ? 0
+                           : 0.01 * error * self->primal * self->dual;
     return find_direction(
         run, fmax(fmax(fmin(sigma, 1) * self->mu, fmin(lag, self->mu)), run->last_mu), 1e-6, move);
 }

@@ -62,7 +62,7 @@ double left_derivative(const y_bounds *bounds, const lower_iterate *at, int64_t 
     return at->gradient[i] + (at->y[i] > 0 ? 1 : -1) * bounds->weights[BL_L1][i];
 }
 
-static bool is_at_edge(const y_bounds *bounds, const double *y, int64_t i)
+bool is_at_edge(const y_bounds *bounds, const double *y, int64_t i)
 {
     return y[i] <= bounds->low[i] || y[i] >= bounds->high[i] ||
            (y[i] == 0 && bounds->weights[BL_L1][i] > 0);
@@ -126,6 +126,11 @@ static double stop_of(const y_bounds *bounds, const double *y, int64_t i, double
     if (move > 0)
         return meets_kink ? fmin(bounds->high[i], 0) : bounds->high[i];
     return meets_kink ? fmax(bounds->low[i], 0) : bounds->low[i];
+}
+
+double room_to_move(const y_bounds *bounds, const lower_iterate *at, int64_t i, double side)
+{
+    return is_blocked(bounds, at, i, side) ? 0 : stop_of(bounds, at->y, i, side) - at->y[i];
 }
 
 /* A group stops at 0 once it has gone as far as 0 lies. */

@@ -30,8 +30,13 @@ bl_status evaluate_iterate(const y_bounds *bounds, bl_value objective, lower_ite
 double right_derivative(const y_bounds *bounds, const lower_iterate *at, int64_t i);
 double left_derivative(const y_bounds *bounds, const lower_iterate *at, int64_t i);
 
+bool is_at_edge(const y_bounds *bounds, const double *y, int64_t i);
+
 /* Whether a free element that is about to leave a bound or a kink would move the wrong way. */
 bool is_blocked(const y_bounds *bounds, const lower_iterate *at, int64_t i, double move);
+
+/* The longest move of a free element to one side, 1 or -1, with its sign. */
+double room_to_move(const y_bounds *bounds, const lower_iterate *at, int64_t i, double side);
 
 /* Moves along a direction, with each element stopping at its first bound or kink. */
 void move_on_face(const y_bounds *bounds, const lower_iterate *from, double distance,

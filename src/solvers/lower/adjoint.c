@@ -77,8 +77,13 @@ static bl_status add_edges(lower_solver *solver, const face_system *face,
     model *of = solver->lower->model;
     TAKE_VECTORS(&solver->lower->space, own, *left, *seed);
     TAKE_VECTORS(&solver->lower->x_space, of_x, *term);
-    TRY(hessian(&face->at, found->v, own.left));
-    vector_move(of->y.size, own.left, gradient, -1, own.left);
+    bool is_bound = false;
+    for (int64_t i = 0; i < of->y.size; i++)
+        is_bound |= solution->y[i] <= bounds->low[i] || solution->y[i] >= bounds->high[i];
+    if (is_bound) {
+        TRY(hessian(&face->at, found->v, own.left));
+        vector_move(of->y.size, own.left, gradient, -1, own.left);
+    }
     for (edge which = EDGE_LOW; which < EDGE_COUNT; which++) {
         for (int64_t i = 0; i < of->y.size; i++) {
             const double y = solution->y[i];
@@ -124,6 +129,13 @@ static bl_status solve_adjoint(lower_solver *solver, const face_system *face,
     const int64_t size = solver->lower->space.size;
     system_solver *systems = &solver->systems;
     TAKE_VECTORS(&solver->lower->space, own, *right, *left, *change);
+    found->is_unique = false;
+    found->solve = (linear_solve){.iterations = solver->budget, .residual = solver->tolerance};
+    if (uses_working_set(solver, face->at.objective))
+        TRY(working_set_solve(&solver->sparse, &face->at, face->is_free, gradient, found->v,
+                              &found->solve, &found->is_unique));
+    if (found->is_unique)
+        return BL_OK;
     for (int64_t i = 0; i < size; i++) {
         own.right[i] = face->is_free[i] != 0 ? gradient[i] : 0;
         found->v[i] = face->is_free[i] != 0 ? found->v[i] : 0;

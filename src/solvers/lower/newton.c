@@ -152,6 +152,20 @@ static bl_status newton_direction(newton_state *run)
     return BL_OK;
 }
 
+static bl_status find_direction(newton_state *run, model_step *modelled)
+{
+    lower_solver *solver = run->solver;
+    bool moves_groups;
+    *modelled = STEP_IS_NONE;
+    if (uses_working_set(solver, run->objective) && run->damping == 0)
+        TRY(working_set_step(&solver->sparse, &solver->bounds, run->now, run->direction, modelled));
+    run->is_exact = *modelled == STEP_IS_WHOLE;
+    if (*modelled != STEP_IS_NONE)
+        return BL_OK;
+    TRY(release_groups(run, &moves_groups));
+    return !moves_groups || run->failures % 2 ? newton_direction(run) : BL_OK;
+}
+
 static double slope_over_move(const newton_state *run, const lower_iterate *at)
 {
     double slope = 0;
@@ -283,15 +297,15 @@ static bool is_only_rounding(const newton_state *run, double step)
 static bl_status iterate(newton_state *run, lower_ending *ending)
 {
     lower_solver *solver = run->solver;
-    bool moves_groups;
+    model_step modelled;
     double distance;
     double noise = 0;
-    run->is_exact = false;
-    TRY(release_groups(run, &moves_groups));
-    if (!moves_groups || run->failures % 2)
-        TRY(newton_direction(run));
+    TRY(find_direction(run, &modelled));
     const double step = vector_largest(run->size, run->direction);
     TRY(armijo_search(run, &distance));
+    if (modelled != STEP_IS_NONE && distance > 0)
+        run->is_exact = working_set_judge(&solver->sparse, run->now, &run->trial) < 0.5 &&
+                        modelled == STEP_IS_WHOLE;
     const bool escapes = distance > 0 && escapes_bound(run);
     const double shrinkage = advance(run, distance);
     const double residual = residual_size(run->systems, run->now->residual);

@@ -2,8 +2,8 @@
 #ifndef BILEVEL_SOLVERS_LOWER_NEWTON_H
 #define BILEVEL_SOLVERS_LOWER_NEWTON_H
 
-#include "solvers/lower/active_set.h"
 #include "solvers/lower/reduced_hessian.h"
+#include "solvers/lower/working_set.h"
 
 #define ROUGH_TOLERANCE 1e-2 /* for the first steps of a solve */
 
@@ -15,10 +15,16 @@ typedef struct lower_solver {
     lower_level *lower;
     y_bounds bounds;
     system_solver systems;
+    working_set sparse;
     double tolerance;   /* on the last step, relative to y */
     int64_t budget;     /* the count of products at which to give up */
     int64_t iterations; /* a count, for callers to reset */
 } lower_solver;
+
+static inline bool uses_working_set(const lower_solver *solver, bl_value minimised)
+{
+    return working_set_suits(&solver->sparse) && minimised == solver->lower->model->curved;
+}
 
 typedef enum lower_ending {
     LOWER_SOLVED,
@@ -54,6 +60,7 @@ typedef struct sensitivity {
     double upper;       /* F */
     double shortfall;   /* what F would still change by, were y solved exactly */
     double rounding;    /* the most that rounding in y is likely to change F by */
+    bool is_unique;     /* the solution is known to be the only one */
     linear_solve solve; /* not definite if F slopes along a direction in which nothing curves */
 } sensitivity;
 

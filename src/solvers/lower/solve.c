@@ -18,7 +18,8 @@ bl_status lower_solver_init(lower_solver *made, lower_level *lower)
 {
     if (made->lower)
         return BL_OK;
-    const bl_status status = system_init(&made->systems, lower);
+    bl_status status = system_init(&made->systems, lower);
+    status = status < 0 ? status : working_set_init(&made->sparse, lower);
     made->lower = lower;
     if (status < 0)
         lower_solver_free(made);
@@ -28,6 +29,7 @@ bl_status lower_solver_init(lower_solver *made, lower_level *lower)
 void lower_solver_free(lower_solver *made)
 {
     system_free(&made->systems);
+    working_set_free(&made->sparse);
     *made = (lower_solver){0};
 }
 
@@ -38,6 +40,7 @@ void lower_solver_renew(lower_solver *solver)
     vector_fill(solver->systems.memory_size, solver->systems.memory, 0);
     solver->systems.formed_for = BL_NONE;
     solver->systems.factor.is_valid = false;
+    working_set_forget(&solver->sparse);
 }
 
 bl_status lower_solver_begin(lower_solver *solver, double tolerance, int64_t budget)

@@ -91,11 +91,11 @@ bl_status nested_explain(nested *self, bool is_searched, diagnosis *found)
     judge_outer_end(self, found);
     explain_steps(self, found);
     TRY(self->phi->rules->explain(self->phi, &run, &found->notes));
-    if (is_implicit(self) && !run.is_interior)
+    if (is_implicit(self) && !run.is_examined)
         TRY(job_return(work, sample_outset(work, &run)));
     store_multipliers(&work->model.lower_set, work->last.multipliers);
     TRY(diagnose(&work->lower, &run, found));
-    if (is_searched || run.is_interior || why_not_dense(&work->model) ||
+    if (is_searched || run.is_examined || why_not_dense(&work->model) ||
         why_no_solution(&work->model, used))
         return BL_OK;
     TRY(job_rows(work));
