@@ -9,6 +9,7 @@ Usage: ./run.sh demo                   compare the methods on the counter-exampl
        ./run.sh coverage               measure the library's line coverage in its own tests
        ./run.sh bench [--data MNIST] [WORKLOAD...]
                                        time hypergradients beside PyTorch and JAX
+       ./run.sh specialists [WORD...]  time whole solves beside scikit-learn and others
        ./run.sh bolib FOLDER [LEAST]   score the defaults on BOLIB's problem files; fail under LEAST
        ./run.sh growth MNIST           measure how time and memory grow with K and the rows
        ./run.sh table1 MNIST           measure the cells of Table 1 that docs/table1.jsonl lacks
@@ -21,6 +22,7 @@ images_evaluation.zip.
 BILEVEL_BUILD    the build folder (build)
 BILEVEL_FASHION  for the demo: Fashion-MNIST's folder (/usr/share/datasets/fashion-mnist)
 BILEVEL_MNIST    MNIST's folder, for the benchmark and for the tests that skip without it
+BILEVEL_PYTHON   for the specialists: a Python with scikit-learn and cffi (/usr/bin/python3)
 BILEVEL_PEERS    for the benchmark: a Python environment with PyTorch and JAX (build/peers, which
                  micromamba creates)
 TEXT
@@ -125,6 +127,12 @@ run_bench() {
     echo "Each ratio is over the better peer. The full figures are in $build/bench.jsonl."
 }
 
+run_specialists() {
+    install_for_program python3-cffi python3-sklearn
+    build_program
+    PYTHONPATH=$build/python "${BILEVEL_PYTHON:-/usr/bin/python3}" -B tests/bench/specialists/compare.py "$@"
+}
+
 run_bolib() {
     local problems
     problems=$(find_data BOLIB "${1:-}")
@@ -150,6 +158,7 @@ demo) run_demo ;;
 test) run_tests "${@:2}" ;;
 coverage) run_coverage ;;
 bench) run_bench "${@:2}" ;;
+specialists) run_specialists "${@:2}" ;;
 bolib) run_bolib "${@:2}" ;;
 growth | table1 | few-rows) run_on_data "$1" MNIST "${2:-}" ;;
 table2) run_on_data "$1" Omniglot "${2:-}" ;;

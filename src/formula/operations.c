@@ -108,6 +108,7 @@ static const operation operations[] = {
     {"softmax", .unary = bl_softmax},
     {"logsumexp", .unary = bl_logsumexp},
     {"transpose", .unary = bl_transpose},
+    {"hypot", .binary = bl_hypot},
     {"l1", .unary = l1},
     {"sumsq", .unary = sumsq},
     {"group_l2", .unary = group_l2},

@@ -18,6 +18,7 @@ typedef struct parser {
     literal *newest_literal;
     struct term *terms;
     int32_t term_count, term_capacity;
+    bool maximizes_lower;
 } parser;
 
 /* Defines the constants and reads the first token. Release the parser even after a failure. */

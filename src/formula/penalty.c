@@ -110,10 +110,6 @@ static bl_status declare_penalty(parser *p, term *penalty)
 
 bl_status declare_penalties(parser *p, const operand *g)
 {
-    if (!g->term && g->number != 0)
-        return refuse(p->in, g->at,
-                      "g must be a sum of l1(y), sumsq(y) and group_l2(y), each of a whole lower "
-                      "variable, with a weight that is one number free of y; put the rest in f");
     const operand one = number_operand(1, g->at);
     TRY(add_weight(p, g->term, '+', &one));
     for (int32_t i = g->term; i > 0; i--) {

@@ -8,6 +8,7 @@
 bl_status apply_tracking_penalties(parser *p, span name, const char *at, int32_t count,
                                    operand *arguments);
 
+/* Does nothing for a g that is no such sum, which belongs to f. */
 bl_status declare_penalties(parser *p, const operand *g);
 
 #endif

@@ -23,11 +23,11 @@ static bl_status parse_objective(parser *p, contents *parsed)
     TRY(lexer_expect(&p->tokens, '=', "\"=\", as in F = (x - y)^2"));
     TRY(parse_expression(p, &objective));
     const shape size = operand_shape(p, &objective);
-    if (span_is(name, "g"))
-        TRY(declare_penalties(p, &objective));
-    else if (shape_size(&size) != 1)
+    if (shape_size(&size) != 1)
         return refuse(p->in, objective.at, "%c must be one number, but has shape %s; use sum(...)",
                       *name.start, shape_print(&size).text);
+    if (span_is(name, "g"))
+        TRY(declare_penalties(p, &objective));
     return parser_define(p, name, &objective);
 }
 
@@ -39,6 +39,7 @@ static bl_status parse_sense(parser *p, contents *parsed)
     const bool is_upper = span_is(p->tokens.next.text, "F");
     if (!is_upper && !span_is(p->tokens.next.text, "f"))
         return lexer_refuse(&p->tokens, "F or f, as in: maximize F = x*y");
+    p->maximizes_lower |= maximizes && !is_upper;
     if (maximizes)
         bl_maximize(p->graph, is_upper ? BL_UPPER_LEVEL : BL_LOWER_LEVEL);
     return parse_objective(p, parsed);
@@ -154,7 +155,11 @@ static bl_status finish_problem(parser *p, const contents *parsed)
         return refuse(p->in, end, "there is no upper objective; add a line such as: F = x^2 + y^2");
     if (!lower)
         return refuse(p->in, end, "there is no lower objective; add a line such as: f = (y - x)^2");
-    bl_set_objectives(p->graph, upper->value, lower->value);
+    const operand *g = names_find(p->names, span_of("g"));
+    bl_value f = lower->value;
+    if (g && !g->term && g->number != 0)
+        f = (p->maximizes_lower ? bl_sub : bl_add)(p->graph, f, g->value);
+    bl_set_objectives(p->graph, upper->value, f);
     return parser_check(p, end, "");
 }
 

@@ -40,7 +40,7 @@ TEST(slips_in_expressions_are_explained)
         {"F = y(1)", "3:6", "an element as y[0]"},
         {"F = [1 2]", "3:8", "commas between items"},
         {"F = sqtr(x)", "3:5", "did you mean \"sqrt\"?"},
-        {"F = hypot(y)", "3:5", "the functions are sum mean"},
+        {"F = bessel(y)", "3:5", "the functions are sum mean"},
         {"F = exp", "3:5", "write exp(...)"},
         {"let rate = 1\nF = rtae", "4:5", "did you mean \"rate\"?"},
         {"let λ = 1\r\nF = λ − z", "4:9", "define it on an earlier line"},
@@ -92,10 +92,7 @@ TEST(slips_in_statements_are_explained)
         {"option K 10", "3:8", "option K = 100"},
         {"g = -2*l1(y)", "3:8", "the weight on l1 is -2"},
         {"data w = [1, -1]\ng = l1(y) + w[1]*sumsq(y)", "4:18", "the weight on sumsq is -1"},
-        {"g = y[0]*l1(y)", "3:5", "free of y"},
-        {"g = l1(y - 1)", "3:5", "whole lower variable"},
-        {"g = x/l1(y)", "3:5", "must be a sum of"},
-        {"g = l1(y) + 1", "3:5", "put the rest in f"},
+        {"g = abs(y)", "3:5", "must be one number"},
     };
     assert_lines_refused(rows, COUNT(rows));
     assert_refused("", BL_BAD_DATA, "1:1", "no upper variable");

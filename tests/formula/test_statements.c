@@ -75,6 +75,23 @@ TEST(every_spelling_of_g_gives_the_same_proximal_step)
     }
 }
 
+TEST(any_other_g_is_a_part_of_f)
+{
+    /* Each end of (6, -8) moves in by x. */
+    const char *const rests[] = {
+        "f = sumsq(y - [6, -8])/2\ng = x*l1([[1, -1]] @ y)",
+        "g = hypot(0, x*(y[0] - y[1]))\nmaximize f = -sumsq(y - [6, -8])/2"};
+    for (int i = 0; i < COUNT(rests); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "upper x = 2\nlower y[2]\nF = x\n%s", rests[i]);
+        bl_problem_file *file = parsed(text);
+        double y[2];
+        read_name(file, "method=bda", "y", y, 2);
+        assert_near(relative_error(2, y, (const double[]){4, -6}), 0, 1e-8);
+        bl_problem_file_destroy(file);
+    }
+}
+
 TEST(options_keep_their_order_text_and_place)
 {
     bl_problem_file *file = parsed(VARIABLES "option lower-step=1e−3  # small\r\n"
@@ -126,6 +143,7 @@ int main(void)
         cmocka_unit_test(starts_and_bounds_may_be_numbers_literals_or_expressions),
         cmocka_unit_test(data_can_be_bound_again),
         cmocka_unit_test(every_spelling_of_g_gives_the_same_proximal_step),
+        cmocka_unit_test(any_other_g_is_a_part_of_f),
         cmocka_unit_test(options_keep_their_order_text_and_place),
         cmocka_unit_test(text_is_read_as_people_save_and_paste_it),
         cmocka_unit_test(a_failure_keeps_the_earlier_problem_and_a_success_replaces_it),

@@ -189,3 +189,114 @@ def test_a_long_norm():
         lower_constraints=lambda x, y: norm(y) <= x,
     )
     assert got == pytest.approx((2 * norm(a), norm(a)))
+
+
+def ista(gradient, weight, size, step):
+    w = np.zeros(size)
+    for _ in range(20000):
+        w, before = soft(w - step * gradient(w), step * weight), w
+        if norm(w - before) < 1e-14:
+            break
+    return w
+
+
+def assert_slope(solver, x, share=1e-4, step=1e-5):
+    gradient = solver.hypergradient(x)[1]
+    move = step * np.random.default_rng(0).normal(size=np.shape(x))
+    change = (solver.hypergradient(x + move)[0] - solver.hypergradient(x - move)[0]) / 2
+    assert np.sum(gradient * move) == pytest.approx(change, abs=share * norm(gradient) * norm(move))
+
+
+@pytest.mark.parametrize("start", [0.0, 1.0])
+@pytest.mark.parametrize("is_logistic", [False, True])
+def test_a_wide_lasso_agrees_with_proximal_descent(is_logistic, start):
+    r = np.random.default_rng(3)
+    A = r.normal(size=(60, 400))
+    t = np.sign(A[:, :4].sum(axis=1))
+
+    def f(x, w):
+        fit = np.logaddexp(0, -t * (A @ w)) if is_logistic else (A @ w - t) ** 2 / 2
+        return np.mean(fit) + np.exp(x[1]) * (w @ w) / 2 + bilevel.l1(w, np.exp(x[0]))
+
+    def gradient(w):
+        return A.T @ (-t / (1 + np.exp(t * (A @ w))) if is_logistic else A @ w - t) / 60 + 0.01 * w
+
+    x = np.log([0.08, 0.01])
+    solver = bilevel.Solver(bilevel.Problem(lambda x, w: w @ A[0], f, x, np.full(400, start)))
+    assert solver.y == pytest.approx(ista(gradient, 0.08, 400, 60 / norm(A, 2) ** 2), abs=1e-6)
+    assert_slope(solver, x)
+
+
+def picture(side):
+    row, column = np.mgrid[:side, :side] / side
+    clean = 1.0 * (np.hypot(row - 0.5, column - 0.4) < 0.3)
+    return clean, clean + 0.2 * np.random.default_rng(0).normal(size=clean.shape)
+
+
+ROUGHNESS = {
+    "abs": lambda a, b: abs(a) + abs(b),
+    "hypot": np.hypot,
+    "root": lambda a, b: np.sqrt(a**2 + 2 * b**2),
+    "one-sided": lambda a, b: np.maximum(a, 0) - np.minimum(b, a),
+}
+
+
+@pytest.mark.parametrize("bounds", [None, (0, 0.9)])
+@pytest.mark.parametrize("name", ROUGHNESS)
+def test_dual_ascent_agrees_with_the_interior_point(name, bounds):
+    clean, noisy = picture(46)
+
+    def f(x, u):
+        rough = ROUGHNESS[name](np.diff(u, axis=0)[:, :-1], np.diff(u, axis=1)[:-1])
+        return np.sum((u - x[1] * noisy) ** 2) / 2 + x[0] * np.sum(rough)
+
+    def solver(**keywords):
+        x, F = np.array([0.1, 0.9]), lambda x, u: np.mean((u - clean) ** 2)
+        return bilevel.Solver(bilevel.Problem(F, f, x, noisy, y_bounds=bounds, **keywords))
+
+    # A constraint, though idle, leaves only the interior point.
+    dual, interior = solver(), solver(lower_constraints=lambda x, u: u[0, 0] <= 9)
+    (F, gradient), (right_F, right_gradient) = dual.hypergradient(), interior.hypergradient()
+    assert F == pytest.approx(right_F, rel=1e-5)
+    assert gradient == pytest.approx(right_gradient, abs=2e-3 * norm(right_gradient))
+    assert dual.y == pytest.approx(interior.y, abs=1e-3)
+
+
+def test_an_image_is_denoised_by_dual_ascent_in_either_precision():
+    clean, noisy = picture(50)
+
+    def f(x, u):
+        return np.sum((u - noisy) ** 2) + np.exp(x) * sum(
+            np.sum(abs(np.diff(u, axis=axis))) for axis in (0, 1)
+        )
+
+    got = [
+        bilevel.solve(lambda x, u: np.mean((u - clean) ** 2), f, -3.0, noisy, dtype=dtype)
+        for dtype in (np.float64, np.float32)
+    ]
+    assert "Ascent on its dual" in " ".join(got[0].notes)
+    assert [one.status for one in got] == ["converged"] * 2
+    assert got[1].F == pytest.approx(got[0].F, rel=3e-3)
+
+
+def test_tolls_on_every_road_reach_the_system_optimum():
+    r = np.random.default_rng(4)
+    free, slope = r.uniform(1, 3, 60), r.uniform(0.5, 2, 60)
+
+    def marginal(level):
+        return np.maximum(level - free, 0) / (2 * slope)
+
+    best = marginal(optimize.brentq(lambda level: marginal(level).sum() - 20, 0, 9))
+    got = bilevel.solve(
+        lambda x, v: (free + slope * v) @ v,
+        lambda x, v: (free + x + slope * v / 2) @ v,
+        np.zeros(60),
+        np.zeros(60),
+        x_bounds=(0, None),
+        y_bounds=(0, None),
+        lower_constraints=lambda x, v: np.sum(v) == 20,
+    )
+    assert (got.status, got.F) == (
+        "converged",
+        pytest.approx((free + slope * best) @ best, rel=2e-6),
+    )

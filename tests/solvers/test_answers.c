@@ -106,6 +106,17 @@ static double upper_after_resuming(const char *text, double *iterations)
     return upper;
 }
 
+static void assert_resumes_alike(const char *text)
+{
+    double iterations;
+    const parsed whole = parsed_from(text);
+    assert_status(whole.solver, bl_solver_solve(whole.solver, NULL, NULL), BL_CONVERGED);
+    assert_near(upper_after_resuming(text, &iterations),
+                bl_solver_stat(whole.solver, BL_STAT_UPPER), 0);
+    assert_near(iterations, bl_solver_stat(whole.solver, BL_STAT_ITERATIONS), 0);
+    parsed_release(&whole);
+}
+
 TEST(starts_and_mends_go_on_alike_after_a_resume)
 {
     static const char *const texts[] = {
@@ -114,14 +125,37 @@ TEST(starts_and_mends_go_on_alike_after_a_resume)
         "upper x[3] = 1\nlower y[3]\nF = sumsq(y - [1, 3, 2]) + sumsq(x)\nf = sumsq(y - x) + "
         "l1(y[1:] - y[:-1])\n",
         "upper x = 10000\nlower y\nF = (y - 5)^2\nf = (y - x)^2\nupper subject to x^4 <= 1\n"};
+    for (int i = 0; i < COUNT(texts); i++)
+        assert_resumes_alike(texts[i]);
+}
+
+/* A problem with data `a` of this many numbers, which look random. Free it. */
+static char *with_numbers(int count, const char *rest)
+{
+    const size_t room = 8 * (size_t)count + strlen(rest) + 16;
+    char *text = malloc(room);
+    size_t length = (size_t)snprintf(text, room, "data a = [0");
+    for (int i = 1; i < count; i++)
+        length += (size_t)snprintf(text + length, room - length, ",%d", i * i % 101 - 50);
+    (void)snprintf(text + length, room - length, "]\n%s", rest);
+    return text;
+}
+
+TEST(dual_ascent_working_sets_and_steering_go_on_alike_after_a_resume)
+{
+    static const char *const texts[] = {
+        "upper x = -3\nlower y[2400]\nF = mean((y - 0.004*(a + 50))^2)\nf = sumsq(y - a/50)\n"
+        "g = exp(x)*l1(y[1:] - y[:-1])\n",
+        "let A = sin(reshape(a, 20, 120)*reshape(a, 20, 120)[0] + reshape(a, 20, 120)[:, 5:6])\n"
+        "upper x = 0\nlower y[120]\nF = sumsq(y[1:] - 0.001) + (y[0] - 0.5)^2 + x^2/100\n"
+        "f = sumsq(A @ y - A[:, 0] - A[:, 7]) + sumsq(y)/10\ng = exp(x)*l1(y)\n",
+        "upper x[50] in [0, inf]\nlower y[50] in [0, inf]\nlet c = 2 + a[:50]/50\nF = dot(c + y, "
+        "y)\n"
+        "f = dot(c + x + y/2, y)\nlower subject to sum(y) == 20\n"};
     for (int i = 0; i < COUNT(texts); i++) {
-        double iterations;
-        const parsed whole = parsed_from(texts[i]);
-        assert_status(whole.solver, bl_solver_solve(whole.solver, NULL, NULL), BL_CONVERGED);
-        assert_near(upper_after_resuming(texts[i], &iterations),
-                    bl_solver_stat(whole.solver, BL_STAT_UPPER), 0);
-        assert_near(iterations, bl_solver_stat(whole.solver, BL_STAT_ITERATIONS), 0);
-        parsed_release(&whole);
+        char *text = with_numbers(2400, texts[i]);
+        assert_resumes_alike(text);
+        free(text);
     }
 }
 
@@ -131,6 +165,7 @@ int main(void)
         cmocka_unit_test(hard_answers_are_right_without_a_diagnosis),
         cmocka_unit_test(the_plan_tells_what_is_provable),
         cmocka_unit_test(starts_and_mends_go_on_alike_after_a_resume),
+        cmocka_unit_test(dual_ascent_working_sets_and_steering_go_on_alike_after_a_resume),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

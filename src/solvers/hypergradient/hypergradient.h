@@ -54,7 +54,8 @@ struct hypergradient {
     outcome *last;
     const double *untruncated; /* the true gradient, if the method's own is not; or NULL */
     double tolerance;          /* of the lower level, in the next evaluations */
-    double work;               /* of an evaluation by an interior point, or 0 */
+    double scale;              /* of the changes in F that matter, or 0 */
+    double work;               /* of an evaluation that is not by Newton's method, or 0 */
     double smoothing; /* likewise, a barrier parameter that rounds the kinks of phi; or 0 */
 };
 

@@ -15,7 +15,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const double first_smoothing = 1e-4;
+static const double first_smoothing = 1e-4, first_gap = 0.01; /* for each cone, and for all */
 static const double refinement = 30; /* of the tolerance in one go: about a Newton step */
 
 static int64_t length_of(const model *of)
@@ -46,6 +46,7 @@ static bl_status set_up(implicit *of)
 {
     const model *problem = of->phi.lower->model;
     TRY(lower_solver_init(&of->solver, of->phi.lower));
+    TRY(dual_init(&of->dual, of->phi.lower));
     if (of->accepted.x)
         return BL_OK;
     double *numbers = allocate_zeroed(3 * length_of(problem), sizeof(double));
@@ -62,24 +63,17 @@ void implicit_forget(implicit *made)
 {
     lower_solver_free(&made->solver);
     free(made->accepted.x);
-    *made = (implicit){.phi = made->phi, .interior = made->interior};
+    *made = (implicit){.phi = made->phi, .interior = made->interior, .dual = made->dual};
+    if (made->dual.latest)
+        vector_fill(4 * made->dual.space.size, made->dual.accepted, 0);
+    made->dual.out_of_reach = 0;
 }
 
 void implicit_free(implicit *made)
 {
     implicit_forget(made);
     interior_free(&made->interior);
-}
-
-bl_status implicit_offer(implicit *of, const double *y)
-{
-    model *problem = of->phi.lower->model;
-    TRY(set_up(of));
-    TRY(recognise(problem));
-    implicit_outdate(of);
-    of->has_rival = !problem->known.follower.is_convex;
-    vector_copy(problem->y.size, of->has_rival ? of->accepted.rival : of->accepted.y, y);
-    return BL_OK;
+    dual_free(&made->dual);
 }
 
 bl_status implicit_forget_path(implicit *of)
@@ -192,18 +186,42 @@ static bl_status suits_interior(implicit *of, bool *suits)
 bl_status implicit_smooth(implicit *of)
 {
     interior_point *interior = &of->interior;
-    bool suits;
-    TRY(suits_interior(of, &suits));
+    bool suits = false;
+    if (!of->is_dual)
+        TRY(suits_interior(of, &suits));
     /* In one or two elements of x, a kink holds nothing back for long. */
     if (!suits || !interior->iterations || interior->is_tied || of->phi.lower->x_space.size <= 2)
         return BL_OK;
-    of->phi.smoothing = first_smoothing;
+    of->phi.smoothing = fmin(first_smoothing, first_gap / interior->conic.cone_count);
     interior->mu_unit = interior->primal * interior->dual;
     implicit_outdate(of);
     return BL_OK;
 }
 
-/* Without `is_done`, Newton's method is to try. */
+/* Completes an evaluation that Newton's method had no part in. */
+static bl_status record(implicit *of, const sensitivity *found, double tolerance, int64_t steps)
+{
+    model *problem = of->phi.lower->model;
+    evaluation *made = &of->latest;
+    double value;
+    if (!isfinite(found->upper + vector_largest(problem->x.size, made->gradient)))
+        return fail(problem->failure, BL_DIVERGED,
+                    "F or its gradient is not finite at the lower level's solution");
+    TRY(value_and_gradient(of->phi.lower, problem->bare_total, made->y, &value, NULL));
+    made->head = (struct evaluation_head){true,
+                                          tolerance,
+                                          found->upper,
+                                          value,
+                                          fabs(found->shortfall),
+                                          found->rounding,
+                                          larger(steps, 1)};
+    vector_copy(problem->x.size, made->untruncated, made->gradient);
+    vector_copy(problem->x.size, made->x, problem->x.numbers);
+    vector_fill(problem->y.size, made->adjoint, 0);
+    return BL_OK;
+}
+
+/* Without `is_done`, the next solver is to try. */
 static bl_status solve_by_interior_point(implicit *of, bool *is_done)
 {
     model *problem = of->phi.lower->model;
@@ -211,7 +229,6 @@ static bl_status solve_by_interior_point(implicit *of, bool *is_done)
     const method *used = of->phi.method->rules;
     sensitivity found = {.v = made->adjoint, .gradient = made->gradient};
     lower_ending ending;
-    double value;
     made->head.is_valid = false;
     of->interior.smoothing = of->phi.smoothing;
     TRY(interior_solve(&of->interior, used->reads_upper, made->y, made->multipliers, &found,
@@ -228,21 +245,57 @@ static bl_status solve_by_interior_point(implicit *of, bool *is_done)
     of->phi.work = USUAL_INTERIOR_STEPS * step_work(&of->interior);
     if (of->interior.is_tied && !used->reads_upper)
         return allow_tie(of, NULL);
-    if (!isfinite(found.upper + vector_largest(problem->x.size, made->gradient)))
-        return fail(problem->failure, BL_DIVERGED,
-                    "F or its gradient is not finite at the lower level's solution");
-    TRY(value_and_gradient(of->phi.lower, problem->bare_total, made->y, &value, NULL));
-    made->head = (struct evaluation_head){true,
-                                          tightest_tolerance(of->phi.lower),
-                                          found.upper,
-                                          value,
-                                          fabs(found.shortfall),
-                                          found.rounding,
-                                          larger(of->interior.iterations, 1)};
-    vector_copy(problem->x.size, made->untruncated, made->gradient);
-    vector_copy(problem->x.size, made->x, problem->x.numbers);
-    vector_fill(problem->y.size, made->adjoint, 0);
+    return record(of, &found, tightest_tolerance(of->phi.lower), of->interior.iterations);
+}
+
+/* An interior point takes no start, so it gives way only to a better response than its own. */
+static bl_status is_rival(implicit *of, const double *y, bool *is)
+{
+    lower_level *lower = of->phi.lower;
+    bool suits = false;
+    double value;
+    *is = !lower->model->known.follower.is_convex;
+    if (*is)
+        TRY(suits_interior(of, &suits));
+    if (!suits)
+        return BL_OK;
+    model_refresh(lower->model);
+    TRY(solve_by_interior_point(of, &suits));
+    TRY(value_and_gradient(lower, lower->model->bare_total, y, &value, NULL));
+    *is = !suits || value < of->latest.head.lower - final_tolerance(lower) * fabs(value);
     return BL_OK;
+}
+
+bl_status implicit_offer(implicit *of, const double *y)
+{
+    model *problem = of->phi.lower->model;
+    TRY(set_up(of));
+    TRY(recognise(problem));
+    bool is_better;
+    TRY(is_rival(of, y, &is_better));
+    of->has_rival = is_better;
+    implicit_outdate(of);
+    vector_copy(problem->y.size, of->has_rival ? of->accepted.rival : of->accepted.y, y);
+    return BL_OK;
+}
+
+static bl_status solve_by_dual_ascent(implicit *of, bool *is_done)
+{
+    const lower_level *lower = of->phi.lower;
+    const double tolerance = of->phi.tolerance;
+    const double work = lower->model->work;
+    const accuracy wanted = {
+        fmax(fmin(tolerance, final_tolerance(lower)) * 2.5, 10 * tolerance * tolerance),
+        fmin(of->phi.scale, 1)};
+    sensitivity found = {.v = of->latest.adjoint, .gradient = of->latest.gradient};
+    *is_done = of->dual.latest && !of->has_rival && !of->phi.method->rules->at_solution;
+    of->latest.head.is_valid = false;
+    if (*is_done)
+        TRY(dual_solve(&of->dual, wanted, of->latest.y, &found, is_done));
+    if (!*is_done)
+        return BL_OK;
+    of->phi.work = lower->model->work - work;
+    return record(of, &found, tolerance, of->dual.iterations);
 }
 
 static bl_status solve_by_newton(implicit *of)
@@ -304,6 +357,9 @@ static bl_status solve_by_newton(implicit *of)
 static bl_status solve_at_x(implicit *of)
 {
     bool is_done;
+    TRY(solve_by_dual_ascent(of, &of->is_dual));
+    if (of->is_dual)
+        return BL_OK;
     TRY(suits_interior(of, &is_done));
     if (is_done)
         TRY(solve_by_interior_point(of, &is_done));
@@ -361,6 +417,8 @@ static void accept(hypergradient *phi)
     if (vector_distance(phi->lower->x_space.size, of->accepted.x, of->latest.x) > 0)
         copy(of, &of->earlier, &of->accepted);
     copy(of, &of->accepted, &of->latest);
+    if (of->dual.latest)
+        vector_copy(2 * of->dual.space.size, of->dual.accepted, of->dual.latest);
     of->interior.is_warm = false; /* or else saved progress would have to hold all of it */
 }
 
@@ -372,6 +430,9 @@ static bl_status transfer(hypergradient *phi, archive *stored)
     TRY(set_up(of));
     archive_numbers(stored, "tolerance", &phi->tolerance, 1);
     archive_numbers(stored, "work of a solve", &phi->work, 1);
+    archive_numbers(stored, "scale", &phi->scale, 1);
+    archive_flag(stored, "is dual", &of->is_dual);
+    dual_transfer(&of->dual, stored);
     archive_numbers(stored, "smoothing", &phi->smoothing, 1);
     archive_numbers(stored, "unit of mu", &of->interior.mu_unit, 1);
     archive_numbers(stored, "Tikhonov weight", &of->tikhonov_weight, 1);
@@ -403,6 +464,11 @@ static bl_status explain(hypergradient *phi, run_facts *run, sentences *notes)
 {
     implicit *of = (implicit *)phi;
     run->systems = &of->solver.systems;
+    if (of->is_dual) {
+        run->is_examined = true;
+        say(notes, "Ascent on its dual solved the lower level, and the duality gap has checked y.");
+        return BL_OK;
+    }
     TRY(suits_interior(of, &run->is_examined));
     if (run->is_examined)
         TRY(solve_by_interior_point(of, &run->is_examined));

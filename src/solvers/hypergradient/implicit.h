@@ -2,6 +2,7 @@
 #ifndef BILEVEL_SOLVERS_HYPERGRADIENT_IMPLICIT_H
 #define BILEVEL_SOLVERS_HYPERGRADIENT_IMPLICIT_H
 
+#include "solvers/dual/dual_ascent.h"
 #include "solvers/hypergradient/hypergradient.h"
 #include "solvers/interior/interior_point.h"
 
@@ -32,11 +33,13 @@ typedef struct implicit {
     /* These are set up when first needed. */
     lower_solver solver;
     interior_point interior; /* it remembers a solution only within an outer step */
-    evaluation accepted;     /* where the outer loop stands; each other one starts from here */
-    evaluation earlier;      /* where it stood before */
+    dual_ascent dual;
+    evaluation accepted; /* where the outer loop stands; each other one starts from here */
+    evaluation earlier;  /* where it stood before */
     evaluation latest;
     bool has_rival;
-    bool is_unique;         /* by the last solve of Newton's */
+    bool is_dual;           /* the last solve was by dual ascent */
+    bool is_unique;         /* Newton's method last found the only solution, and knew it */
     double tikhonov_weight; /* above 0 once F has differed among solutions */
 } implicit;
 

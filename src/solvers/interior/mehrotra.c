@@ -214,6 +214,13 @@ static double first_goal(const interior_point *self)
     return is_double(self->lower) ? 1e-11 : 1e-7;
 }
 
+/* For a large y, the last digits are not worth their steps. */
+static bool is_fine(const interior_point *self)
+{
+    return is_double(self->lower) &&
+           final_tolerance(self->lower) == tightest_tolerance(self->lower);
+}
+
 static path path_of(interior_point *self)
 {
     path run = {self, &self->conic, .first_primal = self->first_primal, self->first_dual};
@@ -243,9 +250,7 @@ static lower_ending failure_of(const path *run)
 static bl_status test_for_end(path *run, const direction *move, bool *is_end)
 {
     interior_point *self = run->self;
-    const bool is_fine =
-        is_double(self->lower) && final_tolerance(self->lower) == tightest_tolerance(self->lower);
-    const double decided = is_fine ? 1e-7 : 1e-3;
+    const double decided = is_fine(self) ? 1e-7 : 1e-3;
     const double least_goal = is_double(self->lower) ? 1e-25 : 1e-13;
     *is_end = self->smoothing > 0;
     if (*is_end)
@@ -268,7 +273,10 @@ static bl_status test_for_end(path *run, const direction *move, bool *is_end)
 bl_status follow_central_path(interior_point *self, lower_ending *ending)
 {
     path run = path_of(self);
-    const double enough = fmax(is_double(self->lower) ? 1e-11 : 1e-5, self->smoothing / 100);
+    const double enough = fmax(is_fine(self)            ? 1e-11
+                               : is_double(self->lower) ? 2e-9
+                                                        : 1e-5,
+                               self->smoothing / 100);
     double least = INFINITY;
     double least_mu = INFINITY;
     double last_error = INFINITY;

@@ -208,7 +208,8 @@ bl_status gradient_sampling(const objective *function, vector_space *space, doub
                     own.direction,
                     own.best,
                     *function->value,
-                    cbrt(function->epsilon),
+                    fmax(cbrt(function->epsilon),
+                         fmin(sqrt(slack / fabs(*function->value)), longest_first_trial) / 3),
                     .gradients.size = size,
                     .room = (int)larger(4, smaller(MOST_GENERATORS, MOST_NUMBERS / size))};
     TAKE_SOME_VECTORS(space, self.gradients.generators, self.room);

@@ -2,30 +2,13 @@
  *
  * x gains a witness: a y that is to meet the lower constraints, which the leader must see to. Where
  * it misses one, the follower's is relaxed by as much, so phi has a value beyond the edge too. */
-#include "core/memory.h"
 #include "ops/ops.h"
+#include "ops/rewrite.h"
 #include "solvers/problem/model.h"
 #include "solvers/problem/prox.h"
 
-#include <stdlib.h>
-
-/* Rebuilds all that depends on y, up to `end`, from the values that `twins` gives y itself. */
-static void substitute(bl_graph *graph, node_id end, const bool *is_used, bl_value *twins)
-{
-    for (node_id id = 0; id < end && graph_usable(graph); id++) {
-        node copy = *node_at(graph, id);
-        if (twins[id] || !is_used[id] || !(copy.roles & ROLE_LOWER))
-            continue;
-        copy.roles = 0;
-        for (int i = 0; i < copy.arity; i++)
-            copy.operand[i] =
-                twins[copy.operand[i]] ? id_of(twins[copy.operand[i]]) : copy.operand[i];
-        twins[id] = graph_add(graph, &copy);
-    }
-}
-
 /* The witness is always within the bounds, as the follower is. */
-static void add_witnesses(const model *built, bl_value *twins)
+static void add_witnesses(const model *built, value_array *witnesses)
 {
     bl_graph *graph = built->graph;
     for (int32_t i = 0; i < built->y.values.count; i++) {
@@ -40,7 +23,7 @@ static void add_witnesses(const model *built, bl_value *twins)
                     : broadcast_to(graph, bl_scalar(graph, 0), &graph_find(graph, y)->shape));
         if (!uses_x && (declared.low || declared.high))
             bl_set_bounds(graph, witness, declared.low, declared.high);
-        twins[id_of(y)] = uses_x ? within_bounds(graph, y, witness) : witness;
+        values_push(graph, witnesses, uses_x ? within_bounds(graph, y, witness) : witness);
     }
 }
 
@@ -66,26 +49,17 @@ bl_status relax_edge(model *built, constraint *relaxed)
 {
     bl_graph *graph = built->graph;
     const bl_graph *origin = graph->origin;
-    const node_id end = graph->node_count;
-    bl_value *twins = allocate_zeroed(end, sizeof *twins);
-    bool *is_used = allocate_zeroed(end, sizeof *is_used);
-    if (!twins || !is_used)
-        fail_memory(&graph->failure);
-    for (int32_t i = 0; is_used && i < origin->constraint_count; i++)
-        is_used[id_of(origin->constraints[i].slack)] = true;
-    for (node_id id = end - 1; is_used && id >= 0; id--)
-        for (int i = 0; is_used[id] && i < node_at(graph, id)->arity; i++)
-            is_used[node_at(graph, id)->operand[i]] = true;
-    if (twins && is_used) {
-        add_witnesses(built, twins);
-        substitute(graph, end, is_used, twins);
-    }
-    for (int32_t i = 0; twins && graph_usable(graph) && i < origin->constraint_count; i++) {
+    value_array witnesses = {0};
+    add_witnesses(built, &witnesses);
+    for (int32_t i = 0; graph_usable(graph) && i < origin->constraint_count; i++) {
         constraint *own = &relaxed[i];
         constraint *leaders = &relaxed[origin->constraint_count + i];
         *own = *leaders = origin->constraints[i];
         leaders->level = BL_UPPER_LEVEL;
-        leaders->slack = own->level == BL_LOWER_LEVEL ? twins[id_of(own->slack)] : BL_NONE;
+        leaders->slack =
+            own->level == BL_LOWER_LEVEL && graph_find(graph, own->slack)->roles & ROLE_LOWER
+                ? rewrite(graph, own->slack, list_of(&built->y.values), witnesses.at, NULL, NULL)
+                : BL_NONE;
         /* A margin leaves the follower some room inside, as its solvers need. */
         if (leaders->slack && !own->is_equality)
             leaders->slack = bl_sub(graph, leaders->slack, add_margin(built, own->slack));
@@ -94,8 +68,7 @@ bl_status relax_edge(model *built, constraint *relaxed)
                                           : bl_add(graph, own->slack,
                                                    bl_relu(graph, bl_neg(graph, leaders->slack)));
     }
-    free(twins);
-    free(is_used);
+    values_free(&witnesses);
     built->margins.changes = &built->changes[PHASE_X];
     return variables_bind(&built->margins, graph);
 }

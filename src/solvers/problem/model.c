@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "ops/ops.h"
+#include "ops/rewrite.h"
 #include "ops/sparse.h"
 #include "solvers/problem/probe.h"
 #include "solvers/problem/prox.h"
@@ -71,13 +72,31 @@ static void turn_to_minima(bl_graph *graph)
             *objectives[level][i] = bl_neg(graph, *objectives[level][i]);
 }
 
+static bl_status vary_objectives(model *built)
+{
+    bl_graph *graph = built->graph;
+    declared_problem *declared = &graph->problem;
+    const value_list y = list_of(&built->y.values);
+    if (built->asked->variant == SERVES_LEADER)
+        declared->lower = declared->upper;
+    if (built->asked->variant != STEERS)
+        return BL_OK;
+    TRY(variables_like(&built->ideal, graph, y, ROLE_SETTING, "ideal"));
+    variables_store(&built->ideal, built->asked->ideal);
+    declared->upper =
+        bl_sub(graph, rewrite(graph, declared->lower, y, built->ideal.values.at, NULL, NULL),
+               declared->lower);
+    return BL_OK;
+}
+
 static bl_status gather_both_sets(model *built)
 {
     bl_graph *graph = built->graph;
-    const int32_t count = graph->origin->constraint_count * (1 + built->asked->relaxes_edge);
+    const int32_t count =
+        graph->origin->constraint_count * (1 + (built->asked->variant == RELAXES_EDGE));
     constraint *relaxed = NULL;
     bl_status status = BL_OK;
-    if (built->asked->relaxes_edge) {
+    if (built->asked->variant == RELAXES_EDGE) {
         relaxed = allocate_zeroed(count, sizeof *relaxed);
         status = relaxed ? relax_edge(built, relaxed) : fail_memory(&graph->failure);
     }
@@ -155,6 +174,7 @@ bl_status model_open(model *built, const request *asked, fault *failure)
     TRY(bl_graph_status(graph));
     TRY(twins_refresh(&built->twins, graph, failure));
     turn_to_minima(graph);
+    TRY(vary_objectives(built));
     agree_on_objectives(graph);
     TRY(take_in_constraints(built));
     describe_lower_level(built);
@@ -181,6 +201,7 @@ void model_free(model *built)
     variables_free(&built->direction);
     variables_free(&built->written);
     variables_free(&built->margins);
+    variables_free(&built->ideal);
     constraints_free(&built->upper_set);
     constraints_free(&built->lower_set);
     values_free(&built->y_start);

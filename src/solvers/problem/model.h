@@ -12,13 +12,22 @@
 #include "solvers/problem/recognition.h"
 #include "solvers/problem/task.h"
 
+/* A job of the library's own may solve a kindred problem. */
+typedef enum variant {
+    AS_DECLARED,
+    RELAXES_EDGE,  /* see edge.c */
+    SERVES_LEADER, /* f is F */
+    STEERS         /* F is what the follower would lose at a given y */
+} variant;
+
 /* What the user has told a solver. It outlives each model. */
 typedef struct request {
     const bl_graph *graph;
     options options;
     bool is_iters_given;
     bool ignores_estimates;
-    bool relaxes_edge; /* see edge.c */
+    variant variant;
+    const double *ideal; /* the y to steer to */
     task_source tasks;
     poller *poll;
     double **starts; /* by input: the written start of a lower variable, or NULL */
@@ -42,6 +51,7 @@ typedef struct model {
     variables x, y;
     variables direction; /* for probes: a vector like y */
     variables margins;   /* see edge.c */
+    variables ideal;     /* like y, if it is steered */
     variables written;   /* like y, if any start is */
     value_array y_start;
     double last_step;              /* k outside the steps: holds K as a real of either type */

@@ -28,9 +28,9 @@ static const double same_optimum = 1e-6; /* relative, in F */
 typedef struct multistart {
     nested local; /* first, so that its driver's functions take this state too */
     bool is_searching, has_searched, is_rugged;
-    bool is_on_edge; /* x is the end of a solve that had the follower's feasibility as a constraint
-                      */
-    double edge_error;
+    bool has_steered;
+    bool is_settled; /* x is the answer of a kindred problem: see scout.h */
+    double settled_error;
     int64_t starts, fruitless; /* after the given one */
     double work, first_work;
 } multistart;
@@ -57,7 +57,7 @@ static bl_status notice(void *state, event what)
     multistart *self = state;
     if (what <= RESULTS_CHANGED)
         memset(&self->is_searching, 0, sizeof *self - offsetof(multistart, is_searching));
-    self->is_on_edge &= what != MEND_ASKED;
+    self->is_settled &= what != MEND_ASKED;
     return nested_driver.notice(state, what);
 }
 
@@ -84,7 +84,7 @@ static bl_status set_out(const multistart *self, job **made)
 {
     job *work = self->local.job;
     uint64_t random = mix_bits((uint64_t)work->asked.options.seed) + ((uint64_t)self->starts << 32);
-    TRY(scout_create(work, false, made));
+    TRY(scout_create(work, AS_DECLARED, NULL, made));
     job *scout = *made;
     scout->is_scouting = true;
     if (self->is_rugged && self->starts % 2) {
@@ -96,17 +96,6 @@ static bl_status set_out(const multistart *self, job **made)
     project(&scout->set, scout->x);
     job_moved(scout);
     return BL_OK;
-}
-
-typedef struct allowance {
-    const job *scout;
-    double work;
-} allowance;
-
-static int is_spent(void *context)
-{
-    const allowance *given = context;
-    return given->scout->model.work > given->work;
 }
 
 static double margin_of(const job *work)
@@ -139,7 +128,7 @@ static bl_status take_in(multistart *self, const job *scout, bool has_answer)
     if (!has_gained)
         return BL_OK;
     self->fruitless = 0;
-    self->is_on_edge = false;
+    self->is_settled = false;
     vector_copy(work->size, work->x, best);
     job_moved(work);
     work->offered_y = best + work->size;
@@ -154,9 +143,9 @@ static bl_status make_start(multistart *self, bool *has_answer)
     bl_status status = set_out(self, &scout);
     if (!scout)
         return fail_memory(&work->failure);
-    allowance given = {scout, work->asked.options.starts ? INFINITY
-                                                         : 2 * self->first_work + CHEAP_WORK / 4};
-    status = status < 0 ? status : job_solve(scout, is_spent, &given);
+    if (status == BL_OK)
+        status = scout_solve(
+            scout, work->asked.options.starts ? INFINITY : 2 * self->first_work + CHEAP_WORK / 4);
     /* What would replace the answer whole must be an answer itself. */
     scout->is_scouting = false;
     if (status == BL_CONVERGED && work->model.known.blocks[BL_UPPER_LEVEL].count <= 1 &&
@@ -182,13 +171,13 @@ static bl_status make_start(multistart *self, bool *has_answer)
 static bl_status meet_edge(multistart *self)
 {
     job *work = self->local.job;
-    self->is_on_edge = false;
+    self->is_settled = false;
     if (work->model.lower_set.size == 0 || !work->solves_lower)
         return BL_OK;
     const fault first = work->failure;
-    TRY(follow_edge(work, &self->is_on_edge));
+    TRY(follow_edge(work, &self->is_settled));
     work->failure = first;
-    self->edge_error = work->end.error;
+    self->settled_error = work->end.error;
     return BL_OK;
 }
 
@@ -202,7 +191,7 @@ static bl_status look_past(multistart *self, bl_status failed)
         return failed;
     if (failed == BL_INFEASIBLE)
         TRY(meet_edge(self));
-    if (self->is_on_edge)
+    if (self->is_settled)
         return BL_OK;
     while (!has_answer && has_starts_left(self, failed))
         TRY(make_start(self, &has_answer));
@@ -212,33 +201,33 @@ static bl_status look_past(multistart *self, bl_status failed)
 
 static bl_status begin(void *state)
 {
-    if (((multistart *)state)->is_on_edge)
+    if (((multistart *)state)->is_settled)
         return job_evaluate(((nested *)state)->job, KNOWS_GRADIENT);
     const bl_status status = nested_driver.begin(state);
     return status < 0 ? look_past(state, status) : status;
 }
 
-static bl_status step_within_edge(multistart *self, bool may_move)
+static bl_status step_unless_settled(multistart *self, bool may_move)
 {
     job *work = self->local.job;
-    if (self->is_on_edge) {
+    if (self->is_settled) {
         TRY(job_evaluate(work, KNOWS_GRADIENT));
-        work->end.error = self->edge_error;
+        work->end.error = self->settled_error;
         return BL_CONVERGED;
     }
     const bl_status status = nested_driver.step(self, may_move);
     if (status != BL_STALLED || work->end.doubt.status != BL_INFEASIBLE || !may_move)
         return status;
     TRY(meet_edge(self));
-    work->iterations += self->is_on_edge;
-    return self->is_on_edge ? BL_OK : status;
+    work->iterations += self->is_settled;
+    return self->is_settled ? BL_OK : status;
 }
 
 static bl_status descend(multistart *self, bool may_move)
 {
     job *work = self->local.job;
     const double before = work->model.work;
-    const bl_status status = judge_ending(work, step_within_edge(self, may_move), may_move);
+    const bl_status status = judge_ending(work, step_unless_settled(self, may_move), may_move);
     if (self->has_searched || !may_move)
         return status;
     self->work = self->first_work += work->model.work - before;
@@ -257,6 +246,17 @@ static bl_status step(void *state, bool may_move)
 {
     multistart *self = state;
     job *work = self->local.job;
+    if (!self->has_steered && may_move && work->is_solving && work->asked.options.starts == 0) {
+        bool has_moved;
+        TRY(steer(work, &has_moved));
+        self->has_steered = true;
+        if (has_moved) {
+            self->is_settled = self->has_searched = !isnan(work->end.error);
+            self->settled_error = work->end.error;
+            work->iterations++;
+            return BL_OK;
+        }
+    }
     if (!self->is_searching) {
         const bl_status status = descend(self, may_move);
         if (!self->is_searching || status <= BL_OK)
@@ -283,8 +283,9 @@ static bl_status transfer(void *state, archive *stored)
     archive_flag(stored, "is making starts", &self->is_searching);
     archive_flag(stored, "has made starts", &self->has_searched);
     archive_flag(stored, "is rugged", &self->is_rugged);
-    archive_flag(stored, "is on edge", &self->is_on_edge);
-    archive_numbers(stored, "edge error", &self->edge_error, 1);
+    archive_flag(stored, "has steered", &self->has_steered);
+    archive_flag(stored, "is settled", &self->is_settled);
+    archive_numbers(stored, "settled error", &self->settled_error, 1);
     archive_count(stored, "further starts", &self->starts);
     archive_count(stored, "fruitless starts", &self->fruitless);
     archive_numbers(stored, "work of all starts", &self->work, 1);

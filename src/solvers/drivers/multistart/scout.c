@@ -4,8 +4,20 @@
 #include "core/vectors.h"
 #include "solvers/drivers/answer.h"
 #include "solvers/drivers/nested/nested.h"
+#include "solvers/problem/prox.h"
 
 #include <stdlib.h>
+
+enum {
+    STEERING_SOLVES = 400 /* of the lower level, whose work it may spend */
+};
+
+static const double ideal_share = 1e-6; /* of F, by which it may miss the ideal */
+
+typedef struct allowance {
+    const job *scout;
+    double work;
+} allowance;
 
 static const driver *pick_nested(job *work)
 {
@@ -13,7 +25,7 @@ static const driver *pick_nested(job *work)
     return &nested_driver;
 }
 
-bl_status scout_create(const job *work, bool relaxes_edge, job **scout)
+bl_status scout_create(const job *work, variant kind, const double *ideal, job **scout)
 {
     const request *asked = &work->asked;
     job *made = *scout = calloc(1, sizeof *made);
@@ -24,7 +36,8 @@ bl_status scout_create(const job *work, bool relaxes_edge, job **scout)
     made->asked.options = asked->options;
     made->asked.options.time_limit = NAN;
     made->asked.poll = asked->poll;
-    made->asked.relaxes_edge = relaxes_edge;
+    made->asked.variant = kind;
+    made->asked.ideal = ideal;
     for (int32_t i = 0; i < asked->start_count; i++)
         if (asked->starts[i])
             TRY(job_write_start(made, asked->graph->inputs[i].value, asked->starts[i]));
@@ -38,8 +51,19 @@ void scout_free(job *scout)
     free(scout);
 }
 
-/* So near the edge, the follower may be beyond its solvers. */
-static bl_status move_if_solvable(job *work, const job *scout, bool *has_moved)
+static int is_spent(void *context)
+{
+    const allowance *given = context;
+    return given->scout->model.work > given->work;
+}
+
+bl_status scout_solve(job *scout, double work)
+{
+    return job_solve(scout, is_spent, &(allowance){scout, work});
+}
+
+/* The follower may be beyond its solvers there, as near the edge. F is to be at most `highest`. */
+static bl_status move_if_solvable(job *work, const job *scout, double highest, bool *has_moved)
 {
     const fault doubt = work->end.doubt;
     TAKE_VECTORS(&work->space, own, *x);
@@ -48,7 +72,7 @@ static bl_status move_if_solvable(job *work, const job *scout, bool *has_moved)
     job_moved(work);
     TRY(nested_driver.notice(work->state, RESULTS_CHANGED));
     const bl_status status = job_evaluate(work, KNOWS_GRADIENT);
-    *has_moved = status == BL_OK && work->last.standing == Y_IS_SOLVED;
+    *has_moved = status == BL_OK && work->last.standing == Y_IS_SOLVED && work->upper <= highest;
     work->end.error = scout->end.error;
     if (*has_moved)
         return BL_OK;
@@ -64,7 +88,7 @@ static bl_status move_if_solvable(job *work, const job *scout, bool *has_moved)
 static bl_status solve_within_margin(job *work, double margin, bool *has_moved)
 {
     job *scout;
-    bl_status status = scout_create(work, true, &scout);
+    bl_status status = scout_create(work, RELAXES_EDGE, NULL, &scout);
     if (status == BL_OK) {
         vector_copy(work->size, scout->x, work->x);
         if (work->knows > KNOWS_NOTHING)
@@ -80,7 +104,7 @@ static bl_status solve_within_margin(job *work, double margin, bool *has_moved)
         status = status < 0 ? status : job_solve(scout, NULL, NULL);
     }
     *has_moved = false;
-    if (status == BL_CONVERGED && move_if_solvable(work, scout, has_moved) < 0) {
+    if (status == BL_CONVERGED && move_if_solvable(work, scout, INFINITY, has_moved) < 0) {
         scout_free(scout);
         return work->failure.status;
     }
@@ -100,4 +124,53 @@ bl_status follow_edge(job *work, bool *has_moved)
     for (int i = 0; i < 3 && !*has_moved; i++)
         TRY(solve_within_margin(work, margins[i], has_moved));
     return BL_OK;
+}
+
+static bool may_steer(const job *work)
+{
+    const model *of = &work->model;
+    unsigned roles = graph_find(of->graph, of->bare_upper)->roles;
+    for (int32_t i = 0; i < of->lower_set.slacks.count; i++)
+        roles |= graph_find(of->graph, of->lower_set.slacks.at[i])->roles;
+    value_array bounds = {0};
+    push_bounds(of->graph, list_of(&of->y.values), &bounds, &bounds);
+    for (int32_t i = 0; i < bounds.count && graph_usable(of->graph); i++)
+        roles |= graph_find(of->graph, bounds.at[i])->roles;
+    values_free(&bounds);
+    return work->solves_lower && work->size > 2 && of->lower_set.size > 0 &&
+           of->upper_set.size == 0 && of->bare_total == of->bare_lower &&
+           of->known.follower.has_convex_set && !(roles & ROLE_UPPER);
+}
+
+/* The first scout finds the ideal, and the second the x for it. */
+static bl_status steer_by(job *work, job *scouts[2], bool *has_moved)
+{
+    TRY(scout_create(work, SERVES_LEADER, NULL, &scouts[0]));
+    TRY(answer_at_x(scouts[0], KNOWS_VALUES));
+    const double ideal = scouts[0]->upper;
+    const double highest = ideal + ideal_share * fabs(ideal);
+    if (work->upper <= highest)
+        return BL_OK;
+    TRY(scout_create(work, STEERS, scouts[0]->last.y, &scouts[1]));
+    scouts[1]->is_scouting = true;
+    TRY(scout_solve(scouts[1], STEERING_SOLVES * scouts[0]->model.work));
+    TRY(move_if_solvable(work, scouts[1], fmax(highest, ideal + (work->upper - ideal) / 10),
+                         has_moved));
+    work->end.error = work->upper <= highest ? fabs(work->upper - ideal) : NAN;
+    return BL_OK;
+}
+
+bl_status steer(job *work, bool *has_moved)
+{
+    job *scouts[2] = {NULL};
+    *has_moved = false;
+    if (!may_steer(work))
+        return BL_OK;
+    TRY(job_evaluate(work, KNOWS_VALUES));
+    const bl_status status = steer_by(work, scouts, has_moved);
+    scout_free(scouts[1]);
+    scout_free(scouts[0]);
+    if (status == BL_INTERRUPTED)
+        return fail(&work->failure, status, "interrupted");
+    return status == BL_NO_MEMORY ? fail_memory(&work->failure) : BL_OK;
 }

@@ -250,7 +250,7 @@ static bl_status begin(void *state)
         self->solved.phi.tolerance = ROUGH_TOLERANCE;
     TRY(job_evaluate(work, KNOWS_GRADIENT));
     if (!is_implicit(self) || self->so_far.has_begun || self->phi->smoothing > 0 ||
-        work->asked.options.iters == 0)
+        work->asked.options.iters == 0 || work->asked.variant == STEERS)
         return BL_OK;
     TRY(implicit_smooth(&self->solved));
     work->knows = self->phi->smoothing > 0 ? KNOWS_NOTHING : work->knows;

@@ -48,9 +48,9 @@ static double share_that_matters(const nested *self)
     const double probes = PROBES_IN_ITERATION * (double)iterations_in_call(work);
     const bool has_lasted =
         iterations_in_call(work) >= usual && !affords(&work->model, 10 * CHEAP_WORK, probes);
-    const bool is_dear =
-        isnan(work->asked.options.tol) &&
-        (has_lasted || self->phi->work * (double)iterations_in_call(work) > 5 * CHEAP_WORK);
+    const bool is_dear = isnan(work->asked.options.tol) &&
+                         (has_lasted || self->solved.is_dual ||
+                          self->phi->work * (double)iterations_in_call(work) > 5 * CHEAP_WORK);
     return fmax(is_dear ? printed_share : 0,
                 fmax(tightest_tolerance(lower) / 10, forcing * final_tolerance(lower)));
 }
@@ -108,6 +108,7 @@ bl_status note_departure(nested *self, bool *is_test_due)
         self->steepest[i] = fmax(is_first ? 0 : self->steepest[i], fabs(work->last.gradient[i]));
     work->end.error = NAN;
     work->end.scale = scale_of(self);
+    self->phi->scale = is_first ? 0 : work->end.scale;
     self->is_level = work->end.is_certified = false;
     self->trial_obstacle = self->doubt.status = work->end.doubt.status = BL_OK;
     accept(self);
@@ -222,6 +223,7 @@ static bl_status look_farther(nested *self, const double *x, bool *is_lower)
     TRY(upper_start(&work->model, own.start));
     TRY(leave_plateau(&function, &work->space, own.start, self->steepest, slack, is_lower));
     if (!*is_lower && has_kinks(&work->model) && work->size <= MOST_SCANNED &&
+        self->phi->work < CHEAP_WORK / 10 &&
         affords(&work->model, 10 * CHEAP_WORK, 20.0 * PROBES_IN_ITERATION)) {
         const double height = scan_height * (fabs(upper) + fabs(self->so_far.first_upper - upper));
         TRY(return_to(work, x));
