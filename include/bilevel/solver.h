@@ -95,8 +95,9 @@ typedef enum bl_part {
     BL_PART_PROGRESS = 1 /* the rest: a format version, the iterations, the optimiser's memory */
 } bl_part;
 
-/* The count of numbers in a part, or a negative status. It depends on the options, and may fall
- * during a solve. Store the count that you saved with, and restore with it. */
+/* The count of numbers in a part, or a negative status. It depends on the options, and changes
+ * during a solve, so ask just before you save. Store the count that you saved with, and restore
+ * with it. */
 int64_t bl_solver_part_size(bl_solver *solver, bl_part part);
 
 /* A solver with the same problem and options that restores both parts goes on to the same bits. x

@@ -126,7 +126,7 @@ struct bl_graph {
 
     graph_input *inputs;
     int32_t input_capacity, input_count;
-    const bl_graph *origin; /* of a copy, whose first inputs are the origin's */
+    const bl_graph *origin; /* of a copy, whose first inputs are the origin's, with its data */
     int32_t borrowed_inputs;
 
     constraint *constraints; /* a copy has none of its own */

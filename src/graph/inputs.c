@@ -40,7 +40,8 @@ const graph_input *input_of(const bl_graph *graph, const node *leaf)
     if (leaf->op != &op_input)
         return NULL;
     int32_t index = leaf->attribute[0];
-    return &(index < graph->borrowed_inputs ? graph->origin : graph)->inputs[index];
+    const bool is_borrowed = index < graph->borrowed_inputs && is_fixed(leaf);
+    return &(is_borrowed ? graph->origin : graph)->inputs[index];
 }
 
 graph_input *graph_require_input(bl_graph *graph, bl_value value, unsigned roles,

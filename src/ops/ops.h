@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-extern const op_def op_broadcast, op_gather, op_hypot, op_max, op_minibatch, op_relu, op_sum;
+extern const op_def op_broadcast, op_gather, op_hypot, op_max, op_minibatch, op_permute, op_relu,
+    op_slice, op_sum;
 
 /* The work of one multiply-add in a product, where an element of an element-wise op is 1. */
 #define MULTIPLY_ADD_WORK 0.25

@@ -123,14 +123,14 @@ static void plan_permute(op_site *site)
     plan_loops(site, stride);
 }
 
-static const op_def op_permute = {.name = "permute",
-                                  .vjp = permute_vjp,
-                                  .structure = moved_structure,
-                                  .plan = plan_permute,
-                                  .run = run_elementwise,
-                                  .only_adds = true,
-                                  .takes_sparse = true,
-                                  .function = MAP_COPY};
+const op_def op_permute = {.name = "permute",
+                           .vjp = permute_vjp,
+                           .structure = moved_structure,
+                           .plan = plan_permute,
+                           .run = run_elementwise,
+                           .only_adds = true,
+                           .takes_sparse = true,
+                           .function = MAP_COPY};
 
 bool is_transposed(const bl_graph *graph, bl_value a)
 {

@@ -95,12 +95,12 @@ static facts slice_structure(const structure_args *args)
     return made;
 }
 
-static const op_def op_slice = {.name = "slice",
-                                .vjp = slice_vjp,
-                                .structure = slice_structure,
-                                .plan = plan_range,
-                                .run = run_slice,
-                                .only_adds = true};
+const op_def op_slice = {.name = "slice",
+                         .vjp = slice_vjp,
+                         .structure = slice_structure,
+                         .plan = plan_range,
+                         .run = run_slice,
+                         .only_adds = true};
 
 // NOLINTNEXTLINE(misc-no-recursion): once, for the row numbers, which are dense
 bl_value bl_slice(bl_graph *graph, bl_value a, int axis, int64_t begin, int64_t end)

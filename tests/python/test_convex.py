@@ -300,3 +300,36 @@ def test_tolls_on_every_road_reach_the_system_optimum():
         "converged",
         pytest.approx((free + slope * best) @ best, rel=2e-6),
     )
+
+
+L1_SPELLINGS = {
+    "g": lambda w, u: bilevel.l1(w, abs(u)),
+    "abs": lambda w, u: np.sum(abs(u * w)),
+    "norm": lambda w, u: np.linalg.norm(-w / (1 / u), 1),
+    "parts": lambda w, u: bilevel.l1(u[1:] * w[1:]) + abs(u[0]) * abs(w[0]),
+    "mean": lambda w, u: w.size * np.mean(abs(u).reshape(2, -1).T * abs(w.reshape(2, -1).T)),
+}
+
+
+@pytest.mark.parametrize("name", L1_SPELLINGS)
+def test_a_lasso_with_copied_columns_in_any_spelling(name):
+    r = np.random.default_rng(5)
+    A, B = r.normal(size=(2, 80, 150))
+    u = np.tile(r.choice([-1.0, 0.5, 2.0], 150), 2)
+    t = A[:, :5].sum(axis=1) + r.normal(size=80)
+
+    def f(x, w):
+        return np.mean((np.c_[A, A] @ w - t) ** 2) / 2 + np.exp(x) * L1_SPELLINGS[name](w, u)
+
+    def right(x):
+        step = 80 / norm(A, 2) ** 2
+        w = ista(lambda w: A.T @ (A @ w - t) / 80, np.exp(x) * abs(u[:150]), 150, step)
+        return np.mean((B @ w - t) ** 2)
+
+    def F(x, w):
+        return np.mean((B @ (w[:150] + w[150:]) - t) ** 2)
+
+    solver = bilevel.Solver(bilevel.Problem(F, f, -1.5, np.zeros(300)))
+    slope = (right(-1.5 + 1e-5) - right(-1.5 - 1e-5)) / 2e-5
+    assert solver.hypergradient() == pytest.approx((right(-1.5), slope), rel=1e-5)
+    assert "kinks" not in solver.solve().plan

@@ -92,10 +92,12 @@ static bl_status build(job *self)
     model *problem = &self->model;
     self->method = method_of(&self->asked.options);
     TRY(model_open(problem, &self->asked, &self->failure));
-    TRY(lower_init(&self->lower, problem));
     problem->is_optimistic = self->method->rules->reads_upper;
     self->solves_lower =
         !self->method->rules->single && !why_not_implicit(problem, self->method->rules);
+    if (self->solves_lower)
+        TRY(take_l1_from_f(problem));
+    TRY(lower_init(&self->lower, problem));
     if (self->asked.options.starts > 1 &&
         (self->method->rules->single || loads_tasks(problem) || draws_batches(problem)))
         return fail(&self->failure, BL_BAD_OPTION,

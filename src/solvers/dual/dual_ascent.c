@@ -60,9 +60,13 @@ bl_status dual_init(dual_ascent *self, lower_level *lower)
     if (self->lower || of->y.size < FEWEST_ELEMENTS || of->lower_set.size > 0 || of->has_own_prox ||
         of->graph->processes.count > 1)
         return BL_OK;
+    follower_kind kind;
     TRY(recognise(of));
+    kind = of->known.follower;
+    if (kind.has_kink)
+        TRY(follower_at_positive_weights(of, &kind));
     self->lower = lower;
-    if (of->known.follower.has_kink)
+    if (kind.has_kink && kind.is_convex)
         TRY(dual_form_build(&self->form, of));
     if (!self->form.is_whole)
         return BL_OK;

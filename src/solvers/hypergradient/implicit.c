@@ -67,6 +67,7 @@ void implicit_forget(implicit *made)
     if (made->dual.latest)
         vector_fill(4 * made->dual.space.size, made->dual.accepted, 0);
     made->dual.out_of_reach = 0;
+    made->interior.is_warm = false;
 }
 
 void implicit_free(implicit *made)
@@ -419,7 +420,6 @@ static void accept(hypergradient *phi)
     copy(of, &of->accepted, &of->latest);
     if (of->dual.latest)
         vector_copy(2 * of->dual.space.size, of->dual.accepted, of->dual.latest);
-    of->interior.is_warm = false; /* or else saved progress would have to hold all of it */
 }
 
 static bl_status transfer(hypergradient *phi, archive *stored)
@@ -457,7 +457,10 @@ static bl_status transfer(hypergradient *phi, archive *stored)
     archive_numbers(stored, "earlier adjoint", of->earlier.adjoint, problem->y.size);
     system_transfer(&of->solver.systems, stored);
     working_set_transfer(&of->solver.sparse, stored);
-    return BL_OK;
+    /* Results that were never accepted came from a cold start, which a resumed run repeats. */
+    return !stored->is_reading && !holds(of, now)
+               ? BL_OK
+               : interior_transfer(&of->interior, phi->lower, stored);
 }
 
 static bl_status explain(hypergradient *phi, run_facts *run, sentences *notes)

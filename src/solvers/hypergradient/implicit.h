@@ -32,7 +32,7 @@ typedef struct implicit {
 
     /* These are set up when first needed. */
     lower_solver solver;
-    interior_point interior; /* it remembers a solution only within an outer step */
+    interior_point interior;
     dual_ascent dual;
     evaluation accepted; /* where the outer loop stands; each other one starts from here */
     evaluation earlier;  /* where it stood before */

@@ -178,3 +178,49 @@ bl_status interior_has_many(interior_point *self, bool *has_many)
     *has_many |= self->is_tied;
     return BL_OK;
 }
+
+/* Makes room for a stored solution, and tells whether it has. */
+static bl_status set_up_as_stored(interior_point *self, lower_level *lower, bool *is_set_up)
+{
+    lower_ending ending;
+    TRY(interior_suits(self, lower, is_set_up));
+    if (!*is_set_up)
+        return BL_OK;
+    TRY(cone_program_minimise(&self->conic, self->conic.form.objective));
+    const bl_status status = interior_begin(self, &ending);
+    *is_set_up = status == BL_OK && ending == LOWER_UNFINISHED;
+    return status == BL_INFEASIBLE ? BL_OK : status;
+}
+
+bl_status interior_transfer(interior_point *self, lower_level *lower, archive *stored)
+{
+    self->is_warm &= self->conic.objective == self->conic.form.objective;
+    archive_flag(stored, "interior is warm", &self->is_warm);
+    if (self->is_warm && stored->is_reading)
+        TRY(set_up_as_stored(self, lower, &self->is_warm));
+    if (!self->is_warm)
+        return BL_OK;
+    const int size = self->conic.size;
+    const int rows = self->conic.rows;
+    const struct {
+        const char *name;
+        double *numbers;
+        int count;
+    } parts[] = {{"interior w", self->now.w, size},
+                 {"interior z", self->now.z, rows},
+                 {"interior s", self->now.s, rows},
+                 {"interior row sizes", self->row_sizes, rows},
+                 {"interior loose rows", self->is_loose, rows},
+                 {"interior primal size", &self->primal, 1},
+                 {"interior dual size", &self->dual, 1},
+                 {"interior first primal size", &self->first_primal, 1},
+                 {"interior first dual size", &self->first_dual, 1},
+                 {"interior least force", &self->least_force, 1},
+                 {"interior curvature", &self->curvature, 1},
+                 {"interior shift", &self->shift_share, 1},
+                 {"interior mu", &self->mu, 1}};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        self->is_warm &= archive_numbers(stored, parts[i].name, parts[i].numbers, parts[i].count);
+    archive_variables(stored, "interior tilt", &self->conic.form.tilt);
+    return BL_OK;
+}

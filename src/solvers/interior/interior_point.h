@@ -47,6 +47,9 @@ bl_status interior_suits(interior_point *self, lower_level *lower, bool *suits);
 bl_status interior_solve(interior_point *self, bool prefers_upper, double *y, double *multipliers,
                          sensitivity *found, lower_ending *ending);
 
+/* Saves or loads the solution that the next solve starts from, if there is one. */
+bl_status interior_transfer(interior_point *self, lower_level *lower, archive *stored);
+
 /* After a solve: whether there are others. */
 bl_status interior_has_many(interior_point *self, bool *has_many);
 

@@ -66,6 +66,14 @@ static void build_through_kink(probe_draft *draft)
     build_through_edge(draft, EDGE_KINK);
 }
 
+/* An element that is free at 0 lies on the side that its slope pushes it to. */
+static double side_of_kink(const y_bounds *bounds, const lower_iterate *solution, int64_t i)
+{
+    const bool leans = solution->y[i] == 0 && bounds->weights[BL_L1][i] > 0;
+    const double side = leans ? -solution->gradient[i] : solution->y[i];
+    return (side > 0) - (side < 0);
+}
+
 /* Adds what x does through the bounds that hold elements, and through the weights of |y|. */
 static bl_status add_edges(lower_solver *solver, const face_system *face,
                            const lower_iterate *solution, const double *gradient,
@@ -91,7 +99,7 @@ static bl_status add_edges(lower_solver *solver, const face_system *face,
             const bool at_high =
                 y >= bounds->high[i] && right_derivative(bounds, solution, i) <= 0 && !at_low;
             const bool follows = face->is_free[i] == 0 && (which == EDGE_LOW ? at_low : at_high);
-            own.seed[i] = which == EDGE_KINK ? -found->v[i] * ((y > 0) - (y < 0))
+            own.seed[i] = which == EDGE_KINK ? -found->v[i] * side_of_kink(bounds, solution, i)
                           : follows          ? own.left[i]
                                              : 0;
         }

@@ -260,6 +260,7 @@ static bool step_in_block(const working_set *set, const working_block *block,
         high[i] = room_to_move(bounds, at, element, 1);
     }
     const bool is_solved = solve_box_qp(&problem);
+    set->lower->model->work += (double)(size * size * size);
     for (int i = 0; i < size; i++)
         direction[block->members[i].element] = problem.move[i];
     return is_solved;

@@ -24,7 +24,7 @@ static void check_constants(bl_graph *graph, const graph_input *y)
                        y->name, low);
 }
 
-static void describe_lower_level(model *built)
+void describe_lower_level(model *built)
 {
     bl_graph *graph = built->graph;
     built->lower = built->curved = graph->problem.lower;

@@ -133,6 +133,12 @@ static inline int64_t task_count(const model *built)
     return loads_tasks(built) ? built->options->tasks : 1;
 }
 
+/* Call when f or g has changed. */
+void describe_lower_level(model *built);
+
+/* l1_terms.c: for a lower level that is to be solved. Call it before the model is closed. */
+bl_status take_l1_from_f(model *built);
+
 /* edge.c: lists the declared constraints as they then are, and after them the leader's new one for
  * each, whose slack is BL_NONE if there is none. */
 bl_status relax_edge(model *built, constraint *relaxed);

@@ -223,7 +223,7 @@ static bl_status look_farther(nested *self, const double *x, bool *is_lower)
     TRY(upper_start(&work->model, own.start));
     TRY(leave_plateau(&function, &work->space, own.start, self->steepest, slack, is_lower));
     if (!*is_lower && has_kinks(&work->model) && work->size <= MOST_SCANNED &&
-        self->phi->work < CHEAP_WORK / 10 &&
+        !self->solved.is_dual && self->phi->work < CHEAP_WORK / 2 &&
         affords(&work->model, 10 * CHEAP_WORK, 20.0 * PROBES_IN_ITERATION)) {
         const double height = scan_height * (fabs(upper) + fabs(self->so_far.first_upper - upper));
         TRY(return_to(work, x));
