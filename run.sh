@@ -37,7 +37,7 @@ build=${BILEVEL_BUILD:-build}
 install_for_program() {
     install_packages build-essential cmake pkg-config libopenblas-openmp-dev libsleef-dev \
         libnlopt-dev zlib1g-dev libpopt-dev libjansson-dev libzip-dev libpng-dev libjpeg-dev \
-        libexif-dev libcsv-dev libunistring-dev libsuitesparse-dev "$@"
+        libexif-dev libcsv-dev libunistring-dev libsuitesparse-dev coinor-libclp-dev "$@"
 }
 
 build_all() {

@@ -47,6 +47,14 @@ bl_status bl_add_constraint(bl_graph *graph, bl_level level, const char *name, b
 const char *bl_constraint_name(const bl_graph *graph, int index);
 int64_t bl_constraint_size(const bl_graph *graph, int index);
 
+/* The index of the first constraint with this name, or -1. */
+int bl_constraint_index(const bl_graph *graph, const char *name);
+
+/* The multiplier of a lower constraint, as bl_solver_read_constraint gives it: a price, say. F and
+ * the upper constraints may use it if the lower level is convex and K is auto. Where there are
+ * many, the best for F counts. */
+bl_value bl_multiplier(bl_graph *graph, int index);
+
 /* Stand-ins that the inner steps descend in place of F and f, such as their means over a
  * mini-batch. BL_NONE keeps the objective itself. phi_K, the automatic steps and the diagnosis use
  * F and f. */
@@ -66,6 +74,10 @@ bl_value bl_minibatch(bl_graph *graph, int64_t rows, int64_t size);
 /* Keeps a variable within [low, high], which broadcast to its shape; BL_NONE leaves a side open.
  * Bounds on x may depend on data, and those on y on data and x. */
 bl_status bl_set_bounds(bl_graph *graph, bl_value variable, bl_value low, bl_value high);
+
+/* Keeps an upper variable in whole numbers: where `which`, a value that may depend on data, is not
+ * 0, or with BL_NONE everywhere. The lower level must be a linear or convex quadratic programme. */
+bl_status bl_set_integer(bl_graph *graph, bl_value upper, bl_value which);
 
 /* Keeps an upper variable within a Euclidean ball about 0, or on the simplex of elements from 0
  * that add up to `total`. A variable has bounds or one such set, not both. */

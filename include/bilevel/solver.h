@@ -156,8 +156,13 @@ typedef enum bl_stat {
     BL_STAT_SOLVED_UPPER = 13,   /* F at the solution of the lower level that is next to y_K */
 
     BL_STAT_UPPER_ERROR =
-        14,            /* after a solve with K = auto: how far F may be from a local minimum */
-    BL_STAT_STEPS = 15 /* K; with auto, the iterations of the last solve of the lower level */
+        14,             /* after a solve with K = auto: how far F may be from a local minimum */
+    BL_STAT_STEPS = 15, /* K; with auto, the iterations of the last solve of the lower level */
+
+    /* From branch and bound, also during a solve. */
+    BL_STAT_UPPER_BOUND = 16, /* no x has a better F than this, which may be infinite */
+    BL_STAT_GAP = 17,         /* from F to that bound, over the larger of their sizes */
+    BL_STAT_PROVED = 18       /* 1 when x is proved to be the global optimum, else 0 */
 } bl_stat;
 
 /* A figure from the last run; NaN when there is none. */

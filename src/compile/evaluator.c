@@ -16,10 +16,10 @@ typedef struct cutting {
 static phase phase_of(const bl_graph *graph, node_id id)
 {
     const unsigned roles = node_at(graph, id)->roles;
-    return roles & ROLE_DIRECTION              ? PHASE_DIRECTION
-           : roles & (ROLE_LOWER | ROLE_STATE) ? PHASE_Y
-           : is_fixed(node_at(graph, id))      ? PHASE_DATA
-                                               : PHASE_X;
+    return roles & ROLE_DIRECTION                                ? PHASE_DIRECTION
+           : roles & (ROLE_LOWER | ROLE_STATE | ROLE_MULTIPLIER) ? PHASE_Y
+           : is_fixed(node_at(graph, id))                        ? PHASE_DATA
+                                                                 : PHASE_X;
 }
 
 /* What later phases want of this one, in the order of the nodes. */

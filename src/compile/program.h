@@ -104,6 +104,9 @@ typedef struct poller {
     double deadline; /* by omp_get_wtime, at which to stop without asking */
 } poller;
 
+/* Fails if it is time to stop. `poll` may be NULL. */
+bl_status poll_now(poller *poll, fault *failure);
+
 /* What a run works with. Programs are read-only, so many workspaces can share one. */
 typedef struct workspace {
     const void **address; /* by node id, for all that the program is given */

@@ -162,18 +162,21 @@ static void run_in_threads(const machine *running, const group *tiled, unsigned 
     kernels_enter(running->program->kernels);
 }
 
-static bool is_interrupted(workspace *space)
+bl_status poll_now(poller *poll, fault *failure)
 {
-    poller *poll = space->poll;
-    if (!poll || (!poll->ask && isinf(poll->deadline)) || space->failure.status == BL_INTERRUPTED ||
-        omp_get_thread_num() != 0)
-        return space->failure.status == BL_INTERRUPTED;
+    if (!poll || (!poll->ask && isinf(poll->deadline)) || omp_get_thread_num() != 0)
+        return BL_OK;
     const double now = omp_get_wtime();
     const bool is_due = poll->ask && now >= poll->next_time;
     if (now >= poll->deadline || (is_due && poll->ask(poll->user) != 0))
-        return fail(&space->failure, BL_INTERRUPTED, "the run was interrupted") != BL_OK;
+        return fail(failure, BL_INTERRUPTED, "the run was interrupted");
     poll->next_time = is_due ? omp_get_wtime() + 0.1 : poll->next_time;
-    return false;
+    return BL_OK;
+}
+
+static bool is_interrupted(workspace *space)
+{
+    return space->failure.status == BL_INTERRUPTED || poll_now(space->poll, &space->failure) < 0;
 }
 
 void program_run(const program *compiled, workspace *space, void *record)

@@ -82,7 +82,7 @@ void variables_free(variables *owned)
 void variables_store_part(variables *list, int64_t offset, const double *numbers, int64_t count)
 {
     const size_t bytes = (size_t)count * sizeof *numbers;
-    if (memcmp(list->numbers + offset, numbers, bytes) == 0)
+    if (count == 0 || memcmp(list->numbers + offset, numbers, bytes) == 0)
         return;
     memcpy(list->numbers + offset, numbers, bytes);
     if (list->graph->real == BL_F32)

@@ -19,10 +19,11 @@ static bool depends_within(bl_graph *graph, bl_value value, unsigned allowed, co
     unsigned others = found ? found->roles & ~allowed : 0;
     if (others)
         graph_fail(graph, BL_BAD_ARGUMENT, "%s may not depend on %s", what,
-                   others & ROLE_LOWER   ? "y"
-                   : others & ROLE_UPPER ? "x"
-                   : others & ROLE_STATE ? "a state"
-                                         : "the step number");
+                   others & ROLE_LOWER        ? "y"
+                   : others & ROLE_UPPER      ? "x"
+                   : others & ROLE_MULTIPLIER ? "a multiplier"
+                   : others & ROLE_STATE      ? "a state"
+                                              : "the step number");
     return graph_usable(graph);
 }
 
@@ -76,7 +77,7 @@ bl_value bl_state(bl_graph *graph, const char *name, bl_value start)
 
 bl_status bl_set_objectives(bl_graph *graph, bl_value upper, bl_value lower)
 {
-    upper = as_scalar(graph, upper, OBJECTIVE, "F");
+    upper = as_scalar(graph, upper, OBJECTIVE | ROLE_MULTIPLIER, "F");
     lower = as_scalar(graph, lower, OBJECTIVE, "f");
     TRY(bl_graph_status(graph));
     graph->problem.upper = upper;
@@ -107,7 +108,11 @@ bl_status bl_add_constraint(bl_graph *graph, bl_level level, const char *name, b
         graph_fail(graph, BL_BAD_ARGUMENT, "constraint: its name is null, or its relation unknown");
     const bl_value slack =
         relation == BL_AT_MOST ? bl_sub(graph, right, left) : bl_sub(graph, left, right);
-    depends_within(graph, slack, FIXED | ROLE_UPPER | ROLE_LOWER, "a constraint");
+    if (level == BL_UPPER_LEVEL)
+        depends_within(graph, slack, FIXED | ROLE_UPPER | ROLE_LOWER | ROLE_MULTIPLIER,
+                       "a constraint");
+    else
+        depends_within(graph, slack, FIXED | ROLE_UPPER | ROLE_LOWER, "a lower constraint");
     TRY(check_level(graph, level));
     constraint *all = grow(graph->constraints, &graph->constraint_capacity,
                            graph->constraint_count + 1, sizeof *all);
@@ -115,7 +120,8 @@ bl_status bl_add_constraint(bl_graph *graph, bl_level level, const char *name, b
     char *copy = all && name ? strdup(name) : NULL;
     if (!copy)
         return fail_memory(&graph->failure);
-    all[graph->constraint_count++] = (constraint){copy, slack, level, relation == BL_EQUAL_TO};
+    all[graph->constraint_count++] =
+        (constraint){copy, slack, level, relation == BL_EQUAL_TO, BL_NONE};
     graph->problem_revision++;
     return BL_OK;
 }
@@ -129,6 +135,29 @@ const char *bl_constraint_name(const bl_graph *graph, int index)
 int64_t bl_constraint_size(const bl_graph *graph, int index)
 {
     return bl_constraint_name(graph, index) ? bl_size(graph, graph->constraints[index].slack) : -1;
+}
+
+int bl_constraint_index(const bl_graph *graph, const char *name)
+{
+    for (int index = 0; name && bl_constraint_name(graph, index); index++)
+        if (strcmp(graph->constraints[index].name, name) == 0)
+            return index;
+    return -1;
+}
+
+bl_value bl_multiplier(bl_graph *graph, int index)
+{
+    if (!graph_usable(graph) || !bl_constraint_name(graph, index))
+        return graph_fail(graph, BL_BAD_ARGUMENT, "multiplier: there is no constraint number %d",
+                          index);
+    constraint *one = &graph->constraints[index];
+    const node *slack = graph_find(graph, one->slack);
+    if (one->level != BL_LOWER_LEVEL || !(slack->roles & ROLE_LOWER))
+        return graph_fail(graph, BL_BAD_ARGUMENT,
+                          "multiplier: \"%.100s\" is not a lower constraint on y", one->name);
+    if (one->multiplier == BL_NONE)
+        one->multiplier = graph_add_input(graph, ROLE_MULTIPLIER, "multiplier", &slack->shape, 0);
+    return one->multiplier;
 }
 
 bl_status bl_set_estimates(bl_graph *graph, bl_value upper, bl_value lower)
@@ -198,6 +227,22 @@ bl_status bl_set_bounds(bl_graph *graph, bl_value variable, bl_value low, bl_val
         check_broadcasts(graph, high, allowed, full, "a bound");
     changed.low = low;
     changed.high = high;
+    return declare(graph, &changed);
+}
+
+bl_status bl_set_integer(bl_graph *graph, bl_value upper, bl_value which)
+{
+    graph_input changed;
+    TRY(look_up(graph, upper, ROLE_UPPER | ROLE_LOWER, "integer", &changed));
+    if (changed.role == ROLE_LOWER)
+        return fail(
+            &graph->failure, BL_BAD_ARGUMENT,
+            "\"%.64s\" cannot be an integer: a lower level in whole numbers has no optimality "
+            "conditions, so only upper variables may be",
+            changed.name);
+    changed.whole = which != BL_NONE ? which : bl_scalar(graph, 1);
+    check_broadcasts(graph, changed.whole, FIXED, &graph_find(graph, upper)->shape,
+                     "the choice of integers");
     return declare(graph, &changed);
 }
 

@@ -1,4 +1,5 @@
-/* Parses "upper subject to" and "lower subject to". A constraint's name is its text. */
+/* Parses "upper subject to" and "lower subject to". A constraint without a name goes by its text.
+ */
 #include "formula/constraints.h"
 
 #include "core/number.h"
@@ -15,12 +16,8 @@ enum {
 /* A variable may be called "subject", but then no name follows it. */
 bool starts_constraint(const parser *p)
 {
-    source quiet = *p->in;
-    lexer ahead = p->tokens;
-    ahead.in = &quiet;
-    return (span_is(ahead.next.text, "upper") || span_is(ahead.next.text, "lower")) &&
-           lexer_advance(&ahead) == BL_OK && span_is(ahead.next.text, "subject") &&
-           lexer_advance(&ahead) == BL_OK && ahead.next.kind == TOKEN_NAME;
+    return (span_is(p->tokens.next.text, "upper") || span_is(p->tokens.next.text, "lower")) &&
+           parser_peek(p, 1, "subject") == TOKEN_NAME && parser_peek(p, 2, NULL) == TOKEN_NAME;
 }
 
 static bool is_relation(int kind)
@@ -50,10 +47,15 @@ static void write_name(char *name, size_t room, const char *start, const char *e
     format_into(name, room, "%.*s%s", length, start, is_cut ? " ..." : "");
 }
 
-static bl_status declare_pair(parser *p, bl_level level, operand *left, int kind, operand *right)
+static bl_status declare_pair(parser *p, bl_level level, span given, operand *left, int kind,
+                              operand *right)
 {
     char name[LONGEST_NAME + 8];
-    write_name(name, sizeof name, left->at, p->tokens.last_end);
+    if (given.start)
+        write_name(name, sizeof name, given.start, given.start + given.length);
+    else
+        write_name(name, sizeof name, left->at, p->tokens.last_end);
+    p->constraint_count++;
     if (!(left->uses | right->uses))
         return refuse(p->in, left->at, "this constraint uses no variable");
     if (isinf(left->number) || isinf(right->number))
@@ -61,6 +63,23 @@ static bl_status declare_pair(parser *p, bl_level level, operand *left, int kind
     bl_add_constraint(p->graph, level, name, operand_value(p, left),
                       (bl_relation)(BL_AT_MOST + kind - TOKEN_AT_MOST), operand_value(p, right));
     return parser_check(p, left->at, "; both sides need one shape, or one is a number");
+}
+
+static bl_status read_given_name(parser *p, span *name)
+{
+    *name = (span){0};
+    if (p->tokens.next.kind != TOKEN_NAME || parser_peek(p, 1, NULL) != ':')
+        return BL_OK;
+    *name = p->tokens.next.text;
+    const operand *earlier = names_find(&p->constraints, *name);
+    if (earlier)
+        return refuse(p->in, name->start, "the constraint on line %d is already called %s",
+                      source_place(p->in, earlier->at).line, span_print(*name).text);
+    const operand index = number_operand(p->constraint_count, name->start);
+    if (!names_add(&p->constraints, *name, &index))
+        return refuse_memory(p->in);
+    TRY(lexer_advance(&p->tokens));
+    return lexer_advance(&p->tokens);
 }
 
 /* A chain such as 0 <= y <= x is a constraint for each relation. */
@@ -74,6 +93,8 @@ bl_status parse_constraint(parser *p)
     if (!span_is(p->tokens.next.text, "to"))
         return lexer_refuse(&p->tokens, "\"to\", as in: lower subject to y >= x");
     TRY(lexer_advance(&p->tokens));
+    span name;
+    TRY(read_given_name(p, &name));
     const char *start = p->tokens.next.text.start;
     TRY(parse_expression(p, &left));
     left.at = start;
@@ -84,7 +105,10 @@ bl_status parse_constraint(parser *p)
         start = p->tokens.next.text.start;
         TRY(parse_expression(p, &right));
         right.at = start;
-        TRY(declare_pair(p, level, &left, kind, &right));
+        TRY(declare_pair(p, level, name, &left, kind, &right));
+        if (name.start && is_relation(p->tokens.next.kind))
+            return refuse(p->in, p->tokens.next.text.start,
+                          "a name is for one relation; write the next on a line of its own");
     }
     const int after = p->tokens.next.kind;
     if (after == ',')

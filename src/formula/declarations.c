@@ -137,11 +137,16 @@ static bl_status read_bounds(parser *p, declaration *of, unsigned allowed, bl_va
     return lexer_expect(&p->tokens, ']', "\"]\" after the two bounds");
 }
 
+/* A variable may be called "integer", but then no name follows it. */
 static bl_status parse_variable(parser *p, contents *parsed, bool is_lower)
 {
     const unsigned allowed = is_lower ? USES_X : 0;
     declaration made = {0};
     operand start;
+    const bool is_integer =
+        parser_peek(p, 1, "integer") == TOKEN_NAME && parser_peek(p, 2, NULL) == TOKEN_NAME;
+    if (is_integer)
+        TRY(lexer_advance(&p->tokens));
     TRY(read_new_name(p, &made));
     TRY(read_shape(p, &made, false));
     TRY(read_start(p, &made, allowed, &start));
@@ -150,6 +155,8 @@ static bl_status parse_variable(parser *p, contents *parsed, bool is_lower)
         made.name.start);
     variable.uses = is_lower ? USES_Y : USES_X;
     variable.is_lower = is_lower;
+    if (is_integer)
+        bl_set_integer(p->graph, variable.value, BL_NONE);
     TRY(parser_check(p, made.name.start, ""));
     if (p->tokens.next.kind == TOKEN_IN)
         TRY(read_bounds(p, &made, allowed, variable.value));

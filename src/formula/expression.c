@@ -8,6 +8,8 @@
 #include "formula/penalty.h"
 #include "formula/spelling.h"
 
+#include <bilevel/problem.h>
+
 #include <stdlib.h>
 
 enum {
@@ -103,16 +105,43 @@ static bl_status reduce(expression *e, role loosest)
     return BL_OK;
 }
 
+static bl_status refuse_among(parser *p, const name_table *names, span name, const char *what,
+                              const char *advice)
+{
+    guess spelling = {.typed = name};
+    for (int32_t i = 0; i < names->slot_count; i++)
+        if (names->slots[i].name)
+            guess_offer(&spelling, names->slots[i].name);
+    return guess_refuse(&spelling, p->in, what, advice);
+}
+
 static bl_status refuse_name(parser *p, span name)
 {
     if (is_function(name))
         return refuse(p->in, name.start, "%.*s is a function; write %.*s(...)", name.length,
                       name.start, name.length, name.start);
-    guess spelling = {.typed = name};
-    for (int32_t i = 0; i < p->names->slot_count; i++)
-        if (p->names->slots[i].name)
-            guess_offer(&spelling, p->names->slots[i].name);
-    return guess_refuse(&spelling, p->in, "name", p->name_advice);
+    return refuse_among(p, p->names, name, "name", p->name_advice);
+}
+
+/* From the bracket after "multiplier". */
+static bl_status read_multiplier(expression *e, const char *at)
+{
+    parser *p = e->p;
+    TRY(lexer_advance(&p->tokens));
+    const token name = p->tokens.next;
+    if (name.kind != TOKEN_NAME)
+        return lexer_refuse(&p->tokens, "the name of a lower constraint");
+    const operand *index = names_find(&p->constraints, name.text);
+    if (!index)
+        return refuse_among(
+            p, &p->constraints, name.text, "constraint",
+            "name it on an earlier line, as in: lower subject to balance: sum(y) == 1");
+    operand made = value_operand(bl_multiplier(p->graph, (int)index->number), at);
+    made.uses = USES_Y;
+    TRY(parser_check(p, at, ""));
+    TRY(lexer_advance(&p->tokens));
+    TRY(lexer_expect(&p->tokens, ')', "\")\" after the constraint's name"));
+    return push_operand(e, &made);
 }
 
 static bl_status read_name(expression *e)
@@ -121,6 +150,8 @@ static bl_status read_name(expression *e)
     const span name = p->tokens.next.text;
     TRY(lexer_advance(&p->tokens));
     const bool called = p->tokens.next.kind == '(';
+    if (called && span_is(name, "multiplier"))
+        return read_multiplier(e, name.start);
     if (called && is_function(name))
         return push_pending(e, CALL, name);
     if (p->tokens.next.kind == '=' && span_is(name, "axis") && e->waiting_count &&

@@ -147,6 +147,7 @@ bl_status refuse_function(parser *p, span name)
 {
     char advice[384] = "the functions are";
     guess spelling = {.typed = name};
+    guess_offer(&spelling, "multiplier");
     for (const operation *each = operations + OPERATOR_COUNT; each->name; each++) {
         size_t used = strlen(advice);
         (void)snprintf(advice + used, sizeof advice - used, " %s", each->name);

@@ -30,6 +30,18 @@ void parser_release(parser *p)
         free(each);
     }
     free(p->terms);
+    names_release(&p->constraints);
+}
+
+int parser_peek(const parser *p, int distance, const char *text)
+{
+    source quiet = *p->in;
+    lexer ahead = p->tokens;
+    ahead.in = &quiet;
+    for (; distance > 0; distance--)
+        if (lexer_advance(&ahead) != BL_OK)
+            return TOKEN_END;
+    return !text || span_is(ahead.next.text, text) ? ahead.next.kind : TOKEN_END;
 }
 
 bl_status parser_require_new(parser *p, span name)

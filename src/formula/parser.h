@@ -14,6 +14,8 @@ typedef struct parser {
     lexer tokens;
     bl_graph *graph;
     name_table *names;
+    name_table constraints; /* those that are named, each with its index as a number */
+    int constraint_count;
     const char *name_advice; /* for an unknown name that is near no known one */
     literal *newest_literal;
     struct term *terms;
@@ -25,6 +27,10 @@ typedef struct parser {
 bl_status parser_start(parser *p, source *in, bl_graph *graph, name_table *names,
                        const char *name_advice);
 void parser_release(parser *p);
+
+/* The kind of the token so far past the next, if it has this text or that is NULL; else TOKEN_END.
+ */
+int parser_peek(const parser *p, int distance, const char *text);
 
 /* Fails when the name is taken. */
 bl_status parser_require_new(parser *p, span name);

@@ -6,6 +6,7 @@
 #include "formula/expression.h"
 #include "formula/penalty.h"
 #include "formula/spelling.h"
+#include "graph/graph.h"
 
 #include <bilevel/problem.h>
 
@@ -26,6 +27,10 @@ static bl_status parse_objective(parser *p, contents *parsed)
     if (shape_size(&size) != 1)
         return refuse(p->in, objective.at, "%c must be one number, but has shape %s; use sum(...)",
                       *name.start, shape_print(&size).text);
+    if (!span_is(name, "F") && objective.value &&
+        graph_find(p->graph, objective.value)->roles & ROLE_MULTIPLIER)
+        return refuse(p->in, objective.at,
+                      "%c may not use a multiplier, since that follows from it", *name.start);
     if (span_is(name, "g"))
         TRY(declare_penalties(p, &objective));
     return parser_define(p, name, &objective);

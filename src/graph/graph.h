@@ -24,7 +24,7 @@ struct node {
     double number;                     /* of a scalar constant */
     int32_t label_limit;               /* above 0 when the elements are integers below it */
     bool is_sparse;                    /* a matrix that is never laid out; see ops/sparse.c */
-    uint8_t roles;                     /* of all the inputs that it depends on */
+    uint16_t roles;                    /* of all the inputs that it depends on */
 };
 
 typedef enum input_role {
@@ -32,10 +32,11 @@ typedef enum input_role {
     ROLE_CONSTANT = 2,
     ROLE_UPPER = 4,
     ROLE_LOWER = 8,
-    ROLE_STEP = 16,      /* supplied by the tape, anew for each step */
-    ROLE_SETTING = 32,   /* supplied by a solver, and fixed during a run */
-    ROLE_STATE = 64,     /* carried from step to step beside y */
-    ROLE_DIRECTION = 128 /* supplied by a solver: what a derivative is applied to */
+    ROLE_STEP = 16,       /* supplied by the tape, anew for each step */
+    ROLE_SETTING = 32,    /* supplied by a solver, and fixed during a run */
+    ROLE_STATE = 64,      /* carried from step to step beside y */
+    ROLE_DIRECTION = 128, /* supplied by a solver: what a derivative is applied to */
+    ROLE_MULTIPLIER = 256 /* of a lower constraint, which comes with y */
 } input_role;
 
 enum {
@@ -85,6 +86,7 @@ typedef struct graph_input {
     /* Of a variable. */
     int64_t offset; /* in x, or in y */
     bl_value start, low, high, next;
+    bl_value whole; /* not 0 where an element of x is a whole number; or BL_NONE */
     convex_set set;
     nonsmooth nonsmooth;
 } graph_input;
@@ -94,6 +96,7 @@ typedef struct constraint {
     bl_value slack; /* which must be 0, or at least 0 */
     bl_level level;
     bool is_equality;
+    bl_value multiplier; /* BL_NONE until it is asked for */
 } constraint;
 
 typedef struct declared_problem {

@@ -27,7 +27,7 @@ bl_value graph_add_input(bl_graph *graph, input_role role, const char *name, con
                                               .shape = *of,
                                               .attribute = {index},
                                               .label_limit = label_limit,
-                                              .roles = (uint8_t)role});
+                                              .roles = (uint16_t)role});
     if (value == BL_NONE)
         free(copy);
     else

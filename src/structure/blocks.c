@@ -1,5 +1,6 @@
 /* Independent blocks, by union-find. Each element of a value carries a label: one of the variables'
  * elements that it depends on, all of which have been united. Sums at the top unite nothing. */
+#include "core/disjoint_sets.h"
 #include "core/memory.h"
 #include "ops/facts.h"
 #include "ops/ops.h"
@@ -22,20 +23,11 @@ typedef struct splitter {
     const kernel_set *kernels;
 } splitter;
 
-static int32_t root_of(int32_t *parents, int32_t element)
-{
-    while (parents[element] != element)
-        element = parents[element] = parents[parents[element]];
-    return element;
-}
-
 static double unite(const splitter *self, double a, double b)
 {
     if (a == 0 || b == 0 || a == b)
         return a == 0 ? b : a;
-    const int32_t first = root_of(self->parents, (int32_t)a - 1);
-    const int32_t second = root_of(self->parents, (int32_t)b - 1);
-    self->parents[larger(first, second)] = (int32_t)smaller(first, second);
+    set_join(self->parents, (int32_t)a - 1, (int32_t)b - 1);
     return a;
 }
 

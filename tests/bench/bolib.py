@@ -105,7 +105,12 @@ def main(program: str, folder: str, least: str = "0") -> bool:
     solved = sum(not one.fault for one in verdicts)
     false_claims = sum(one.is_false_claim for one in verdicts)
     median = np.median([one.seconds for one in verdicts])
-    print(f"{solved} of {len(paths)} solved, {false_claims} false claims, median {median:.3f} s")
+    proved = sum(
+        bool(result.get("proved")) and not one.fault for result, one in zip(results, verdicts)
+    )
+    print(
+        f"{solved} of {len(paths)} solved, {proved} proved, {false_claims} false claims, median {median:.3f} s"
+    )
     return solved >= int(least) and false_claims == 0
 
 

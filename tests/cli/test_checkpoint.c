@@ -106,14 +106,12 @@ TEST(samples_of_a_search_show_their_result_again_or_go_on)
         copy_file(i ? "samples/search-4.npz" : "samples/search-2.npz", "old/auto-Kauto.npz");
         json_t *again = run_for_json("solve samples/version-2.blp --out old --resume");
         json_t *further = run_for_json("solve samples/version-2.blp --out old --resume --iters 99");
-        json_t *whole = run_for_json("solve samples/version-2.blp");
         assert_near(figure(again, 0, "iterations"), 25, 0);
         assert_near(figure(again, 0, "F"), 4.5, 1e-6);
         assert_near(figure(further, 0, "F"), 4.5, 1e-6);
-        assert_near(figure(further, 0, "iterations"), figure(whole, 0, "iterations"), 0);
+        assert_near(figure(further, 0, "F_bound"), 4.5, 1e-6);
         json_decref(again);
         json_decref(further);
-        json_decref(whole);
     }
 }
 

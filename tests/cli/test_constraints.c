@@ -54,6 +54,23 @@ TEST(results_keep_their_sign_and_report_each_constraint)
     json_decref(lines);
 }
 
+TEST(whole_numbers_names_and_multipliers_give_a_proved_optimum)
+{
+    json_t *lines = solved("solve samples/version-3.blp", 3, 9);
+    assert_near(figure(lines, 0, "F_bound"), 9, 1e-6);
+    assert_near(figure(lines, 0, "gap"), 0, 1e-7);
+    assert_true(json_is_true(member(lines, 0, "proved")));
+    assert_near(json_number_value(json_object_get(member(lines, 0, "reports"), "price")), 4, 1e-9);
+    json_decref(lines);
+    assert_contains(run_bilevel("solve samples/version-3.blp")->out, "slack of least");
+    lines = run_for_json("solve problems/bidding.blp");
+    assert_near(figure(lines, 0, "F"), 1000 + 2060 + 3710 + 5400, 1e-6);
+    json_decref(lines);
+    lines = run_for_json("solve problems/tolls.blp --method bda");
+    assert_true(json_is_null(member(lines, 0, "F_bound")));
+    json_decref(lines);
+}
+
 TEST(auto_keeps_out_of_where_the_bounds_cross)
 {
     json_decref(solved("solve samples/crossed-bounds.blp --method auto", 1, 17));
@@ -128,6 +145,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(every_method_finds_the_toll),
         scratch_test(results_keep_their_sign_and_report_each_constraint),
+        scratch_test(whole_numbers_names_and_multipliers_give_a_proved_optimum),
         scratch_test(auto_keeps_out_of_where_the_bounds_cross),
         scratch_test(auto_excludes_responses_that_are_only_stationary),
         scratch_test(infeasible_and_unbounded_problems_are_named),

@@ -92,6 +92,15 @@ TEST(slips_in_statements_are_explained)
         {"option K 10", "3:8", "option K = 100"},
         {"g = -2*l1(y)", "3:8", "the weight on l1 is -2"},
         {"data w = [1, -1]\ng = l1(y) + w[1]*sumsq(y)", "4:18", "the weight on sumsq is -1"},
+        {"lower integer z", "3:15", "only upper variables"},
+        {"lower subject to a: y >= 0\nlower subject to a: y <= 1", "4:18",
+         "line 3 is already called a"},
+        {"lower subject to a: 0 <= y <= 1", "3:28", "a name is for one relation"},
+        {"lower subject to least: y >= 0\nF = multiplier(laest)", "4:16", "did you mean \"least\""},
+        {"upper subject to a: y >= 0\nF = multiplier(a)", "4:5", "is not a lower constraint"},
+        {"lower subject to a: y >= 0\nf = sum(multiplier(a))", "4:5", "f may not use a multiplier"},
+        {"lower subject to a: y >= 0\nlower subject to y <= multiplier(a)", "4:18",
+         "may not depend on a multiplier"},
         {"g = abs(y)", "3:5", "must be one number"},
     };
     assert_lines_refused(rows, COUNT(rows));

@@ -92,6 +92,23 @@ TEST(any_other_g_is_a_part_of_f)
     }
 }
 
+TEST(integer_and_multiplier_are_still_names_and_a_multiplier_is_read_by_its_own)
+{
+    bl_problem_file *file = parsed("upper integer = 3 in [0, 5]\nlower multiplier[2]\nF = integer\n"
+                                   "f = sumsq(multiplier)\nlower subject to multiplier[1] <= 9\n"
+                                   "lower subject to integer: multiplier >= integer/2");
+    bl_graph *graph = bl_problem_file_graph(file);
+    bl_solver *solver = solver_with(graph, "method=bda");
+    double prices[2];
+    assert_int_equal(bl_constraint_index(graph, "integer"), 1);
+    assert_int_equal(bl_constraint_index(graph, "multiplier"), -1);
+    assert_status(solver, bl_solver_evaluate(solver), BL_OK);
+    assert_status(solver, bl_solver_read(solver, bl_multiplier(graph, 1), prices, 2), BL_OK);
+    assert_near(relative_error(2, prices, (const double[]){3, 3}), 0, 1e-8);
+    bl_solver_destroy(solver);
+    bl_problem_file_destroy(file);
+}
+
 TEST(options_keep_their_order_text_and_place)
 {
     bl_problem_file *file = parsed(VARIABLES "option lower-step=1e−3  # small\r\n"
@@ -144,6 +161,8 @@ int main(void)
         cmocka_unit_test(data_can_be_bound_again),
         cmocka_unit_test(every_spelling_of_g_gives_the_same_proximal_step),
         cmocka_unit_test(any_other_g_is_a_part_of_f),
+        cmocka_unit_test(
+            integer_and_multiplier_are_still_names_and_a_multiplier_is_read_by_its_own),
         cmocka_unit_test(options_keep_their_order_text_and_place),
         cmocka_unit_test(text_is_read_as_people_save_and_paste_it),
         cmocka_unit_test(a_failure_keeps_the_earlier_problem_and_a_success_replaces_it),

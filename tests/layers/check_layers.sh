@@ -8,7 +8,8 @@ shift
 
 # Each folder may use those before it.
 layers="core kernels graph ops derive structure declare compile formula tape solvers/linear solvers/outer
-    solvers/problem solvers/lower solvers/interior solvers/dual solvers/verify solvers/diagnosis solvers/methods solvers/hypergradient
+    solvers/problem solvers/lower solvers/interior solvers/dual solvers/complementarity
+    solvers/verify solvers/diagnosis solvers/methods solvers/hypergradient
     solvers/drivers solvers/api table labels"
 status=0
 

@@ -141,7 +141,7 @@ static char *with_numbers(int count, const char *rest)
     return text;
 }
 
-TEST(dual_ascent_working_sets_and_steering_go_on_alike_after_a_resume)
+TEST(dual_ascent_working_sets_steering_and_trees_go_on_alike_after_a_resume)
 {
     static const char *const texts[] = {
         "upper x = -3\nlower y[2400]\nF = mean((y - 0.004*(a + 50))^2)\nf = sumsq(y - a/50)\n"
@@ -149,9 +149,12 @@ TEST(dual_ascent_working_sets_and_steering_go_on_alike_after_a_resume)
         "let A = sin(reshape(a, 20, 120)*reshape(a, 20, 120)[0] + reshape(a, 20, 120)[:, 5:6])\n"
         "upper x = 0\nlower y[120]\nF = sumsq(y[1:] - 0.001) + (y[0] - 0.5)^2 + x^2/100\n"
         "f = sumsq(A @ y - A[:, 0] - A[:, 7]) + sumsq(y)/10\ng = exp(x)*l1(y)\n",
-        "upper x[50] in [0, inf]\nlower y[50] in [0, inf]\nlet c = 2 + a[:50]/50\nF = dot(c + y, "
+        "upper x[50] in [0, inf]\nlower y[50] in [0, inf]\nlet c = 2 + a[:50]/50\nF = dot(c + y^2, "
         "y)\n"
-        "f = dot(c + x + y/2, y)\nlower subject to sum(y) == 20\n"};
+        "f = dot(c + x + y^2/3, y)\nlower subject to sum(y) == 20\n",
+        "let B = reshape(a[:800], 20, 40)\nupper x[20] in [0, 9]\nlower y[40] in [0, 9]\n"
+        "F = dot(a[900:920], x)/4 + dot(a[950:990], y)\nf = dot(a[1000:1040] - 60, y)\n"
+        "lower subject to ((B > 36)*(B - 35)) @ y <= 30 + 4*x\n"};
     for (int i = 0; i < COUNT(texts); i++) {
         char *text = with_numbers(2400, texts[i]);
         assert_resumes_alike(text);
@@ -165,7 +168,7 @@ int main(void)
         cmocka_unit_test(hard_answers_are_right_without_a_diagnosis),
         cmocka_unit_test(the_plan_tells_what_is_provable),
         cmocka_unit_test(starts_and_mends_go_on_alike_after_a_resume),
-        cmocka_unit_test(dual_ascent_working_sets_and_steering_go_on_alike_after_a_resume),
+        cmocka_unit_test(dual_ascent_working_sets_steering_and_trees_go_on_alike_after_a_resume),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -115,6 +115,29 @@ static bl_status run_a_function(void)
     return status;
 }
 
+/* Whole numbers, a product, a price, squares and two blocks. */
+static bl_status branch_and_bound(void)
+{
+    static const char text[] =
+        "upper integer x[2] in [0, 2]\nlower y[2] in [0, 3]\nf = dot(x - 1, y)\n"
+        "lower subject to room: y <= 1 + x\n"
+        "F = dot([2, -3]*x, y) + sumsq(x - 1) + sum(multiplier(room))\n";
+    double numbers[2048];
+    bl_problem_file *file = bl_problem_file_create(BL_F64);
+    bl_status status =
+        file ? bl_problem_file_parse(file, "t", text, sizeof text - 1) : BL_NO_MEMORY;
+    bl_solver *solver = status < 0 ? NULL : bl_solver_create(bl_problem_file_graph(file));
+    status = solver ? bl_solver_solve(solver, NULL, NULL) : BL_NO_MEMORY;
+    status =
+        status < 0 ? status : bl_solver_save(solver, BL_PART_PROGRESS, numbers, COUNT(numbers));
+    status =
+        status < 0 ? status : bl_solver_restore(solver, BL_PART_PROGRESS, numbers, COUNT(numbers));
+    status = status < 0 ? status : bl_solver_diagnose(solver);
+    bl_solver_destroy(solver);
+    bl_problem_file_destroy(file);
+    return status;
+}
+
 TEST(every_allocation_may_fail)
 {
     for (int i = 0; i < COUNT(runs); i++) {
@@ -124,6 +147,7 @@ TEST(every_allocation_may_fail)
     chosen = runs[0];
     assert_survives(check_save_and_restore);
     assert_survives(run_a_function);
+    assert_survives(branch_and_bound);
 }
 
 static long allocations_for(int steps)

@@ -57,14 +57,19 @@ static char *restore(const checkpointer *self, const checkpoint *saved, bl_solve
 }
 
 /* A run that a budget ended goes on when that budget has grown. */
-static bool has_step_left(const checkpointer *self, const checkpoint *saved, double iterations)
+static bool has_step_left(const checkpointer *self, const checkpoint *saved, bl_solver *solver,
+                          double iterations)
 {
     const bool has_iterations = iterations < plan_number(self->settings, "iters");
     const char *old_iters = checkpoint_setting(saved, "iters");
     if (saved->ending == BL_STOPPED)
         return saved->seconds / 60 < self->settings->minutes || !has_iterations;
+    const double old_budget = old_iters ? strtod(old_iters, NULL) : INFINITY;
+    const bool may_close_gap =
+        saved->ending == BL_CONVERGED && plan_number(self->settings, "iters") > old_budget &&
+        bl_solver_evaluate(solver) == BL_OK && bl_solver_stat(solver, BL_STAT_PROVED) == 0;
     return saved->ending == BL_OK ||
-           (has_iterations && old_iters && iterations >= strtod(old_iters, NULL));
+           (has_iterations && (iterations >= old_budget || may_close_gap));
 }
 
 static void resume(checkpointer *self, bl_solver *solver)
@@ -82,7 +87,7 @@ static void resume(checkpointer *self, bl_solver *solver)
     if (!fault)
         fault = restore(self, &saved, solver);
     const double iterations = bl_solver_stat(solver, BL_STAT_ITERATIONS);
-    if (!fault && !has_step_left(self, &saved, iterations))
+    if (!fault && !has_step_left(self, &saved, solver, iterations))
         self->ending = saved.ending;
     checkpoint_release(&saved);
     if (fault) {

@@ -49,6 +49,21 @@ static void record(observer *self, bl_solver *solver, double seconds)
     self->start += seconds_now() - start;
 }
 
+static void show_progress(observer *self, const bl_solver *solver, double share, double iterations)
+{
+    const bool has_figures = !bl_is_single_loop(self->run->method);
+    const double bound = has_figures ? bl_solver_stat(solver, BL_STAT_UPPER_BOUND) : NAN;
+    char *gap = isfinite(bound) ? format_text("  bound %.4g  gap %.2g%%", bound,
+                                              100 * bl_solver_stat(solver, BL_STAT_GAP))
+                                : NULL;
+    progress_update(&self->bar, share, iterations,
+                    has_figures ? bl_solver_stat(solver, BL_STAT_UPPER) : NAN,
+                    self->step_callback ? self->step_callback->remark
+                    : gap               ? gap
+                                        : "");
+    free(gap);
+}
+
 static int observe(bl_solver *solver, void *user)
 {
     observer *self = user;
@@ -63,10 +78,7 @@ static int observe(bl_solver *solver, void *user)
     if (self->step_callback)
         self->status = self->step_callback->before_step(self->step_callback, solver, used);
     if (!settings->quiet)
-        progress_update(
-            &self->bar, fmax(used.iterations, used.time), iterations,
-            bl_is_single_loop(self->run->method) ? NAN : bl_solver_stat(solver, BL_STAT_UPPER),
-            self->step_callback ? self->step_callback->remark : "");
+        show_progress(self, solver, fmax(used.iterations, used.time), iterations);
     if (is_milestone(self->run, (int64_t)iterations))
         record(self, solver, seconds);
     self->run->is_out_of_time = used.time == 1 && used.iterations < 1;
@@ -285,6 +297,9 @@ json_t *run_as_json(const run *self)
         {"F_change", BL_STAT_UPPER_CHANGE, number_or_null},
         {"F_solved", BL_STAT_SOLVED_UPPER, number_or_null},
         {"F_error", BL_STAT_UPPER_ERROR, number_or_null},
+        {"F_bound", BL_STAT_UPPER_BOUND, number_or_null},
+        {"gap", BL_STAT_GAP, number_or_null},
+        {"proved", BL_STAT_PROVED, truth_or_null},
     };
     json_t *object = json_object();
     json_object_set_new(object, "method", json_string(self->method));

@@ -47,7 +47,7 @@ typedef struct run {
     int64_t iterations;
     double seconds;     /* before a resume; the command adds its own, with its loading */
     double check_error; /* from --check */
-    double stats[BL_STAT_STEPS + 1]; /* by bl_stat, at the final x */
+    double stats[BL_STAT_PROVED + 1]; /* by bl_stat, at the final x */
     text_list notes;
     text_list warnings;
     char *plan;      /* what was recognised, and which driver ran; or NULL */

@@ -139,6 +139,21 @@ static void add_stat(table *rows, const char *title, bl_stat stat, int digits,
         table_add_cell(rows, number_cell(found[i].run.stats[stat], digits));
 }
 
+static void add_bound(table *rows, const solution *found, int count)
+{
+    bool has_bound = false;
+    for (int i = 0; i < count; i++)
+        has_bound |= !isnan(found[i].run.stats[BL_STAT_UPPER_BOUND]);
+    if (!has_bound)
+        return;
+    add_stat(rows, "bound on F", BL_STAT_UPPER_BOUND, DIGITS, found, count);
+    add_stat(rows, "gap", BL_STAT_GAP, 2, found, count);
+    table_add_row(rows, text_cell("global optimum"));
+    for (int i = 0; i < count; i++)
+        table_add_cell(
+            rows, text_cell(found[i].run.stats[BL_STAT_PROVED] == 1 ? "proved" : "not proved"));
+}
+
 table solution_table(const problem *solved, const solution *found, int count)
 {
     table rows = {0};
@@ -152,6 +167,7 @@ table solution_table(const problem *solved, const solution *found, int count)
         add_stat(&rows, "error in F", BL_STAT_UPPER_ERROR, 2, found, count);
     else
         add_stat(&rows, "F, y solved", BL_STAT_SOLVED_UPPER, DIGITS, found, count);
+    add_bound(&rows, found, count);
     add_stat(&rows, "f", BL_STAT_LOWER, DIGITS, found, count);
     add_variables(&rows, solved, &solved->reports, found, count);
     add_constraints(&rows, &solved->constraints, found, count);

@@ -28,6 +28,7 @@ from ._functions import (
 )
 from ._labels import Verdicts, find_wrong_labels
 from ._library import Error, InputError, TraceError
+from ._multipliers import multiplier
 from ._problem import Function, Problem, split_keywords
 from ._results import Comparison, Result
 from ._solver import ResultWarning, Solver
@@ -62,6 +63,7 @@ __all__ = [
     "logsumexp",
     "max_pool",
     "mean_pool",
+    "multiplier",
     "proximal",
     "relu",
     "sigmoid",

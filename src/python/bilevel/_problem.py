@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from . import _data, _trees
+from . import _data, _multipliers, _trees
 from ._bounds import ends_of
 from ._declarations import PLAIN, Ball, Penalty, Simplex
 from ._graph import Graph, Handle
@@ -34,7 +35,9 @@ class Problem:
     x_bounds, y_bounds: a pair (low, high), each None, a number or like the variable; or as in SciPy,
         a pair for each element or part. y_bounds may be a function of x that gives them.
     x_set: a Ball, a Simplex, or a function that projects an array. For x in parts, one for each.
-    upper_constraints, lower_constraints: give a comparison, or a list or dict of them.
+    integer: True to keep x in whole numbers; or like x, with True or a mask for each part.
+    upper_constraints, lower_constraints: give a comparison, or a list or dict of them. F and the
+        upper ones may use a lower one's `bilevel.multiplier`.
     maximize: "F", "f" or both, as in "F f".
     batch: sums and means over rows of data are taken over mini-batches of this size.
     step: step(x, y, k) gives the next y, in place of a step on f.
@@ -53,6 +56,7 @@ class Problem:
         x_bounds: Any = None,
         y_bounds: Any = None,
         x_set: Any = None,
+        integer: Any = False,
         upper_constraints: Function | None = None,
         lower_constraints: Function | None = None,
         maximize: str = "",
@@ -65,6 +69,7 @@ class Problem:
         self._callbacks = Callbacks()
         self._kept: list[Any] = []  # for the library to call
         self._constraints: list[tuple[str, tuple[int, ...]]] = []
+        self._lower_indices: dict[Any, int] = {}  # of the constraints, by name
         self._variables: dict[Handle, Variable] = {}
         given = [] if data is None else _trees.leaves(data, "data")
         self._data_leaves = [(name, _data.traced(graph, name, leaf)) for name, leaf in given]
@@ -80,18 +85,34 @@ class Problem:
         x = self._x = self._declare("upper", "x", x0)
         y = self._y = self._declare("lower", "y", trace("y0", y0, x) if callable(y0) else y0)
         at = (x, y) if data is None else (x, y, self._data)
-        upper = self._scalar("F", trace("F", F, *at))
+        # They are declared last, unless a multiplier is asked for sooner.
+        undeclared = [lower_constraints] if lower_constraints else []
+
+        def constrain_lower() -> None:
+            with _multipliers.given_by(None):
+                while undeclared:
+                    self._constrain("lower", trace("lower_constraints", undeclared.pop(), *at))
+
+        def multiplier(name: Any) -> Tracer:
+            constrain_lower()
+            return Tracer(graph, self._multiplier(name))
+
+        with _multipliers.given_by(multiplier):
+            upper = self._scalar("F", trace("F", F, *at))
         lower = self._scalar("f", trace("f", f, *at), declares="f" not in maximize)
         graph.call("set_objectives", upper, lower)
         self._bound("x", x, x_bounds)
         self._bound("y", y, trace("y_bounds", y_bounds, x) if callable(y_bounds) else y_bounds)
         self._confine(x_set)
+        self._make_whole(integer)
         if g:
             rest = self._scalar("g", trace("g", g, *at), declares=True)
             lower = graph.build("sub" if "f" in maximize else "add", lower, rest)
             graph.call("set_objectives", upper, lower)
-        for level, name, rule in ((0, "upper", upper_constraints), (1, "lower", lower_constraints)):
-            self._constrain(level, name, trace(f"{name}_constraints", rule, *at) if rule else {})
+        if upper_constraints:
+            with _multipliers.given_by(multiplier):
+                self._constrain("upper", trace("upper_constraints", upper_constraints, *at))
+        constrain_lower()
         k = Tracer(graph, graph.build("step_number"))
         if step:
             self._set_step(trace("step", step, x, y, k))
@@ -129,10 +150,41 @@ class Problem:
         unsettled = set(traces)
         for point in probes:
             # All run at each point and in order, as one may use what another has kept.
-            unsettled -= {trace for trace in traces if trace.check(inputs | point, probes.twins)}
+            at = inputs | point
+            with _multipliers.given_by(functools.partial(self._plain_multiplier, at)):
+                unsettled -= {trace for trace in traces if trace.check(at, probes.twins)}
             if not unsettled:
                 break
         self._graph.recipes.clear()
+
+    def _multiplier(self, name: Any) -> Handle:
+        index = self._lower_indices.get(name, self._lower_indices.get(f"lower[{name}]"))
+        if index is None:
+            raise InputError(
+                f"there is no lower constraint {name!r}; they are {list(self._lower_indices)}",
+                "bad_argument",
+            )
+        handle = self._graph.build("multiplier", index)
+        if handle not in self._variables:
+            self._variables[handle] = Variable(
+                handle, self._lift(np.ones(self._graph.shape(handle)))
+            )
+        return handle
+
+    def _plain_multiplier(self, point: dict[Handle, Any], name: Any) -> Any:
+        return _data.plain(point[self._multiplier(name)], True)
+
+    def _make_whole(self, integer: Any) -> None:
+        masks = _trees.leaves_like(self._x, integer, "integer", True)
+        for (name, x), mask in zip(_trees.leaves(self._x, "x"), masks):
+            if mask is None or not np.any(mask):
+                continue
+            if np.shape(mask) not in ((), x.shape) or not np.isin(mask, (0, 1)).all():
+                raise InputError(
+                    f"integer must be True, False or a mask of the shape of {name}, {x.shape}",
+                    "bad_shape",
+                )
+            self._graph.call("set_integer", x.handle, self._lift(np.array(mask, float)))
 
     def _lift(self, value: Any) -> Handle:
         return lift_into(self._graph, value).handle
@@ -206,14 +258,16 @@ class Problem:
             self._graph.call("add_penalty", y, term.kind, self._lift(term.weight))
         return True
 
-    def _constrain(self, level: int, name: str, comparisons: Any) -> None:
+    def _constrain(self, level: str, comparisons: Any) -> None:
         if not isinstance(comparisons, dict):
             listed = comparisons if isinstance(comparisons, (list, tuple)) else [comparisons]
-            comparisons = {f"{name}[{i}]": one for i, one in enumerate(listed)}
+            comparisons = {f"{level}[{i}]": one for i, one in enumerate(listed)}
         for key, one in comparisons.items():
             if not isinstance(one, Tracer) or not one.relation:
                 raise TraceError(f"the constraint {key} must be a comparison, such as y <= x")
-            self._graph.call("add_constraint", level, str(key).encode(), *one.relation)
+            self._graph.call("add_constraint", level == "lower", str(key).encode(), *one.relation)
+            if level == "lower":
+                self._lower_indices[key] = len(self._constraints)
             self._constraints.append((key, one.shape))
 
     def _set_step(self, after: Tree) -> None:

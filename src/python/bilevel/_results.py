@@ -30,6 +30,8 @@ class Result:
     status: "converged", "out_of_iterations", "out_of_time", "stalled", "lower_unsolved", or
         "stopped" by the callback.
     error: an estimate of how far F is from a local optimum, or NaN.
+    F_bound, gap: from branch and bound, an F that no x beats, and its relative distance; else NaN.
+    proved: whether x is proved to be the global optimum.
     constraints: by name, a dict with the "slack" and the "multiplier".
     history: arrays for "iteration", "F", "f", "hypergradient_norm" and "seconds".
     warnings: why the result may be wrong. `notes` tell what was chosen and measured.
@@ -50,6 +52,9 @@ class Result:
     notes: list[str]
     warnings: list[str]
     plan: str
+    F_bound: float = np.nan
+    gap: float = np.nan
+    proved: bool = False
 
     def plot(self, **keywords: Any) -> Any:
         """As Comparison.plot."""
@@ -61,9 +66,10 @@ class Result:
     def _repr_html_(self) -> str:
         return Comparison({self.method: self})._repr_html_()
 
-    def _figures(self) -> dict[str, Any]:
+    def _figures(self, has_bounds: bool) -> dict[str, Any]:
         variables = dict(_trees.leaves(self.x, "x") + _trees.leaves(self.y, "y"))
-        others = ("F", "f", "status", "iterations", "seconds")
+        bounds = ("F_bound", "gap") if has_bounds else ()
+        others = ("F", *bounds, "f", "status", "iterations", "seconds")
         return variables | {name: getattr(self, name) for name in others}
 
 
@@ -83,7 +89,8 @@ class Comparison(dict[str, Result]):
         return ax
 
     def _rows(self) -> list[list[str]]:
-        columns = [result._figures() for result in self.values()]
+        has_bounds = not np.isnan([result.F_bound for result in self.values()]).all()
+        columns = [result._figures(has_bounds) for result in self.values()]
         names = columns[0] if columns else {}
         return [["", *self], *([name, *(_cell(c[name]) for c in columns)] for name in names)]
 

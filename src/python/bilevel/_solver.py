@@ -37,6 +37,7 @@ class _Watcher:
         self.rows: list[list[float]] = []
         self.start = time.perf_counter()
         self.last_shown = 0.0
+        self.bound = np.nan
 
     def __call__(self, pointer: Any, user: Any) -> bool:
         iteration = self.solver.iterations
@@ -54,6 +55,7 @@ class _Watcher:
             state = "solving the lower level at the start"
             if self.rows:
                 state = f"iteration {self.rows[-1][0]:.0f}, F = {self.rows[-1][1]:.6g}"
+                state += f", bound {self.bound:.6g}" if np.isfinite(self.bound) else ""
             line = f"{self.solver.method}: {state}, {seconds:.0f} s"
             print(f"\r{line:60}", end="", file=sys.stderr, flush=True)
 
@@ -61,6 +63,7 @@ class _Watcher:
         if self.rows and self.rows[-1][0] == self.solver.iterations:
             self.rows.pop()
         figures = [lib.bl_solver_stat(self.solver._pointer, which) for which in range(4)]
+        self.bound = lib.bl_solver_stat(self.solver._pointer, lib.BL_STAT_UPPER_BOUND)
         self.rows.append([*figures, time.perf_counter() - self.start])
 
 
@@ -270,6 +273,9 @@ class Solver:
             [],
             [],
             text(plan[0]),
+            lib.bl_solver_stat(self._pointer, lib.BL_STAT_UPPER_BOUND),
+            lib.bl_solver_stat(self._pointer, lib.BL_STAT_GAP),
+            lib.bl_solver_stat(self._pointer, lib.BL_STAT_PROVED) == 1,
         )
 
     def _diagnose(self, result: Result) -> None:

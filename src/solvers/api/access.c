@@ -15,7 +15,7 @@ bl_status bl_solver_read_as(bl_solver *solver, bl_value value, bl_dtype type, vo
     TRY(check_array(graph, value, type, elements, count, &solver->job.failure));
     const node *wanted = graph_find(graph, value);
     const graph_input *input = input_of(graph, wanted);
-    if (wanted->roles & ROLE_LOWER)
+    if (wanted->roles & (ROLE_LOWER | ROLE_MULTIPLIER))
         TRY(answer_at_x(&solver->job, KNOWS_VALUES));
     if (input && (input->role & (ROLE_UPPER | ROLE_LOWER))) {
         const double *all = input->role == ROLE_UPPER ? solver->job.x : solver->job.last.y;
@@ -24,6 +24,8 @@ bl_status bl_solver_read_as(bl_solver *solver, bl_value value, bl_dtype type, vo
     }
     if (wanted->roles & ROLE_LOWER)
         variables_store(&solver->job.model.y, solver->job.last.y);
+    if (wanted->roles & ROLE_MULTIPLIER)
+        variables_store(&solver->job.model.prices, solver->job.last.multipliers);
     return probe_value(&solver->job.model, value, type, elements);
 }
 

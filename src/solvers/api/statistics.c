@@ -34,9 +34,10 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
     const job *work = &solver->job;
     const outcome *last = &work->last;
     catch_up(work);
-    if (work->knows == KNOWS_NOTHING || (unsigned)which > BL_STAT_STEPS)
+    if (work->knows == KNOWS_NOTHING || (unsigned)which > BL_STAT_PROVED)
         return NAN;
     const diagnosis *found = diagnosis_of(solver);
+    const double bound = work->end.bound;
     const bool has_norm = which == BL_STAT_HYPERGRADIENT_NORM && work->knows == KNOWS_GRADIENT;
     const double figures[] = {
         [BL_STAT_UPPER] =
@@ -55,6 +56,12 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
         [BL_STAT_SOLVED_UPPER] = found ? found->solved_upper : NAN,
         [BL_STAT_UPPER_ERROR] = work->end.error,
         [BL_STAT_STEPS] = (double)last->steps,
+        [BL_STAT_UPPER_BOUND] = sign_of(&work->model, BL_UPPER_LEVEL) * bound,
+        [BL_STAT_GAP] = !isfinite(bound) ? -bound
+                        : bound == work->upper
+                            ? 0
+                            : (work->upper - bound) / fmax(fabs(bound), fabs(work->upper)),
+        [BL_STAT_PROVED] = isnan(bound) ? NAN : (double)work->end.is_proved,
     };
     return figures[which];
 }

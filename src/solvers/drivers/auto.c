@@ -1,8 +1,9 @@
 /* Picks the driver: the first in this table that suits the problem and the options. */
-#include "solvers/drivers/driver.h"
+#include "solvers/drivers/job.h"
 
 #define DRIVERS(ROW)        \
     ROW(single_loop_driver) \
+    ROW(branch_driver)      \
     ROW(mpcc_driver)        \
     ROW(multistart_driver)  \
     ROW(nested_driver)
@@ -15,7 +16,18 @@ const driver *driver_for(job *work)
 {
     static const driver *const table[] = {DRIVERS(ADDRESS)};
     size_t row = 0;
+    work->failure.status = BL_OK;
     while (row + 1 < sizeof table / sizeof(driver *) && table[row]->why_not(work))
         row++;
-    return table[row];
+    if (work->failure.status == BL_NO_MEMORY)
+        return NULL;
+    if (!work->model.has_wholes || table[row] == &branch_driver)
+        return table[row];
+    const char *why = branch_driver.why_not(work);
+    if (work->failure.status == BL_OK)
+        fail(&work->failure, BL_BAD_OPTION,
+             "an integer x needs the method auto, K = auto, and a lower level that is a linear or "
+             "convex quadratic programme; but %s",
+             why);
+    return NULL;
 }

@@ -29,6 +29,7 @@ typedef struct driver {
     size_t state_size;
     int64_t usual_iterations;  /* unless the option is set; 0 for the option's default */
     bool evaluates_on_request; /* its steps leave F and y unknown */
+    bool reads_coefficients;   /* so it alone takes whole numbers, and new data may not suit it */
 
     /* Closes the model. It is released even when this fails. */
     bl_status (*build)(void *state, job *work);
@@ -53,7 +54,7 @@ typedef struct driver {
     bl_status (*profile)(void *state, FILE *text);
 } driver;
 
-/* auto.c: the first driver that suits. */
+/* auto.c: the first driver that suits, or NULL and a failure. */
 const driver *driver_for(job *work);
 
 #endif

@@ -15,7 +15,7 @@ void job_forget_results(job *self)
 {
     self->knows = KNOWS_NOTHING;
     self->is_put_off = self->diagnosis.is_made = false;
-    self->end.error = NAN;
+    self->end.error = self->end.bound = NAN;
     self->end.has_converged = self->end.is_certified = false;
     self->end.is_checked = self->end.is_judged = false;
     self->end.doubt.status = BL_OK;
@@ -103,7 +103,15 @@ static bl_status build(job *self)
         return fail(&self->failure, BL_BAD_OPTION,
                     "starts needs values of F to compare, which tasks, mini-batches and single "
                     "loops do not give; try several seeds");
+    if (problem->has_prices && (!self->solves_lower || self->method->rules->at_solution))
+        return fail(
+            &self->failure, BL_BAD_OPTION,
+            "a multiplier belongs to a solved lower level, so F can use it only with K = auto, "
+            "and a method such as auto, bda or rhg");
+    self->has_new_data = false;
     self->driver = self->pick(self);
+    if (!self->driver)
+        return self->failure.status;
     self->state = calloc(1, self->driver->state_size);
     TRY(self->state ? self->driver->build(self->state, self) : fail_memory(&self->failure));
     TRY(set_init(&self->set, problem->graph, &self->failure));
@@ -212,6 +220,7 @@ bl_status job_ready(job *self)
     if (!self->driver || self->problem_revision != graph->problem_revision) {
         TRY(rebuild(self));
     } else if (self->data_revision != graph->data_revision) {
+        self->has_new_data = true;
         TRY(take_in_data(self));
         TRY(draw_data(self));
         TRY(job_notify(self, DATA_CHANGED));
@@ -270,6 +279,9 @@ bl_status job_write_start(job *self, bl_value lower, const double *numbers)
 bl_status job_enter_set(job *self)
 {
     TRY(job_ready(self));
+    if (self->has_new_data && self->driver->reads_coefficients && self->driver->why_not(self))
+        TRY(rebuild(self));
+    self->has_new_data = false;
     if (self->is_written) {
         project(&self->set, self->x);
         if (vector_distance(self->size, self->x, self->model.x.numbers) > 0)

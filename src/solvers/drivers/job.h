@@ -24,7 +24,8 @@ struct job {
     bl_value last_written; /* the lower variable whose start was */
     bool is_solving;       /* so results between steps may be rough */
     bool is_stepping, has_begun;
-    bool is_scouting; /* an end needs no certificate, since it may only be compared */
+    bool has_new_data; /* since the driver was picked */
+    bool is_scouting;  /* an end needs no certificate, since it may only be compared */
 
     uint64_t problem_revision, data_revision; /* of the graph, as last seen */
     const named_method *method;
@@ -46,8 +47,10 @@ struct job {
     outcome last;
     double upper; /* F, without the terms of upper constraints */
     struct {
-        double error; /* in F, or NaN */
-        double scale; /* of the changes in F that matter */
+        double error;   /* in F, or NaN */
+        double scale;   /* of the changes in F that matter */
+        double bound;   /* on F at any x, or NaN */
+        bool is_proved; /* as the global optimum */
         bool has_converged;
         bool is_certified;          /* as stationary */
         bool is_checked, is_judged; /* the results may be read, and the solve may end */

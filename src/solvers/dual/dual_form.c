@@ -135,9 +135,9 @@ static bl_status read_form(reader *self)
     const bl_value rest =
         rewrite(graph, of->bare_total, list_of(&self->nodes), self->rests.at, NULL, NULL);
     values_push(graph, &made->parts, rest);
-    TRY(graph_usable(graph) ? structure_read(&self->facts, graph, list_of(&made->parts), ROLE_LOWER,
-                                             NULL, of->failure)
-                            : fail_memory(of->failure));
+    if (!graph_usable(graph))
+        return fail_memory(of->failure);
+    TRY(structure_read(&self->facts, graph, list_of(&made->parts), ROLE_LOWER, NULL, of->failure));
     made->parts.count--;
     made->is_whole = facts_of(&self->facts, rest).degree == QUADRATIC;
     for (int32_t i = 0; i < made->parts.count; i++)

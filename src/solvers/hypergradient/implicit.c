@@ -364,6 +364,9 @@ static bl_status solve_at_x(implicit *of)
     TRY(suits_interior(of, &is_done));
     if (is_done)
         TRY(solve_by_interior_point(of, &is_done));
+    if (!is_done && of->phi.lower->model->has_prices)
+        return fail(of->phi.lower->model->failure, BL_UNSOLVED,
+                    "a multiplier is used, but the lower level is not convex at this x");
     return is_done ? BL_OK : solve_by_newton(of);
 }
 
@@ -402,6 +405,8 @@ static bl_status evaluate(hypergradient *phi, knowledge wanted)
                       .steps = made->head.iterations,
                       .standing = Y_IS_SOLVED};
     vector_copy(problem->lower_set.size, last->multipliers, made->multipliers);
+    if (problem->has_prices)
+        variables_store(&problem->prices, made->multipliers);
     vector_copy(problem->y.size, last->y, made->y);
     vector_copy(problem->x.size, last->gradient, made->gradient);
     return BL_OK;

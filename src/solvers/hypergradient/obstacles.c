@@ -41,8 +41,10 @@ const char *obstacle_text(int obstacle)
 
 bl_status give_up(implicit *of, int obstacle)
 {
-    of->obstacle = obstacle;
-    return fail(of->phi.lower->model->failure, BL_DIVERGED, "%s", obstacle_text(obstacle));
+    const model *problem = of->phi.lower->model;
+    of->obstacle = problem->has_prices ? 0 : obstacle; /* steps give no multipliers to F */
+    return fail(problem->failure, problem->has_prices ? BL_UNSOLVED : BL_DIVERGED, "%s",
+                obstacle_text(obstacle));
 }
 
 bl_status check_ending(implicit *of, lower_ending ending, const double *y)

@@ -34,6 +34,7 @@ void epigraph_free(epigraph *made)
 {
     variables_free(&made->extra);
     variables_free(&made->tilt);
+    variables_free(&made->shifts);
     values_free(&made->meaning);
     values_free(&made->rows);
     free(made->widths);
@@ -223,7 +224,11 @@ static bl_status lift_all(lifter *self, value_list roots)
         return (*self->of->failure = self->graph->failure).status;
     for (int32_t i = 0; i < set->slacks.count; i++)
         made->rows.at[i] = self->lifted[id_of(set->slacks.at[i])];
-    made->tilt.changes = &self->of->changes[PHASE_X];
+    made->tilt.changes = made->shifts.changes = &self->of->changes[PHASE_X];
+    if (self->of->has_prices)
+        variables_like(&made->shifts, self->graph, list_of(&set->slacks), ROLE_SETTING, "shift");
+    for (int32_t i = 0; i < made->shifts.values.count; i++)
+        made->rows.at[i] = bl_add(self->graph, made->rows.at[i], made->shifts.values.at[i]);
     if (variables_scalars(&made->tilt, self->graph, 1, "tilt") == BL_OK)
         made->objective = bl_add(self->graph, self->lifted[id_of(self->of->bare_total)],
                                  bl_mul(self->graph, made->tilt.values.at[0], *self->heights));

@@ -11,6 +11,7 @@ typedef struct epigraph {
     bl_value objective;
     variables extra; /* for each kink, and for each wide sum that something nonlinear uses */
     variables tilt; /* a weight on all kinks, below rounding, so that one of weight 0 has a slope */
+    variables shifts;          /* of the lower constraints, to pick among multipliers that F uses */
     value_array meaning;       /* what each of those stands for, in y */
     value_array rows;          /* the lower constraints first */
     int32_t *widths, capacity; /* for each: 0 for equalities, else the size of its cones */

@@ -3,6 +3,7 @@
 
 #include "core/random.h"
 #include "core/vectors.h"
+#include "solvers/problem/probe.h"
 
 #include <bilevel/ops.h>
 
@@ -42,7 +43,7 @@ bl_status interior_suits(interior_point *self, lower_level *lower, bool *suits)
     if (self->is_set_aside || of->has_own_prox || of->graph->processes.count > 1)
         return BL_OK;
     TRY(has_large_blocks(of, &is_large));
-    if (!is_large && !kind.has_kink)
+    if (!is_large && !kind.has_kink && !of->has_prices)
         return BL_OK;
     /* The signs of the pivots test the smooth parts. */
     bool is_fit = kind.is_convex || (!kind.has_kink && kind.has_convex_set);
@@ -79,6 +80,22 @@ static bl_status solve_adjoint(interior_point *self, const double *slope, double
     return BL_OK;
 }
 
+static void build_price_slopes(probe_draft *draft)
+{
+    gradients(draft->graph, draft->subject, &draft->model->prices, draft->parts);
+}
+
+/* The matrix acts on the change of w and of -z. */
+static bl_status add_price_adjoint(interior_point *self, double *adjoint)
+{
+    TAKE_VECTORS(&self->space, own, *right, *solution);
+    TRY(PROBE(self->lower->model, build_price_slopes, self->lower->F,
+              own.right + self->conic.size));
+    ldl_solve(&self->conic.kkt, own.right, self->weights, 1e-13, own.solution);
+    vector_move(self->space.size, adjoint, adjoint, -1, own.solution);
+    return BL_OK;
+}
+
 static bl_status solve(interior_point *self, bl_value objective, lower_ending *ending)
 {
     bool is_near = self->is_warm && objective == self->conic.objective;
@@ -109,8 +126,12 @@ static bl_status solve_and_derive(interior_point *self, bl_value objective, sens
     if (*ending != LOWER_SOLVED)
         return BL_OK;
     TAKE_VECTORS(&self->space, own, *adjoint);
+    if (lower->model->has_prices)
+        variables_store(&lower->model->prices, at->z);
     TRY(value_and_gradient(lower, lower->F, at->w, &found->upper, found->v));
     TRY(solve_adjoint(self, found->v, own.adjoint, is_flat));
+    if (lower->model->has_prices)
+        TRY(add_price_adjoint(self, own.adjoint));
     found->shortfall = -vector_dot(conic->size, own.adjoint, at->gradient) -
                        vector_dot(conic->rows, own.adjoint + conic->size, at->rows);
     found->rounding = lower->epsilon * self->primal * vector_norm(lower->space.size, found->v);
@@ -148,14 +169,48 @@ static bl_status prefer_upper(interior_point *self, sensitivity *found, lower_en
     return BL_OK;
 }
 
+/* The same for multipliers: a slight shift of the constraints along F's slope by them picks the
+ * best. It is taken back unless F gains. */
+static bl_status prefer_prices(interior_point *self, sensitivity *found, lower_ending *ending)
+{
+    variables *shifts = &self->conic.form.shifts;
+    const double first_upper = found->upper;
+    const double share = is_double(self->lower) ? preference / 100 : 10 * preference;
+    double largest = 0;
+    double extent = fabs(first_upper);
+    TAKE_VECTORS(&self->space, own, *slopes);
+    TRY(PROBE(self->lower->model, build_price_slopes, self->lower->F, own.slopes));
+    for (int64_t i = 0; i < shifts->size; i++) {
+        largest = fmax(largest, fabs(own.slopes[i]) / self->row_sizes[i]);
+        extent += fabs(own.slopes[i] * self->now.z[i]);
+    }
+    if (largest == 0)
+        return BL_OK;
+    vector_scale(shifts->size, own.slopes, share * self->primal / largest);
+    variables_store(shifts, own.slopes);
+    self->is_warm = false;
+    TRY(solve_and_derive(self, self->conic.form.objective, found, &self->is_tied, ending));
+    if (*ending == LOWER_INFEASIBLE)
+        return fail(self->lower->model->failure, BL_UNBOUNDED,
+                    "F gets better without end with a multiplier that is not unique at this x");
+    if (*ending == LOWER_SOLVED && found->upper < first_upper - 1000 * share * extent)
+        return BL_OK;
+    variables_clear(shifts);
+    self->is_warm = false;
+    return solve_and_derive(self, self->conic.form.objective, found, &self->is_tied, ending);
+}
+
 bl_status interior_solve(interior_point *self, bool prefers_upper, double *y, double *multipliers,
                          sensitivity *found, lower_ending *ending)
 {
     const model *of = self->lower->model;
     self->iterations = 0;
     self->is_tied = false;
+    variables_clear(&self->conic.form.shifts);
     bl_status status =
         solve_and_derive(self, self->conic.form.objective, found, &self->is_tied, ending);
+    if (status == BL_OK && *ending == LOWER_SOLVED && of->has_prices && self->smoothing == 0)
+        status = prefer_prices(self, found, ending);
     if (status == BL_OK && *ending == LOWER_SOLVED && self->is_tied && prefers_upper)
         status = prefer_upper(self, found, ending);
     self->is_set_aside = status == BL_TOO_LARGE && !needs_interior(self);

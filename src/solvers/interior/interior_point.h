@@ -98,10 +98,11 @@ bl_status interior_factorise(interior_point *self, bool *is_done);
 /* Follows the central path to its end, and leaves the KKT matrix factorised there. */
 bl_status follow_central_path(interior_point *self, lower_ending *ending);
 
-/* Whether there are kinks that Newton's method would stick at. */
+/* Whether there are kinks that Newton's method would stick at, or F uses multipliers. */
 static inline bool needs_interior(const interior_point *self)
 {
-    return self->conic.form.has_kinks && self->lower->model->known.follower.has_kink;
+    const model *of = self->lower->model;
+    return of->has_prices || (self->conic.form.has_kinks && of->known.follower.has_kink);
 }
 
 enum {

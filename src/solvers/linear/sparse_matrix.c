@@ -19,7 +19,7 @@ void matrix_free(sparse_matrix *made)
     free(made->first);
     free(made->rows);
     free(made->values);
-    *made = (sparse_matrix){0};
+    memset(made, 0, sizeof *made);
 }
 
 static bl_status refuse(fault *failure)

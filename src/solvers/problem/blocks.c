@@ -22,10 +22,12 @@ static void push_couplings(const model *of, bl_level level, value_array *rows)
         values_push(of->graph, rows, within_bounds(of->graph, *y, *y));
 }
 
-/* A prox or a set of the user's own may couple anything, and so may another process's data. */
+/* A prox or a set of the user's own may couple anything, and so may a multiplier, or another
+ * process's data. */
 static bool hides_couplings(const model *of, bl_level level)
 {
-    bool does = of->has_own_prox || of->graph->processes.count > 1;
+    bool does = (of->has_prices && level == BL_UPPER_LEVEL) || of->has_own_prox ||
+                of->graph->processes.count > 1;
     for (int32_t i = 0; level == BL_UPPER_LEVEL && i < of->graph->input_count; i++)
         does |= of->graph->inputs[i].set.kind != SET_NONE;
     return does;

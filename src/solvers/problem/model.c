@@ -108,6 +108,23 @@ static bl_status gather_both_sets(model *built)
     return status;
 }
 
+static bl_status find_prices(model *built)
+{
+    bl_graph *graph = built->graph;
+    const constraint_set *set = &built->lower_set;
+    for (int32_t i = 0; i < set->slacks.count; i++) {
+        const bl_value own = graph->origin->constraints[set->declared[i]].multiplier;
+        values_push(graph, &built->prices.values,
+                    own ? own
+                        : graph_add_input(graph, ROLE_MULTIPLIER, "multiplier",
+                                          &graph_find(graph, set->slacks.at[i])->shape, 0));
+    }
+    built->prices.changes = &built->changes[PHASE_Y];
+    TRY(variables_bind(&built->prices, graph));
+    built->has_prices = graph_find(graph, graph->problem.upper)->roles & ROLE_MULTIPLIER;
+    return BL_OK;
+}
+
 static bl_status take_in_constraints(model *built)
 {
     bl_graph *graph = built->graph;
@@ -125,7 +142,7 @@ static bl_status take_in_constraints(model *built)
     if (declared->upper_estimate)
         declared->upper_estimate = bl_add(graph, declared->upper_estimate, upper_term);
     declared->lower = bl_add(graph, declared->lower, penalty_terms(graph, &built->lower_set, NULL));
-    return BL_OK;
+    return find_prices(built);
 }
 
 static bl_status find_starts(model *built)
@@ -159,6 +176,8 @@ bl_status model_open(model *built, const request *asked, fault *failure)
     built->direction.changes = &built->changes[PHASE_DIRECTION];
     for (node_id id = 0; id < graph->node_count; id++)
         built->bulk += stored_size(node_at(graph, id));
+    for (int32_t i = 0; i < graph->input_count; i++)
+        built->has_wholes |= graph->inputs[i].whole != BL_NONE;
     model_refresh(built);
     task_draw(&built->first_task, graph->real, asked->options.seed, 0, 0);
     TRY(check_declarations(graph));
@@ -183,6 +202,8 @@ bl_status model_open(model *built, const request *asked, fault *failure)
 
 bl_status model_close(model *built)
 {
+    if (built->x.size > 0)
+        return BL_OK;
     TRY(variables_find(&built->x, built->graph, ROLE_UPPER));
     built->space = (vector_space){built->x.size + built->y.size, built->failure, NULL};
     return BL_OK;
@@ -200,6 +221,7 @@ void model_free(model *built)
     variables_free(&built->y);
     variables_free(&built->direction);
     variables_free(&built->written);
+    variables_free(&built->prices);
     variables_free(&built->margins);
     variables_free(&built->ideal);
     constraints_free(&built->upper_set);

@@ -50,6 +50,7 @@ typedef struct model {
 
     variables x, y;
     variables direction; /* for probes: a vector like y */
+    variables prices;    /* the multipliers of the lower constraints, as F sees them */
     variables margins;   /* see edge.c */
     variables ideal;     /* like y, if it is steered */
     variables written;   /* like y, if any start is */
@@ -67,8 +68,10 @@ typedef struct model {
     bool is_smooth;     /* y has no bounds, and there is no g */
     bool is_optimistic; /* F picks among responses that are as good */
     bool has_own_step, has_own_prox;
-    int64_t bulk; /* the elements of all the user's values, as a measure of what a probe costs */
-    double work;  /* of all probes so far */
+    bool has_prices; /* F or an upper constraint uses them */
+    bool has_wholes; /* among x */
+    int64_t bulk;    /* the elements of all the user's values, as a measure of what a probe costs */
+    double work;     /* of all probes so far */
     recognition known;
     vector_space space; /* of z = (x, y) */
     double *anchor;     /* the z that scales are taken around, or NULL for the starts */
@@ -150,6 +153,9 @@ void set_margins(model *built, double share);
 
 bl_status lower_start(model *of, double *y);
 bl_status lower_anchor(model *of, double *y);
+
+/* Not 0 for each element of x that is a whole number. */
+bl_status upper_wholes(model *of, double *is_whole);
 
 /* Each fails on numbers that cannot be used. */
 bl_status upper_start(model *of, double *x);

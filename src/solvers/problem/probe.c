@@ -56,6 +56,10 @@ static bl_status compile_value(model *of, kept_probe *made)
         declared.values.count--;
     variables_feed(&declared, space);
     variables_feed(&of->y, space);
+    for (int64_t i = 0, offset = 0; i < of->lower_set.slacks.count;
+         offset += bl_size(graph, of->lower_set.slacks.at[i++]))
+        workspace_feed(space, graph->constraints[of->lower_set.declared[i]].multiplier,
+                       (const char *)of->prices.reals + (size_t)offset * dtype_bytes(graph->real));
     workspace_feed(space, graph->problem.step_number, &of->last_step);
     workspace_feed(space, graph->problem.seed, of->first_task.draw_key);
     space->override = &of->first_task.data;

@@ -71,7 +71,8 @@ bl_status recognise(model *of)
     bool has_only_equalities = of->is_smooth && is_convex_set(of, &of->lower_set);
     for (int64_t i = 0; i < of->lower_set.size; i++)
         has_only_equalities &= of->lower_set.is_equality[i];
-    known->is_convex_program = has_only_equalities && upper.is_convex &&
+    known->is_convex_program = has_only_equalities && !of->has_prices && !of->has_wholes &&
+                               upper.is_convex &&
                                facts_of(&known->facts, of->bare_total).degree <= QUADRATIC &&
                                is_convex_set(of, &of->upper_set);
     known->least_upper = upper.low;

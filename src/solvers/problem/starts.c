@@ -57,3 +57,19 @@ bl_status upper_bounds(model *of, double *low, double *high)
                         high[i]);
     return BL_OK;
 }
+
+static void build_wholes(probe_draft *draft)
+{
+    bl_graph *graph = draft->graph;
+    for (int32_t i = 0; i < draft->model->x.values.count; i++) {
+        const graph_input x = declaration_of(graph, draft->model->x.values.at[i]);
+        values_push(graph, draft->parts,
+                    broadcast_to(graph, x.whole ? x.whole : bl_scalar(graph, 0),
+                                 &graph_find(graph, x.value)->shape));
+    }
+}
+
+bl_status upper_wholes(model *of, double *is_whole)
+{
+    return PROBE(of, build_wholes, BL_NONE, is_whole);
+}

@@ -26,7 +26,10 @@ static bl_status measure_allowance(lower_level *lower, constraint_set *set, cons
     const double share = is_double(lower) ? 1e-6 : 1e-3;
     uint64_t random = 0;
     double *slack;
+    double *prices;
     TAKE_BLOCK(&lower->space, slack, of->upper_set.size + of->lower_set.size);
+    TAKE_BLOCK(&lower->space, prices, 2 * of->prices.size);
+    vector_copy(of->prices.size, prices, of->prices.numbers);
     TAKE_VECTORS(&lower->x_space, of_x, *kept, *nudged);
     TAKE_VECTORS(&lower->space, own, *nudged);
     TRY(measure_slack(lower, set, y));
@@ -37,11 +40,16 @@ static bl_status measure_allowance(lower_level *lower, constraint_set *set, cons
         nudge(of->x.size, of_x.kept, share, least, &random, of_x.nudged);
         nudge(of->y.size, y, share, least, &random, own.nudged);
         variables_store(&of->x, of_x.nudged);
+        if (of->has_prices) {
+            nudge(of->prices.size, prices, share, least, &random, prices + of->prices.size);
+            variables_store(&of->prices, prices + of->prices.size);
+        }
         TRY(measure_slack(lower, set, own.nudged));
         for (int64_t i = 0; i < set->size; i++)
             allowance[i] = fmax(allowance[i], fabs(set->slack[i] - slack[i]));
     }
     variables_store(&of->x, of_x.kept);
+    variables_store(&of->prices, prices);
     return measure_slack(lower, set, y);
 }
 

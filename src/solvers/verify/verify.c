@@ -121,7 +121,7 @@ bl_status verify(lower_level *lower, lower_solver *solver, const claim *stated, 
     vector_copy(of->y.size, found->y, stated->y);
     bool is_convex;
     TRY(is_convex_at_x(lower, stated->y, &is_convex));
-    const bool looks_around = stated->is_optimal && !stated->is_certified;
+    const bool looks_around = stated->is_optimal && !stated->is_certified && !of->has_prices;
     if (!stated->is_solved || !is_convex || looks_around) {
         lower_solver_renew(solver); /* so that a verdict repeats itself */
         TRY(lower_solver_init(solver, lower));

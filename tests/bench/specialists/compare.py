@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 import images
+import linear
 import numpy as np
 import regression
 import traffic
@@ -24,6 +25,7 @@ JOBS: dict[str, Callable[[int], Race]] = {
     "total variation, 128 × 128": partial(images.total_variation, is_isotropic=False),
     "the same, isotropic": partial(images.total_variation, is_isotropic=True),
     "network design, 2,000 flows": traffic.network_design,
+    "a linear follower of 40, proved": linear.linear_follower,
     "an isotonic fit of 10,000": regression.isotonic_regression,
 }
 

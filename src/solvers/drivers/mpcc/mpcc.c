@@ -30,6 +30,8 @@ static const char *why_not(job *work)
     follower_kind kind;
     if (!work->method->rules->searches || !work->solves_lower)
         return "a method or K is given";
+    if (of->has_prices)
+        return "F uses a multiplier";
     if (why_not_dense(of))
         return why_not_dense(of);
     if (follower_at_positive_weights(of, &kind) == BL_OK && kind.has_kink && kind.is_convex)

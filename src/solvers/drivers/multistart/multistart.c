@@ -120,7 +120,7 @@ static bl_status take_in(multistart *self, const job *scout, bool has_answer)
     vector_copy(work->size, best, work->x);
     vector_copy(of->y.size, best + work->size, work->last.y);
     self->is_rugged |= has_answer && fabs(gain) > 10 * margin;
-    if (has_answer && work->solves_lower)
+    if (has_answer && work->solves_lower && !of->has_prices)
         TRY(job_return(work,
                        take_better_blocks(of, BL_UPPER_LEVEL, margin, best, rival, &has_gained)));
     else

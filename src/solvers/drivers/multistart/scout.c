@@ -139,7 +139,7 @@ static bool may_steer(const job *work)
     values_free(&bounds);
     return work->solves_lower && work->size > 2 && of->lower_set.size > 0 &&
            of->upper_set.size == 0 && of->bare_total == of->bare_lower &&
-           of->known.follower.has_convex_set && !(roles & ROLE_UPPER);
+           of->known.follower.has_convex_set && !(roles & (ROLE_UPPER | ROLE_MULTIPLIER));
 }
 
 /* The first scout finds the ideal, and the second the x for it. */

@@ -1,0 +1,139 @@
+/* COIN-OR's Clp (Forrest and others). Its plain primal and dual methods print nothing, set no
+ * signal handler and share nothing among models. */
+#include "solvers/linear/simplex.h"
+
+#include "core/memory.h"
+#include "core/vectors.h"
+
+#include <Clp_C_Interface.h>
+#include <float.h>
+#include <stdlib.h>
+
+enum {
+    ROOM_FOR_ENTRY = 400, /* bytes, of which Clp takes less */
+    LEAST_ROOM = 1 << 20,
+    STEPS_FOR_ROW = 50,
+    WORK_OF_CALL = 25000,
+    STEPS_IN_CALL = 12 /* that take as long as factorising and setting up */
+};
+
+static const double huge = 1e15; /* Clp aborts on numbers far beyond */
+
+bl_status lp_init(linear_program *made, int rows, int columns, double tolerance, fault *failure)
+{
+    rows = (int)larger(rows, 1);
+    *made = (linear_program){rows, columns, .failure = failure};
+    made->low = allocate_zeroed(3 * (int64_t)columns + 2 * (int64_t)rows, sizeof(double));
+    made->basis = allocate_zeroed((int64_t)rows + columns, 1);
+    if (!made->low || !made->basis)
+        return fail_memory(failure);
+    made->high = made->low + columns;
+    made->cost = made->high + columns;
+    made->row_low = made->cost + columns;
+    made->row_high = made->row_low + rows;
+    made->clp = Clp_newModel();
+    Clp_setLogLevel(made->clp, 0);
+    Clp_scaling(made->clp, 0);
+    Clp_setPrimalTolerance(made->clp, tolerance);
+    Clp_setDualTolerance(made->clp, tolerance);
+    Clp_setMaximumIterations(made->clp, STEPS_FOR_ROW * (rows + columns + 20));
+    return BL_OK;
+}
+
+void lp_free(linear_program *made)
+{
+    if (made->clp)
+        Clp_deleteModel(made->clp);
+    free(made->low);
+    free(made->basis);
+    *made = (linear_program){0};
+}
+
+/* Clp throws when memory runs out, which C cannot catch. So the block is as large as Clp's needs.
+ */
+bl_status lp_load(linear_program *of, const entries *first, const entries *second)
+{
+    const entries *const lists[] = {first, second};
+    const size_t count = (size_t)first->count + (size_t)second->count;
+    const size_t size = (size_t)of->rows + (size_t)of->columns;
+    double *values = malloc(LEAST_ROOM + ROOM_FOR_ENTRY * (count + size));
+    if (!values || first->has_failed || second->has_failed) {
+        free(values);
+        return fail_memory(of->failure);
+    }
+    int *rows = (int *)(values + count);
+    int *starts = memset(rows + count, 0, ((size_t)of->columns + 2) * sizeof(int));
+    for (int i = 0; i < 2; i++)
+        FOR_ENTRIES (one, lists[i])
+            starts[one->column + 2]++;
+    for (int column = 0; column < of->columns; column++)
+        starts[column + 2] += starts[column + 1];
+    for (int i = 0; i < 2; i++)
+        FOR_ENTRIES (one, lists[i]) {
+            const int at = starts[one->column + 1]++;
+            rows[at] = one->row;
+            values[at] = fmax(fmin(one->value, huge), -huge);
+        }
+    const bool has_basis = Clp_numberColumns(of->clp) > 0 && Clp_statusExists(of->clp);
+    if (has_basis)
+        memcpy(of->basis, Clp_statusArray(of->clp), size);
+    Clp_loadProblem(of->clp, of->columns, of->rows, starts, rows, values, NULL, NULL, NULL, NULL,
+                    NULL);
+    if (has_basis)
+        Clp_copyinStatus(of->clp, of->basis);
+    free(values);
+    of->entry_count = (int)count;
+    of->is_primal_feasible = false;
+    of->work += WORK_OF_CALL / 2.0 + 10.0 * (double)count;
+    return BL_OK;
+}
+
+static lp_ending pass_bounds(linear_program *of, int count, const double *low, const double *high,
+                             double *its_low, double *its_high)
+{
+    for (int i = 0; i < count; i++) {
+        const double ends[] = {low[i] < -huge ? -DBL_MAX : low[i],
+                               high[i] > huge ? DBL_MAX : high[i]};
+        if (low[i] > high[i])
+            return LP_INFEASIBLE;
+        if (!(low[i] < huge && high[i] > -huge))
+            return LP_FAILED;
+        of->is_primal_feasible &= its_low[i] == ends[0] && its_high[i] == ends[1];
+        its_low[i] = ends[0];
+        its_high[i] = ends[1];
+    }
+    return LP_SOLVED;
+}
+
+static int run(linear_program *of, bool is_primal)
+{
+    (is_primal ? Clp_primal : Clp_dual)(of->clp, 0);
+    of->work += WORK_OF_CALL + (STEPS_IN_CALL + Clp_numberIterations(of->clp)) *
+                                   (of->entry_count + 10.0 * (of->rows + of->columns));
+    return Clp_status(of->clp);
+}
+
+lp_ending lp_solve(linear_program *of)
+{
+    Clp_Simplex *clp = of->clp;
+    lp_ending ending =
+        pass_bounds(of, of->columns, of->low, of->high, Clp_columnLower(clp), Clp_columnUpper(clp));
+    if (ending == LP_SOLVED)
+        ending = pass_bounds(of, of->rows, of->row_low, of->row_high, Clp_rowLower(clp),
+                             Clp_rowUpper(clp));
+    if (ending != LP_SOLVED || !(vector_largest(of->columns, of->cost) < huge))
+        return ending != LP_SOLVED ? ending : LP_FAILED;
+    Clp_chgObjCoefficients(clp, of->cost);
+    int status = run(of, of->is_primal_feasible);
+    if (status < 0 || status > 2)
+        status = run(of, !of->is_primal_feasible);
+    of->is_primal_feasible = status == 0;
+    of->point = Clp_getColSolution(clp);
+    of->reduced_costs = Clp_getReducedCost(clp);
+    of->duals = Clp_getRowPrice(clp);
+    of->value = vector_dot(of->columns, of->cost, of->point);
+    return status == 0   ? LP_SOLVED
+           : status == 1 ? LP_INFEASIBLE
+           : status == 2 ? LP_UNBOUNDED
+                         : LP_FAILED;
+}
