@@ -17,11 +17,6 @@ bl_status fail(fault *failure, bl_status status, const char *format, ...)
     return status;
 }
 
-bl_status fail_memory(fault *failure)
-{
-    return fail(failure, BL_NO_MEMORY, "out of memory");
-}
-
 const char *bl_status_name(bl_status status)
 {
     switch (status) {

@@ -12,7 +12,12 @@ typedef struct fault {
 /* Both record the failure and return its status. */
 bl_status fail(fault *failure, bl_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-bl_status fail_memory(fault *failure);
+
+static inline bl_status fail_memory(fault *failure)
+{
+    fail(failure, BL_NO_MEMORY, "out of memory");
+    return BL_NO_MEMORY;
+}
 
 /* Returns a failure to the caller. Only for functions that have nothing to clean up. */
 #define TRY(call)                  \

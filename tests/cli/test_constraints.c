@@ -71,6 +71,30 @@ TEST(whole_numbers_names_and_multipliers_give_a_proved_optimum)
     json_decref(lines);
 }
 
+TEST(a_tree_that_its_budget_ended_goes_on_under_a_larger_one)
+{
+    FILE *file = fopen("tree.blp", "w");
+    fputs("data a = [0", file);
+    for (int i = 1; i < 2000; i++)
+        fprintf(file, ",%d", i * i % 103 - 50);
+    fputs("]\nlet B = reshape(a[:1800], 30, 60)\nupper x[30] in [0, 9]\nlower y[60] in [0, 9]\n"
+          "F = dot(a[1800:1830], x)/4 + dot(a[1850:1910], y)\nf = dot(a[1920:1980] - 60, y)\n"
+          "lower subject to ((B > 40)*(B - 39)) @ y <= 30 + 4*x\n",
+          file);
+    fclose(file);
+    json_t *whole = run_for_json("solve tree.blp");
+    json_t *early = run_for_json("solve tree.blp --iters 2 --out run");
+    json_t *resumed = run_for_json("solve tree.blp --iters 1000 --out run --resume");
+    assert_true(json_is_false(member(early, 0, "proved")));
+    assert_true(figure(early, 0, "F_bound") < figure(whole, 0, "F"));
+    assert_true(json_is_true(member(resumed, 0, "proved")));
+    assert_true(json_equal(member(whole, 0, "x"), member(resumed, 0, "x")));
+    assert_near(figure(resumed, 0, "iterations"), figure(whole, 0, "iterations"), 0);
+    json_decref(whole);
+    json_decref(early);
+    json_decref(resumed);
+}
+
 TEST(auto_keeps_out_of_where_the_bounds_cross)
 {
     json_decref(solved("solve samples/crossed-bounds.blp --method auto", 1, 17));
@@ -146,6 +170,7 @@ int main(void)
         scratch_test(every_method_finds_the_toll),
         scratch_test(results_keep_their_sign_and_report_each_constraint),
         scratch_test(whole_numbers_names_and_multipliers_give_a_proved_optimum),
+        scratch_test(a_tree_that_its_budget_ended_goes_on_under_a_larger_one),
         scratch_test(auto_keeps_out_of_where_the_bounds_cross),
         scratch_test(auto_excludes_responses_that_are_only_stationary),
         scratch_test(infeasible_and_unbounded_problems_are_named),

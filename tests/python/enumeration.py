@@ -82,6 +82,7 @@ def draw(seed):
         return r.integers(-3, 4, shape) * (r.random(shape) < share) * 1.0
 
     B = some(m, ny)
+    B = np.sign(B) if r.random() < 0.4 else B  # often a network
     B[~B.any(axis=1), 0] = 1
     D = some(ny, nx, share=0.7 if kind in ("tolls", "prices") or r.random() < 0.3 else 0)
     root = some(ny, r.integers(1, 3), share=0.8 if kind == "quadratic follower" else 0)

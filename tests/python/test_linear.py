@@ -22,7 +22,7 @@ def test_small_problems_agree_with_enumeration_in_any_units(seed):
     for units in ([1, 1, 1, 1], [1 if problem.whole.any() else x_unit, *others]):
         if np.isinf(best):
             with pytest.raises(
-                bilevel.Error, match="is proved" if best > 0 else "^F falls without"
+                bilevel.Error, match="^it is proved" if best > 0 else "^F falls without"
             ):
                 problem.solve(*units)
             continue
@@ -203,3 +203,74 @@ def test_what_no_driver_takes_is_refused(f, keywords, cause):
 def test_a_multiplier_needs_a_solved_lower_level():
     with pytest.raises(bilevel.InputError, match="only with K = auto"):
         bilevel.Solver(market(), K=10).solve()
+
+
+@pytest.mark.parametrize("big", [1e3, 1e9])
+def test_a_huge_coefficient_hides_no_cost(big):
+    for seed in range(10):
+        r = np.random.default_rng(seed)
+        rent, (near, serve) = r.integers(5, 30, 5), r.uniform(1, 20, (2, 6, 5))
+
+        def cost(x, near=near, serve=serve, rent=rent):
+            return rent @ x + serve[range(6), np.argmin(np.where(x, near, np.inf), axis=1)].sum()
+
+        got = bilevel.solve(
+            lambda x, y, data: data[0] @ x + np.sum(data[2] * y),
+            lambda x, y, data: np.sum(data[1] * y),
+            np.zeros(5),
+            np.zeros((6, 5)),
+            data=(rent, near, serve),
+            integer=True,
+            x_bounds=(0, 1),
+            y_bounds=(0, None),
+            lower_constraints=lambda x, y, data: [y.sum(axis=1) == 1, y.sum(axis=0) <= big * x],
+        )
+        best = min(map(cost, list(itertools.product([0, 1], repeat=5))[1:]))
+        assert (got.proved, got.F) == (True, pytest.approx(best))
+
+
+def test_a_security_game_agrees_with_a_programme_for_each_response():
+    ours, theirs = np.random.default_rng(0).uniform(0, 10, (2, 12, 12))
+    got = bilevel.solve(
+        lambda x, y: x @ ours @ y,
+        lambda x, y: x @ theirs @ y,
+        np.full(12, 1 / 12),
+        np.zeros(12),
+        x_set=bilevel.Simplex(),
+        y_bounds=(0, None),
+        lower_constraints=lambda x, y: np.sum(y) == 1,
+        maximize=("F", "f"),
+    )
+    each = [
+        optimize.linprog(-ours[:, j], theirs.T - theirs[:, j], np.zeros(12), np.ones((1, 12)), 1)
+        for j in range(12)
+    ]
+    assert (got.proved, got.F) == (True, pytest.approx(-min(s.fun for s in each if s.success)))
+
+
+def test_kinks_of_the_leader_are_proved_too():
+    # y = clip(x, 0, 2), so the budget on |x| goes to the first two elements.
+    got = bilevel.solve(
+        lambda x, y: np.sum(abs(y - [3, 1, -1]) * [3, 2, 1]) + np.max(x) / 10,
+        lambda x, y: np.sum((y - x) ** 2),
+        np.zeros(3),
+        np.zeros(3),
+        y_bounds=(0, 2),
+        upper_constraints=lambda x, y: np.sum(abs(x)) <= 2.5,
+    )
+    assert (got.proved, got.F) == (True, pytest.approx(3 + 1 + 1 + 0.2))
+    assert got.x == pytest.approx([2, 0.5, 0], abs=1e-7)
+
+
+def test_a_search_without_end_gives_up():
+    with pytest.raises(bilevel.Error, match="nor proved not to exist"):
+        bilevel.solve(
+            lambda x, y: y,
+            lambda x, y: (y - x[0]) ** 2,
+            np.zeros(2),
+            0.0,
+            integer=True,
+            x_bounds=(0, None),
+            upper_constraints=lambda x, y: 2 * x[0] - 2 * x[1] == 1,
+            iters=20,
+        )

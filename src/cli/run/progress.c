@@ -58,8 +58,8 @@ void progress_wait(progress *bar)
     bar->next_time = now + (bar->on_terminal ? terminal_interval : log_interval);
     bar->is_drawn = true;
     fprintf(stderr, "%s%s  %s has taken %.0f s so far%s", bar->on_terminal ? WIPE_LINE : "",
-            bar->label, bar->start == 0 ? "the lower level at the start" : "this step",
-            now - bar->step_start, bar->on_terminal ? "" : "\n");
+            bar->label, bar->start == 0 ? "the first result" : "this step", now - bar->step_start,
+            bar->on_terminal ? "" : "\n");
 }
 
 void progress_end(const progress *bar)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -59,13 +59,14 @@ class Problem:
         integer: Any = False,
         upper_constraints: Function | None = None,
         lower_constraints: Function | None = None,
-        maximize: str = "",
+        maximize: str | Iterable[str] = "",
         batch: int | None = None,
         step: Function | None = None,
         schedules: dict[str, Function] | None = None,
         dtype: Any = np.float64,
     ) -> None:
         graph = self._graph = Graph(dtype)
+        maximize = maximize if isinstance(maximize, str) else " ".join(maximize)
         self._callbacks = Callbacks()
         self._kept: list[Any] = []  # for the library to call
         self._constraints: list[tuple[str, tuple[int, ...]]] = []

@@ -52,7 +52,7 @@ class _Watcher:
         seconds = time.perf_counter() - self.start
         if self.shows and seconds > max(QUIET_SECONDS, self.last_shown + 0.5):
             self.last_shown = seconds
-            state = "solving the lower level at the start"
+            state = "working on a first result"
             if self.rows:
                 state = f"iteration {self.rows[-1][0]:.0f}, F = {self.rows[-1][1]:.6g}"
                 state += f", bound {self.bound:.6g}" if np.isfinite(self.bound) else ""

@@ -16,11 +16,13 @@ bl_status solve_node(turn *self, const tree *within, int index, const tree_node 
                      minimum *found)
 {
     begin_node(self);
+    self->depth = 0;
     if (child)
         state_bound(self, child->column, child->is_high, child->value);
     for (const tree_node *at = &within->nodes[index]; at->parent != NOWHERE;
-         at = &within->nodes[at->parent])
+         at = &within->nodes[at->parent], self->depth++)
         state_bound(self, at->column, at->is_high, at->value);
+    self->work += 20.0 * self->depth;
     propagate(self, false);
     return solve_relaxation(self, found);
 }
@@ -171,24 +173,37 @@ bool is_answer(const turn *self)
     return is;
 }
 
-/* Fractions go first. So do whole numbers where all of x is whole, since fixing x closes the
- * duality gap of a linear follower. If nothing is violated, rounding is at fault, and anything open
- * will do. */
+/* The terms are in the order of their y. */
+static void propose_whole_factors(short_list *list)
+{
+    const turn *self = list->turn;
+    for (int i = 0, last = NOWHERE; i < self->of->product_count; i++) {
+        const int y = self->of->terms.at[i].column;
+        if (y != last && self->of->columns[y].may_be_whole && is_open(self, y) &&
+            shortfall_of(self, i) > NEGLIGIBLE)
+            propose_whole(list, last = y);
+    }
+}
+
+/* Fractions go first. So does all of an x of yes or no, since fixing it closes the duality gap of a
+ * linear follower. If nothing is violated, rounding is at fault, and anything open will do. */
 static void fill_list(short_list *list)
 {
     const turn *self = list->turn;
     const lpcc *of = self->of;
-    bool is_all_whole = true;
+    bool is_binary = true;
     for (int i = 0; i < of->column_count && of->columns[i].kind == LEADER; i++) {
-        is_all_whole &= of->columns[i].is_whole ? isfinite(self->node.high[i] - self->node.low[i])
-                                                : !is_open(self, i);
+        const double range = (self->node.high[i] - self->node.low[i]) * of->columns[i].unit;
+        is_binary &= range <= of->columns[i].is_whole;
         if (fraction_of(self, i) > NEGLIGIBLE && is_open(self, i))
             propose_whole(list, i);
     }
     for (int round = 0; round < 2 && list->count == 0; round++) {
-        for (int i = 0; i < of->column_count && (is_all_whole || round); i++)
+        for (int i = 0; i < of->column_count && (is_binary || round); i++)
             if (of->columns[i].is_whole && is_open(self, i))
                 propose_whole(list, i);
+        if (list->count == 0)
+            propose_whole_factors(list);
         if (list->count > 0)
             return;
         propose_pairs(list, round ? -INFINITY : NEGLIGIBLE);

@@ -178,9 +178,10 @@ static bl_status search_line(mixture *self, const double *move, bool *is_whole, 
     TAKE_VECTORS(&self->room->space, own, *trial, *gradient);
     for (int k = 1; k < self->count; k++)
         taken += move[k - 1];
-    double step = taken > self->weights[0] ? self->weights[0] / taken : 1;
+    const double longest = taken > self->weights[0] ? self->weights[0] / taken : 1;
     *has_moved = false;
-    for (int halving = 0; halving < HALVINGS && !*has_moved; halving++, step /= 2) {
+    for (int halving = 0; halving < HALVINGS && !*has_moved; halving++) {
+        const double step = ldexp(longest, -halving);
         double value;
         for (int k = 0; k < self->count; k++)
             weights[k] = fmax(self->weights[k] + step * (k ? move[k - 1] : -taken), 0);
@@ -264,7 +265,7 @@ static bl_status solve_linear(const mixture *self, minimum *found)
     linear_program *lp = self->lp;
     vector_copy(self->size, lp->cost, self->wanted->cost);
     lp_ending ending = lp_solve(lp);
-    *found = (minimum){ending, lp->value, lp->value};
+    *found = (minimum){ending, lp->value, lp->bound};
     if (ending == LP_UNBOUNDED) {
         ending = find_any_point(self);
         *found = (minimum){ending == LP_SOLVED ? LP_UNBOUNDED : ending, -INFINITY, -INFINITY};
@@ -329,7 +330,7 @@ bl_status minimise_on(hull *room, linear_program *lp, const goal *wanted, bool i
         bool is_vertex;
         vector_copy(self.size, lp->cost, self.gradient);
         TRY(find_vertex(&self, &ending, &is_vertex));
-        const double gap = fmax(vector_dot(self.size, self.gradient, w) - lp->value, 0);
+        const double gap = fmax(vector_dot(self.size, self.gradient, w) - lp->bound, 0);
         const bool is_over = gap <= slack || idle > 2;
         if (ending == LP_SOLVED && (is_vertex || is_over))
             found->bound = fmax(found->bound, self.value - gap);

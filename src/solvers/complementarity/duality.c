@@ -132,6 +132,7 @@ static int count_mixed(const lpcc *of, const entries *terms)
     return count;
 }
 
+/* To cancel only a few products would just make the others larger. */
 static void add_forms(lpcc *of, const double *multiples)
 {
     entries sum = {0};
@@ -142,7 +143,7 @@ static void add_forms(lpcc *of, const double *multiples)
             entries_add(&sum, (int)smaller(one->row, one->column),
                         (int)larger(one->row, one->column), multiples[one->column] * one->value);
     entries_merge(&sum, of->rounding);
-    if (!sum.has_failed && count_mixed(of, &sum) >= count_mixed(of, &of->terms)) {
+    if (!sum.has_failed && 2 * count_mixed(of, &sum) >= count_mixed(of, &of->terms)) {
         entries_free(&sum);
         return;
     }
@@ -153,8 +154,9 @@ static void add_forms(lpcc *of, const double *multiples)
             of->columns[one->column].cost += multiples[one->column] * one->value;
 }
 
-/* `work` has room for two numbers for each column, and one for each entry of the forms. */
-static void find_groups(lpcc *of, bool rewrites, double *work)
+/* `work` has room for two numbers for each column, and one for each entry of the forms. It then
+ * starts with the multiples. */
+static void find_groups(lpcc *of, double *work)
 {
     double *multiples = work;
     int *members = (int *)(work + of->column_count);
@@ -171,8 +173,6 @@ static void find_groups(lpcc *of, bool rewrites, double *work)
             multiples[members[i]] = fabs(sum) > of->rounding * fabs(shift) ? sum : 0;
         }
     }
-    if (rewrites)
-        add_forms(of, multiples);
 }
 
 /* Of terms that are not convex together, the mixed ones become products, or else all do. */
@@ -202,9 +202,17 @@ bl_status use_duality(lpcc *of)
     double *work = allocate_zeroed(2 * (int64_t)of->column_count + of->forms.count, sizeof *work);
     if (!work)
         return fail_memory(of->failure);
-    find_groups(of, !is_convex, work);
+    find_groups(of, work);
+    const bl_status status = keep_to_vertices(of);
+    if (!is_convex)
+        add_forms(of, work);
     free(work);
+    TRY(status);
     FOR_ENTRIES (one, &of->forms) {
+        lpcc_column *owner = &of->columns[one->column];
+        if (kind_of(of, one->row) == LEADER && owner->estimate == NOWHERE &&
+            isfinite(owner->high - owner->low))
+            owner->estimate = of->estimate_count++;
         one->value = is_in_follower(of, one->row) && is_mixed(of, one) ? 0 : one->value;
         of->has_quadratic_follower |= one->value != 0 && kind_of(of, one->row) == FOLLOWER;
     }

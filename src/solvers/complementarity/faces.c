@@ -5,6 +5,7 @@
 #include "solvers/complementarity/turn.h"
 
 enum {
+    MOST_PIVOTS = 20,
     MOST_IDLE_PIVOTS = 3 /* from face to face without a gain */
 };
 
@@ -102,7 +103,7 @@ bl_status descend(turn *self, const double *w, freedom kind)
     vector_copy(of->column_count, own.w, w);
     FOR_PAIRS (one, of)
         own.is_tight[one->dual] = w[one->dual] > slack_at(of, one, w) + NEGLIGIBLE / 100;
-    for (int idle = 0; idle < MOST_IDLE_PIVOTS; value = found.value) {
+    for (int pivot = 0, idle = 0; pivot < MOST_PIVOTS && idle < MOST_IDLE_PIVOTS; pivot++) {
         set_bounds(self, own.w, kind);
         FOR_PAIRS (one, of)
             fix(&self->face, own.is_tight[one->dual] != 0 ? one->primal : one->dual,
@@ -114,6 +115,7 @@ bl_status descend(turn *self, const double *w, freedom kind)
         if (found.ending != LP_SOLVED || !change_sides(self, own.w, own.is_tight))
             break;
         idle = found.value < value - NEGLIGIBLE * (1 + fabs(found.value)) ? 0 : idle + 1;
+        value = found.value;
     }
     return BL_OK;
 }
@@ -207,7 +209,7 @@ bool has_other_responses(turn *self)
         if (best[one->dual] > NEGLIGIBLE)
             fix(lp, one->primal, bound_of(of, one));
     for (int i = 0; i < of->row_count; i++)
-        if (of->rows[i].place != NOWHERE) {
+        if (of->rows[i].is_upper) {
             lp->row_low[i] = -INFINITY;
             lp->row_high[i] = INFINITY;
         }

@@ -21,16 +21,19 @@ typedef enum column_kind {
 typedef struct lpcc_column {
     column_kind kind;
     double low, high, cost;
-    int place; /* in (x, y, the multipliers of the lower constraints), or NOWHERE */
+    int place; /* in (x, y, the lower constraints' multipliers, F's kinks), or NOWHERE */
     bool is_whole;
-    int group;   /* an independent part of the follower, or NOWHERE */
-    double unit; /* the user's number for a 1 here */
+    bool may_be_whole; /* a y that is so in some best answer */
+    int estimate;      /* its index among those whose product with x gets a column, or NOWHERE */
+    int group;         /* an independent part of the follower, or NOWHERE */
+    double unit;       /* the user's number for a 1 here */
 } lpcc_column;
 
 typedef struct lpcc_row {
     double low, high;
     int place;   /* among the upper constraints, or NOWHERE */
     double unit; /* likewise */
+    bool is_upper;
 } lpcc_row;
 
 typedef struct pair {
@@ -49,7 +52,7 @@ typedef struct curved_objective {
 
 /* It starts as zeros. */
 typedef struct lpcc {
-    int column_count, row_count, pair_count, group_count;
+    int column_count, row_count, pair_count, group_count, estimate_count;
     lpcc_column *columns;
     lpcc_row *rows;
     pair *pairs;
@@ -85,8 +88,17 @@ bl_status lpcc_split(const lpcc *whole, lpcc **blocks, int *count);
  * as can be are left. */
 bl_status use_duality(lpcc *of);
 
+/* vertices.c: narrows the bounds of multipliers, and finds the y that may be whole. */
+bl_status keep_to_vertices(lpcc *of);
+
 /* scaling.c: changes to units in which numbers are near 1. A curved F is measured at this z. */
 bl_status lpcc_scale(lpcc *of, const double *z);
+
+/* In a relaxation. */
+static inline int added_column_count(const lpcc *of)
+{
+    return of->product_count + of->estimate_count;
+}
 
 static inline double bound_of(const lpcc *of, const pair *one)
 {

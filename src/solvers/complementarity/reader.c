@@ -1,5 +1,5 @@
-/* All that the programme needs is affine in z = (x, y, multipliers). So one value at 0 and one
- * sparse Jacobian give it. */
+/* All that the programme needs is affine in z = (x, y, multipliers, heights of kinks). So one value
+ * at 0 and one sparse Jacobian give it. */
 #include "solvers/complementarity/reader.h"
 
 #include "core/memory.h"
@@ -14,28 +14,27 @@
 #include <float.h>
 #include <stdlib.h>
 
-enum {
-    ROLES_OF_Z = ROLE_UPPER | ROLE_LOWER | ROLE_MULTIPLIER
-};
-
 static const double no_bound = 1e19;
 
 void reader_free(lpcc_reader *self)
 {
     variables_free(&self->x_direction);
     variables_free(&self->price_direction);
+    variables_free(&self->height_direction);
+    upper_form_free(&self->upper);
+    *self = (lpcc_reader){0};
 }
 
 /* In this order: the gradient of f, the lower constraints, y's two bounds, the upper constraints.
  */
-static void push_conditions(const model *of, value_array *rows)
+static void push_conditions(const model *of, const upper_form *upper, value_array *rows)
 {
     value_array high = {0};
     gradients(of->graph, of->bare_total, &of->y, rows);
     values_append(of->graph, rows, list_of(&of->lower_set.slacks));
     push_bounds(of->graph, list_of(&of->y.values), rows, &high);
     values_append(of->graph, rows, list_of(&high));
-    values_append(of->graph, rows, list_of(&of->upper_set.slacks));
+    values_append(of->graph, rows, list_of(&upper->slacks));
     values_free(&high);
 }
 
@@ -52,105 +51,134 @@ static const char *why_not_affine(const model *of, const structure *found, const
     return NULL;
 }
 
+static bl_status judge_form(model *of, const upper_form *upper, structure *found, value_array *rows,
+                            lpcc_form *form)
+{
+    push_conditions(of, upper, rows);
+    values_push(of->graph, rows, upper->objective);
+    if (!graph_usable(of->graph))
+        return fail_memory(of->failure);
+    found->ignores_bounds = true;
+    TRY(structure_read(found, of->graph, list_of(rows), ROLES_OF_LEADER, NULL, of->failure));
+    form->why_not = why_not_affine(of, found, rows);
+    form->is_upper_quadratic = facts_of(found, upper->objective).degree <= QUADRATIC;
+    found->ignores_bounds = false;
+    TRY(structure_read(found, of->graph,
+                       (value_list){2, (bl_value[]){of->bare_upper, upper->objective}},
+                       ROLES_OF_LEADER, NULL, of->failure));
+    form->is_upper_convex = facts_of(found, of->bare_upper).is_convex;
+    if (!facts_of(found, upper->objective).is_smooth)
+        form->why_not = "F has a kink other than a convex abs, relu, max or min";
+    return BL_OK;
+}
+
+static bl_status find_form(model *of, const upper_form *upper, lpcc_form *form)
+{
+    structure found = {0};
+    value_array rows = {0};
+    const bl_status status = judge_form(of, upper, &found, &rows, form);
+    structure_free(&found);
+    values_free(&rows);
+    return status;
+}
+
 bl_status find_lpcc_form(model *of, lpcc_form *form)
 {
+    upper_form upper = {0};
     *form = (lpcc_form){.why_not = "the lower level is not a linear or quadratic programme"};
     TRY(recognise(of));
     if (of->known.follower.degree > QUADRATIC || of->known.follower.has_kink || of->has_own_prox)
         return BL_OK;
-    structure found = {.ignores_bounds = true};
-    value_array rows = {0};
-    push_conditions(of, &rows);
-    values_push(of->graph, &rows, of->bare_upper);
-    bl_status status = graph_usable(of->graph) ? structure_read(&found, of->graph, list_of(&rows),
-                                                                ROLES_OF_Z, NULL, of->failure)
-                                               : fail_memory(of->failure);
-    if (status == BL_OK) {
-        form->why_not = why_not_affine(of, &found, &rows);
-        form->is_upper_quadratic = facts_of(&found, of->bare_upper).degree <= QUADRATIC;
-        found.ignores_bounds = false;
-        status = structure_read(&found, of->graph, (value_list){1, &of->bare_upper}, ROLES_OF_Z,
-                                NULL, of->failure);
-    }
-    if (status == BL_OK) {
-        form->is_upper_convex = facts_of(&found, of->bare_upper).is_convex;
-        if (!facts_of(&found, of->bare_upper).is_smooth)
-            form->why_not = "F has a kink";
-    }
-    structure_free(&found);
-    values_free(&rows);
+    bl_status status = upper_form_build(&upper, of);
+    status = status < 0 ? status : find_form(of, &upper, form);
+    upper_form_free(&upper);
     bl_graph_clear_error(of->graph);
     return status;
 }
 
-static value_array joined(bl_graph *graph, const variables *x, const variables *y,
-                          const variables *prices)
+/* The parts of z, or of a direction in it. */
+typedef struct z_parts {
+    variables *at[4];
+} z_parts;
+
+static z_parts parts_of(lpcc_reader *self, bool is_direction)
 {
+    model *of = self->model;
+    return is_direction ? (z_parts){{&self->x_direction, &of->direction, &self->price_direction,
+                                     &self->height_direction}}
+                        : (z_parts){{&of->x, &of->y, &of->prices, &self->upper.heights}};
+}
+
+static void store_z(z_parts parts, const double *z)
+{
+    for (int i = 0; i < 4; z += parts.at[i++]->size)
+        variables_store(parts.at[i], z);
+}
+
+/* A probe's owner is a pointer to the reader. */
+static lpcc_reader *reader_of(const probe_draft *draft)
+{
+    return *(lpcc_reader *const *)draft->owner;
+}
+
+static value_array joined(const probe_draft *draft, bool is_direction)
+{
+    const z_parts parts = parts_of(reader_of(draft), is_direction);
     value_array all = {0};
-    values_append(graph, &all, list_of(&x->values));
-    values_append(graph, &all, list_of(&y->values));
-    values_append(graph, &all, list_of(&prices->values));
+    for (int i = 0; i < 4; i++)
+        values_append(draft->graph, &all, list_of(&parts.at[i]->values));
     return all;
 }
 
-static void push_slopes(const model *of, bl_value upper, value_array *slopes)
+static void push_slopes(const probe_draft *draft, value_array *slopes)
 {
-    value_array z = joined(of->graph, &of->x, &of->y, &of->prices);
-    pull(of->graph, (value_list){1, &upper}, &(bl_value){bl_scalar(of->graph, 1)}, list_of(&z),
-         slopes);
+    value_array z = joined(draft, false);
+    pull(draft->graph, (value_list){1, &draft->subject}, &(bl_value){bl_scalar(draft->graph, 1)},
+         list_of(&z), slopes);
     values_free(&z);
 }
 
 /* The conditions, and then the gradient of the subject. */
 static void build_values(probe_draft *draft)
 {
-    push_conditions(draft->model, draft->parts);
-    push_slopes(draft->model, draft->subject, draft->parts);
+    push_conditions(draft->model, &reader_of(draft)->upper, draft->parts);
+    push_slopes(draft, draft->parts);
 }
 
 static void build_product(probe_draft *draft)
 {
-    const lpcc_reader *self = draft->owner;
-    const model *of = draft->model;
-    value_array z = joined(of->graph, &of->x, &of->y, &of->prices);
-    value_array v = joined(of->graph, &self->x_direction, &of->direction, &self->price_direction);
+    value_array z = joined(draft, false);
+    value_array v = joined(draft, true);
     value_array rows = {0};
-    push_conditions(of, &rows);
-    push_slopes(of, draft->subject, &rows);
-    if (graph_usable(of->graph))
-        graph_pushforward(of->graph, list_of(&rows), list_of(&z), v.at, draft->parts);
+    push_conditions(draft->model, &reader_of(draft)->upper, &rows);
+    push_slopes(draft, &rows);
+    if (graph_usable(draft->graph))
+        graph_pushforward(draft->graph, list_of(&rows), list_of(&z), v.at, draft->parts);
     for (int32_t i = 0; i < draft->parts->count; i++)
-        draft->parts->at[i] = or_zeros(of->graph, draft->parts->at[i], rows.at[i]);
+        draft->parts->at[i] = or_zeros(draft->graph, draft->parts->at[i], rows.at[i]);
     values_free(&z);
     values_free(&v);
     values_free(&rows);
 }
 
-static void store_z(variables *x, variables *y, variables *prices, const double *z)
-{
-    variables_store(x, z);
-    variables_store(y, z + x->size);
-    variables_store(prices, z + x->size + y->size);
-}
-
 static bl_status multiply(void *context, const double *v, double *product)
 {
     lpcc_reader *self = context;
-    store_z(&self->x_direction, &self->model->direction, &self->price_direction, v);
-    return PROBE_FOR(self, self->model, build_product, self->quadratic, product);
+    store_z(parts_of(self, true), v);
+    return PROBE_FOR(&self, self->model, build_product, self->quadratic, product);
 }
 
 static void build_upper(probe_draft *draft)
 {
     values_push(draft->graph, &draft->parts[0], draft->subject);
-    push_slopes(draft->model, draft->subject, &draft->parts[1]);
+    push_slopes(draft, &draft->parts[1]);
 }
 
 static bl_status evaluate_upper(void *context, const double *z, double *value, double *gradient)
 {
-    model *of = context;
-    store_z(&of->x, &of->y, &of->prices, z);
-    return PROBE(of, build_upper, of->bare_upper, value, gradient);
+    lpcc_reader *self = context;
+    store_z(parts_of(self, false), z);
+    return PROBE_FOR(&self, self->model, build_upper, self->upper.objective, value, gradient);
 }
 
 /* The affine values as numbers, on their way into the programme. */
@@ -165,7 +193,8 @@ typedef struct reading {
 
 static int add_column(lpcc *made, column_kind kind, double low, double high)
 {
-    made->columns[made->column_count] = (lpcc_column){kind, low, high, .place = NOWHERE};
+    made->columns[made->column_count] =
+        (lpcc_column){kind, low, high, .place = NOWHERE, .estimate = NOWHERE};
     return made->column_count++;
 }
 
@@ -262,12 +291,13 @@ static void add_leader(const reading *self)
 {
     const model *of = self->model;
     lpcc *made = self->made;
-    for (int i = 0; i < of->upper_set.size; i++) {
-        if (!of->upper_set.is_equality[i] && self->constants[self->first_upper + i] > no_bound)
+    for (int i = 0; i < self->first_slope - self->first_upper; i++) {
+        const bool is_equality = i < of->upper_set.size && of->upper_set.is_equality[i];
+        if (!is_equality && self->constants[self->first_upper + i] > no_bound)
             continue;
         lpcc_row *row = &made->rows[add_row(self, self->first_upper + i, 1, NOWHERE)];
-        row->place = i;
-        row->high = of->upper_set.is_equality[i] ? row->high : INFINITY;
+        *row = (lpcc_row){row->low, is_equality ? row->high : INFINITY,
+                          i < of->upper_set.size ? i : NOWHERE, .is_upper = true};
     }
     for (int32_t i = 0; i < of->x.values.count; i++) {
         const graph_input x = declaration_of(of->graph, of->x.values.at[i]);
@@ -294,9 +324,11 @@ static bl_status add_variables(const reading *self, const double *low, const dou
     TAKE_VECTORS(&self->model->space, own, *is_whole);
     TRY(upper_wholes(self->model, own.is_whole));
     for (int i = 0; i < self->z_size; i++) {
-        const column_kind kind = i < self->x_size                  ? LEADER
-                                 : i < self->x_size + self->y_size ? FOLLOWER
-                                                                   : MULTIPLIER;
+        const int in_follower = i - self->x_size - self->y_size;
+        const column_kind kind = i < self->x_size                            ? LEADER
+                                 : in_follower < 0                           ? FOLLOWER
+                                 : in_follower < self->model->lower_set.size ? MULTIPLIER
+                                                                             : SLACK;
         lpcc_column *added = &made->columns[add_column(made, kind, -INFINITY, INFINITY)];
         added->place = i;
         if (kind != LEADER)
@@ -304,6 +336,10 @@ static bl_status add_variables(const reading *self, const double *low, const dou
         added->is_whole = own.is_whole[i] != 0;
         added->low = added->is_whole ? ceil(low[i] - made->rounding) : low[i];
         added->high = added->is_whole ? floor(high[i] + made->rounding) : high[i];
+        if (added->low > added->high)
+            return fail(made->failure, BL_INFEASIBLE,
+                        "element %d of x is an integer, but none lies in [%g, %g]", i, low[i],
+                        high[i]);
     }
     return BL_OK;
 }
@@ -312,8 +348,8 @@ static bl_status take_numbers(lpcc_reader *reader, reading *self, sparse_matrix 
 {
     model *of = self->model;
     const linear_map map = {self->count, self->z_size, multiply, reader, of->failure};
-    store_z(&of->x, &of->y, &of->prices, self->constants);
-    TRY(PROBE(of, build_values, reader->quadratic, self->constants));
+    store_z(parts_of(reader, false), self->constants);
+    TRY(PROBE_FOR(&reader, of, build_values, reader->quadratic, self->constants));
     TRY(matrix_find_pattern(jacobian, &map, NULL));
     TRY(matrix_fill(jacobian, &map));
     bool is_finite = !isnan(vector_largest(self->count, self->constants)) &&
@@ -330,45 +366,57 @@ static bl_status take_numbers(lpcc_reader *reader, reading *self, sparse_matrix 
     return self->by_value.has_failed ? fail_memory(of->failure) : BL_OK;
 }
 
-static bl_status prepare(lpcc_reader *self, model *of, lpcc *made)
+/* Which kinks are convex depends on the data, so with any, the probes are built anew. */
+static bl_status prepare(lpcc_reader *self, model *of, lpcc_form *form)
+{
+    upper_form upper = {0};
+    const bl_status status = upper_form_build(&upper, of);
+    if (status < 0 || (self->model && upper.heights.size + self->upper.heights.size == 0)) {
+        upper_form_free(&upper);
+        return status < 0 ? status : find_form(of, &self->upper, form);
+    }
+    if (self->model)
+        forget_probes(of);
+    reader_free(self);
+    *self = (lpcc_reader){of, .upper = upper};
+    for (int i = 0; i < 4; i++) {
+        variables *direction = parts_of(self, true).at[i];
+        direction->changes = &of->changes[PHASE_DIRECTION];
+        if (direction != &of->direction)
+            variables_like(direction, of->graph, list_of(&parts_of(self, false).at[i]->values),
+                           ROLE_DIRECTION, "direction");
+    }
+    return find_form(of, &self->upper, form);
+}
+
+static bl_status make_room(lpcc_reader *self, model *of, reading *all)
 {
     const int64_t conditions = of->lower_set.size + 2 * of->y.size;
     lpcc_form form;
-    TRY(find_lpcc_form(of, &form));
-    if (!self->model) {
-        self->x_direction.changes = self->price_direction.changes = &of->changes[PHASE_DIRECTION];
-        variables_like(&self->x_direction, of->graph, list_of(&of->x.values), ROLE_DIRECTION,
-                       "direction");
-        variables_like(&self->price_direction, of->graph, list_of(&of->prices.values),
-                       ROLE_DIRECTION, "direction");
-        self->model = of;
-    }
-    self->quadratic = form.is_upper_quadratic ? of->bare_upper : bl_scalar(of->graph, 0);
-    if (!graph_usable(of->graph))
-        return fail_memory(of->failure);
-    TRY(lpcc_init(made, of->x.size + of->y.size + 2 * conditions,
-                  of->y.size + conditions + of->upper_set.size + of->x.values.count, conditions,
-                  of->failure));
-    made->rounding = of->graph->real == BL_F64 ? 1e-10 : 10 * FLT_EPSILON;
+    TRY(prepare(self, of, &form));
+    self->quadratic = form.is_upper_quadratic ? self->upper.objective : bl_scalar(of->graph, 0);
+    all->first_bound = all->y_size + (int)of->lower_set.size;
+    all->z_size = all->x_size + all->first_bound + (int)self->upper.heights.size;
+    all->first_slope = all->first_upper = all->first_bound + 2 * all->y_size;
+    for (int32_t i = 0; i < self->upper.slacks.count; i++)
+        all->first_slope += (int)bl_size(of->graph, self->upper.slacks.at[i]);
+    all->count = all->first_slope + all->z_size;
+    TRY(lpcc_init(all->made, all->z_size + 2 * conditions, all->first_slope + of->x.values.count,
+                  conditions, of->failure));
+    all->made->rounding = of->graph->real == BL_F64 ? 1e-10 : 10 * FLT_EPSILON;
     if (!form.is_upper_quadratic)
-        made->curved =
-            (curved_objective){evaluate_upper, of, form.is_upper_convex, 3 * probe_work(of)};
-    return BL_OK;
+        all->made->curved =
+            (curved_objective){evaluate_upper, self, form.is_upper_convex, 3 * probe_work(of)};
+    all->constants = allocate_zeroed(all->count, sizeof(double));
+    return all->constants && graph_usable(of->graph) ? BL_OK : fail_memory(of->failure);
 }
 
 bl_status read_lpcc(lpcc_reader *self, model *of, const double *low, const double *high, lpcc *made)
 {
-    TRY(prepare(self, of, made));
     reading all = {of, made, (int)of->x.size, .y_size = (int)of->y.size};
     sparse_matrix jacobian = {0};
-    all.z_size = all.x_size + all.y_size + (int)of->lower_set.size;
-    all.first_bound = all.y_size + (int)of->lower_set.size;
-    all.first_upper = all.first_bound + 2 * all.y_size;
-    all.first_slope = all.first_upper + (int)of->upper_set.size;
-    all.count = all.first_slope + all.z_size;
-    all.constants = allocate_zeroed(all.count, sizeof(double));
-    bl_status status =
-        all.constants ? take_numbers(self, &all, &jacobian) : fail_memory(of->failure);
+    bl_status status = make_room(self, of, &all);
+    status = status < 0 ? status : take_numbers(self, &all, &jacobian);
     status = status < 0 ? status : add_variables(&all, low, high);
     if (status == BL_OK) {
         add_follower(&all);

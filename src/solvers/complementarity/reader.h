@@ -3,7 +3,7 @@
 #define BILEVEL_SOLVERS_COMPLEMENTARITY_READER_H
 
 #include "solvers/complementarity/lpcc.h"
-#include "solvers/problem/model.h"
+#include "solvers/complementarity/upper_kinks.h"
 
 /* What the structure pass tells of a model. */
 typedef struct lpcc_form {
@@ -17,7 +17,8 @@ bl_status find_lpcc_form(model *of, lpcc_form *form);
 /* It starts as zeros, and must last as long as the model's probes and the programme. */
 typedef struct lpcc_reader {
     model *model;
-    variables x_direction, price_direction;
+    upper_form upper;
+    variables x_direction, price_direction, height_direction;
     bl_value quadratic; /* F, if it is one */
 } lpcc_reader;
 

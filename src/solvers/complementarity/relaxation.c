@@ -15,39 +15,72 @@ static bool is_usable(double bound)
     return fabs(bound) < largest_corner;
 }
 
-/* Adds a linear function that is nowhere above a column times its form, whose entries are these.
- * Tells whether there is one. The follower's squares are convex, so 0 is below them. */
-static bool add_underestimate(turn *self, int row, const entry *first, const entry *end)
+/* The entries of one column's form, and what they come to within the node's box. */
+typedef struct form {
+    const entry *first, *end;
+    double constant;
+    double least, most; /* of its part in x */
+} form;
+
+static form form_of(const turn *self, const entry *first, const entry *end)
 {
     const box *at = &self->node;
-    const int owner = first->column;
-    double constant = 0;
-    double least = 0;
-    double most = 0;
+    form made = {first, .end = end};
     for (const entry *one = first; one < end; one++) {
         if (one->row == NOWHERE) {
-            constant = one->value;
+            made.constant = one->value;
         } else if (self->of->columns[one->row].kind == LEADER) {
-            least += one->value * (one->value > 0 ? at->low : at->high)[one->row];
-            most += one->value * (one->value > 0 ? at->high : at->low)[one->row];
+            made.least += one->value * (one->value > 0 ? at->low : at->high)[one->row];
+            made.most += one->value * (one->value > 0 ? at->high : at->low)[one->row];
         }
     }
-    const bool is_fixed = most - least <= 1e-12 * fabs(least) && isfinite(least);
-    const bool is_from_low = is_usable(least) && is_usable(at->stated_low[owner]);
-    const bool is_implied = is_usable(least) && is_usable(at->low[owner]);
-    const double corner = is_fixed      ? 0
-                          : is_from_low ? at->stated_low[owner]
-                          : is_implied  ? at->low[owner]
-                                        : at->high[owner];
-    const double slope = is_fixed || is_implied ? least : most;
-    if (!is_usable(corner) || !is_usable(slope))
-        return false;
-    entries_add(&self->spare, row, owner, constant + slope);
+    return made;
+}
+
+/* Adds to a row the plane that touches the column times its part in x, where the first is `corner`
+ * or the second `slope`. Where it has none, the row says nothing. */
+static void add_tangent(turn *self, int row, const form *its, double corner, double slope)
+{
+    if (!is_usable(corner) || !is_usable(slope)) {
+        self->relaxed.row_high[row] = INFINITY;
+        return;
+    }
+    entries_add(&self->spare, row, its->first->column, slope);
     self->relaxed.row_high[row] += corner * slope;
-    for (const entry *one = first; one < end; one++)
+    for (const entry *one = its->first; one < its->end; one++)
         if (one->row != NOWHERE && self->of->columns[one->row].kind == LEADER)
             entries_add(&self->spare, row, one->row, corner * one->value);
-    return true;
+}
+
+/* Adds what is nowhere above a column times its form: one plane, or a column above two. The
+ * follower's squares are convex, so 0 is below them. */
+static void add_underestimate(turn *self, int row, const form *its)
+{
+    const lpcc *of = self->of;
+    const box *at = &self->node;
+    const int owner = its->first->column;
+    const bool is_fixed =
+        its->most - its->least <= 1e-12 * fabs(its->least) && isfinite(its->least);
+    const double low = is_fixed                           ? 0
+                       : is_usable(at->stated_low[owner]) ? at->stated_low[owner]
+                                                          : at->low[owner];
+    const double high =
+        is_usable(at->stated_high[owner]) ? at->stated_high[owner] : at->high[owner];
+    entries_add(&self->spare, row, owner, its->constant);
+    if (of->columns[owner].estimate == NOWHERE) {
+        const bool is_from_low = is_usable(low) && is_usable(its->least);
+        add_tangent(self, row, its, is_from_low ? low : high, is_from_low ? its->least : its->most);
+        return;
+    }
+    const int index = of->product_count + of->columns[owner].estimate;
+    entries_add(&self->spare, row, of->column_count + index, 1);
+    for (int side = 0; side < 2; side++) {
+        const int own_row = of->row_count + of->group_count + 2 * index + side;
+        self->relaxed.row_low[own_row] = -INFINITY;
+        self->relaxed.row_high[own_row] = 0;
+        entries_add(&self->spare, own_row, of->column_count + index, -1);
+        add_tangent(self, own_row, its, side ? high : low, side ? its->most : its->least);
+    }
 }
 
 static void add_strong_duality(turn *self)
@@ -61,8 +94,8 @@ static void add_strong_duality(turn *self)
         const int row = of->row_count + of->columns[first->column].group;
         while (end < of->forms.at + of->forms.count && end->column == first->column)
             end++;
-        if (!add_underestimate(self, row, first, end))
-            self->relaxed.row_high[row] = INFINITY;
+        const form its = form_of(self, first, end);
+        add_underestimate(self, row, &its);
     }
 }
 

@@ -9,7 +9,7 @@
 enum {
     FIRST_NEIGHBOURHOOD = 16,
     NEIGHBOURHOOD_SOLVES = 100,
-    FIRST_TURNS = 16, /* in which most proofs end, so the tree gets most */
+    FIRST_TURNS = 24, /* in which most proofs end, so the tree gets all */
     TURN_CYCLE = 4
 };
 
@@ -88,11 +88,13 @@ static bl_status open_faces(turn *self)
     TAKE_VECTORS(&self->room->space, own, *cost, *w);
     self->cost = own.cost;
     self->w = own.w;
-    for (int i = 0; i < of->column_count + of->product_count; i++) {
-        own.cost[i] = i < of->column_count ? of->columns[i].cost
-                                           : fabs(of->terms.at[i - of->column_count].value);
-        own.w[i] = i < of->column_count ? self->search->best[i] : 0;
-    }
+    vector_fill(of->column_count + added_column_count(of), own.cost, 0);
+    vector_fill(of->column_count + added_column_count(of), own.w, 0);
+    vector_copy(of->column_count, own.w, self->search->best);
+    for (int i = 0; i < of->column_count; i++)
+        own.cost[i] = of->columns[i].cost;
+    for (int i = 0; i < of->product_count; i++)
+        own.cost[of->column_count + i] = fabs(of->terms.at[i].value);
     TRY(open_program(of, &self->face, 0, 0, face_tolerance));
     return lp_load(&self->face, &of->matrix, &(entries){0});
 }
@@ -104,8 +106,8 @@ static bl_status keep_bounds(turn *self)
     search *block = self->search;
     const lpcc *of = self->of;
     turn apart = *self;
-    bl_status status =
-        open_program(of, &apart.relaxed, added_row_count(of), of->product_count, tree_tolerance);
+    bl_status status = open_program(of, &apart.relaxed, added_row_count(of), added_column_count(of),
+                                    tree_tolerance);
     status = status < 0 ? status : bound_factors(&apart);
     lp_free(&apart.relaxed);
     entries_free(&apart.added);
@@ -142,7 +144,8 @@ static bl_status open_root(turn *self)
     vector_copy(of->column_count, own.low, self->search->low);
     vector_copy(of->column_count, own.high, self->search->high);
     box_copy(of, &self->root, &self->node);
-    return open_program(of, &self->relaxed, added_row_count(of), of->product_count, tree_tolerance);
+    return open_program(of, &self->relaxed, added_row_count(of), added_column_count(of),
+                        tree_tolerance);
 }
 
 bl_status search_offer(search *self, hull *room, const double *x)
@@ -182,7 +185,9 @@ static bool is_trees_turn(const search *self)
 {
     const bool is_gaining =
         self->turns > FIRST_TURNS && self->turns < 3 * self->last_gain + FIRST_TURNS;
-    return !has_answer(self) || (self->turns % TURN_CYCLE == 2) == is_gaining;
+    if (!has_answer(self) || (self->turns <= FIRST_TURNS && !is_blind(self)))
+        return true;
+    return (self->turns % TURN_CYCLE == 2) == is_gaining;
 }
 
 static bl_status alternate_from_root(turn *self)
@@ -199,7 +204,8 @@ static bl_status take_turn(turn *self, double allowed)
 {
     search *block = self->search;
     const lpcc *of = self->of;
-    const double call = 25e3 + 30 * (of->matrix.count + 10.0 * (of->row_count + of->column_count));
+    const double call =
+        lp_work(of->row_count, of->column_count, of->matrix.count, of->row_count / 10);
     TRY(open_root(self));
     TRY(open_faces(self));
     if (self->is_empty) {

@@ -7,11 +7,12 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_DIVE = 32, /* nodes */
+    LEAST_DIVE = 32,       /* nodes */
+    DEPTH_FOR_COLUMN = 50, /* past which an unbounded range is given up */
     OPEN_FOR_NODE = 16
 };
 
-static const double heuristic_share = 0.15; /* of the work */
+static const double heuristic_share = 0.08; /* of the work */
 
 double least_bound(const search *self)
 {
@@ -118,7 +119,7 @@ static bl_status visit_top(turn *self, tree *within)
     }
     if (bound < cutoff_of(block) && found.ending != LP_FAILED)
         TRY(seek_answers(self, &found));
-    if (bound < cutoff_of(block))
+    if (bound < cutoff_of(block) && self->depth < DEPTH_FOR_COLUMN * (10 + self->of->column_count))
         TRY(choose_branch(self, within, index, bound, &chosen));
     within->open_count--;
     if (chosen.count == 0)

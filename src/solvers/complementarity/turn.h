@@ -19,11 +19,12 @@ typedef struct turn {
     double work; /* beside that of the programmes */
 
     linear_program face;    /* the programme's own rows */
-    linear_program relaxed; /* and then those of `added`, with a column for each product */
+    linear_program relaxed; /* and then those of `added`, with columns for products */
     entries added, spare;
     double *cost; /* of the relaxation */
     double *w;    /* its solution */
     box root, node;
+    int depth; /* of the node */
 
     int *queue; /* of rows that may tighten a bound */
     bool *is_queued;
@@ -51,7 +52,7 @@ void propagate(turn *self, bool is_from_all);
 
 static inline int added_row_count(const lpcc *of)
 {
-    return of->group_count + 2 * of->product_count;
+    return of->group_count + 2 * added_column_count(of);
 }
 
 /* The least F within the node's box, without complementarity, into `w`. */

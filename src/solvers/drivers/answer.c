@@ -176,7 +176,7 @@ static bl_status conclude(job *work, bl_status status, bool is_late)
 {
     if (status == BL_INTERRUPTED && is_late && !work->has_begun)
         return fail(&work->failure, BL_UNSOLVED,
-                    "time-limit passed before the lower level was solved or run once");
+                    "time-limit passed before there was a first result");
     status = status == BL_INTERRUPTED && is_late ? BL_OUT_OF_TIME : status;
     if (status > BL_OK && work->solves_lower && !work->end.is_judged) {
         TRY(job_evaluate(work, KNOWS_VALUES));

@@ -8,7 +8,7 @@ static const double least_move = 1e-4;  /* of the largest element, for one that 
 static const double roundings = 100;
 
 /* Calls it for each entry of J. */
-#define FOR_ENTRIES(conic, call)                                                            \
+#define VISIT_JACOBIAN(conic, call)                                                         \
     for (int turned = 0; turned < 2; turned++) {                                            \
         const sparse_matrix *part = turned ? &(conic)->dense_rows : &(conic)->jacobian;     \
         for (int outer = 0; outer < part->columns; outer++)                                 \
@@ -40,8 +40,8 @@ static void add_up_terms(const interior_point *self, double *stiffness)
     for (int row = 0; row < conic->rows; row++)
         extents[row] = fabs(at->rows[row]) +
                        least_share * fmax(self->primal, self->first_primal) * self->row_sizes[row];
-    FOR_ENTRIES(conic, (forces[column] += size * fabs(at->z[row]),
-                        extents[row] += size * fabs(at->w[column])))
+    VISIT_JACOBIAN(conic, (forces[column] += size * fabs(at->z[row]),
+                           extents[row] += size * fabs(at->w[column])))
 }
 
 bl_status weigh_equations(interior_point *self, double *error)
@@ -57,9 +57,9 @@ bl_status weigh_equations(interior_point *self, double *error)
         own.stiffness[column] = self->weights[column] + own.stiffness[column] * move;
     }
     vector_fill(conic->rows, row_forces, INFINITY);
-    FOR_ENTRIES(conic, row_forces[row] = size * row_forces[row] > own.stiffness[column]
-                                             ? own.stiffness[column] / size
-                                             : row_forces[row])
+    VISIT_JACOBIAN(conic, row_forces[row] = size * row_forces[row] > own.stiffness[column]
+                                                ? own.stiffness[column] / size
+                                                : row_forces[row])
     *error = 0;
     for (int i = 0; i < conic->size + conic->rows; i++) {
         const int row = i - conic->size;

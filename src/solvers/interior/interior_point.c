@@ -181,12 +181,12 @@ static bl_status prefer_prices(interior_point *self, sensitivity *found, lower_e
     TAKE_VECTORS(&self->space, own, *slopes);
     TRY(PROBE(self->lower->model, build_price_slopes, self->lower->F, own.slopes));
     for (int64_t i = 0; i < shifts->size; i++) {
-        largest = fmax(largest, fabs(own.slopes[i]) / self->row_sizes[i]);
+        largest = fmax(largest, fabs(own.slopes[i]) * self->weights[self->conic.size + i]);
         extent += fabs(own.slopes[i] * self->now.z[i]);
     }
     if (largest == 0)
         return BL_OK;
-    vector_scale(shifts->size, own.slopes, share * self->primal / largest);
+    vector_scale(shifts->size, own.slopes, share / largest);
     variables_store(shifts, own.slopes);
     self->is_warm = false;
     TRY(solve_and_derive(self, self->conic.form.objective, found, &self->is_tied, ending));

@@ -13,16 +13,17 @@ enum {
     ROOM_FOR_ENTRY = 400, /* bytes, of which Clp takes less */
     LEAST_ROOM = 1 << 20,
     STEPS_FOR_ROW = 50,
-    WORK_OF_CALL = 25000,
-    STEPS_IN_CALL = 12 /* that take as long as factorising and setting up */
+    WORK_OF_CALL = 15000,
+    WORK_OF_STEP = 3000
 };
 
+static const double finest_tolerance = 1e-12;
 static const double huge = 1e15; /* Clp aborts on numbers far beyond */
 
 bl_status lp_init(linear_program *made, int rows, int columns, double tolerance, fault *failure)
 {
     rows = (int)larger(rows, 1);
-    *made = (linear_program){rows, columns, .failure = failure};
+    *made = (linear_program){rows, columns, .tolerance = tolerance, .failure = failure};
     made->low = allocate_zeroed(3 * (int64_t)columns + 2 * (int64_t)rows, sizeof(double));
     made->basis = allocate_zeroed((int64_t)rows + columns, 1);
     if (!made->low || !made->basis)
@@ -84,6 +85,7 @@ bl_status lp_load(linear_program *of, const entries *first, const entries *secon
     free(values);
     of->entry_count = (int)count;
     of->is_primal_feasible = false;
+    of->is_new = has_basis;
     of->work += WORK_OF_CALL / 2.0 + 10.0 * (double)count;
     return BL_OK;
 }
@@ -105,12 +107,33 @@ static lp_ending pass_bounds(linear_program *of, int count, const double *low, c
     return LP_SOLVED;
 }
 
+double lp_work(int rows, int columns, int entry_count, int steps)
+{
+    const double size = entry_count + 4.0 * (rows + columns);
+    return WORK_OF_CALL + 30 * size + steps * (WORK_OF_STEP + size / 2);
+}
+
 static int run(linear_program *of, bool is_primal)
 {
     (is_primal ? Clp_primal : Clp_dual)(of->clp, 0);
-    of->work += WORK_OF_CALL + (STEPS_IN_CALL + Clp_numberIterations(of->clp)) *
-                                   (of->entry_count + 10.0 * (of->rows + of->columns));
+    of->work += lp_work(of->rows, of->columns, of->entry_count, Clp_numberIterations(of->clp));
     return Clp_status(of->clp);
+}
+
+/* A reduced cost that is too small to notice may still add up over a wide range (Neumaier and
+ * Shcherbina, 2004). */
+static void read_solution(linear_program *of)
+{
+    of->point = Clp_getColSolution(of->clp);
+    of->reduced_costs = Clp_getReducedCost(of->clp);
+    of->duals = Clp_getRowPrice(of->clp);
+    of->bound = of->value = vector_dot(of->columns, of->cost, of->point);
+    for (int i = 0; i < of->columns; i++) {
+        const double way = (of->reduced_costs[i] > 0 ? of->low[i] : of->high[i]) - of->point[i];
+        const bool is_noise = fabs(of->reduced_costs[i]) < finest_tolerance * fabs(of->cost[i]) ||
+                              (of->cost[i] == 0 && fabs(of->reduced_costs[i]) < finest_tolerance);
+        of->bound += fabs(way) < huge && !is_noise ? fmin(of->reduced_costs[i] * way, 0) : 0;
+    }
 }
 
 lp_ending lp_solve(linear_program *of)
@@ -124,14 +147,19 @@ lp_ending lp_solve(linear_program *of)
     if (ending != LP_SOLVED || !(vector_largest(of->columns, of->cost) < huge))
         return ending != LP_SOLVED ? ending : LP_FAILED;
     Clp_chgObjCoefficients(clp, of->cost);
-    int status = run(of, of->is_primal_feasible);
+    const bool is_primal = of->is_primal_feasible || of->is_new;
+    int status = run(of, is_primal);
     if (status < 0 || status > 2)
-        status = run(of, !of->is_primal_feasible);
+        status = run(of, !is_primal);
+    of->is_new = false;
+    read_solution(of);
+    if (status == 0 && of->value - of->bound > of->tolerance * (1 + fabs(of->value)) / 10) {
+        Clp_setDualTolerance(clp, finest_tolerance);
+        status = run(of, true);
+        Clp_setDualTolerance(clp, of->tolerance);
+        read_solution(of);
+    }
     of->is_primal_feasible = status == 0;
-    of->point = Clp_getColSolution(clp);
-    of->reduced_costs = Clp_getReducedCost(clp);
-    of->duals = Clp_getRowPrice(clp);
-    of->value = vector_dot(of->columns, of->cost, of->point);
     return status == 0   ? LP_SOLVED
            : status == 1 ? LP_INFEASIBLE
            : status == 2 ? LP_UNBOUNDED

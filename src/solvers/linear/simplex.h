@@ -17,12 +17,14 @@ typedef struct linear_program {
     int rows, columns;
     double *low, *high, *row_low, *row_high, *cost; /* for the caller to change at any time */
     const double *point, *reduced_costs, *duals;    /* of the last solve, until the next call */
-    double value;
-    double work; /* of all solves */
+    double value, bound; /* the second allows for what the tolerance has let pass */
+    double work;         /* of all solves */
 
     void *clp;
+    double tolerance;
     int entry_count;
     bool is_primal_feasible; /* the basis is, for the bounds that Clp holds */
+    bool is_new;             /* the matrix is, so the basis is not dual feasible either */
     unsigned char *basis;
     fault *failure;
 } linear_program;
@@ -35,5 +37,8 @@ void lp_free(linear_program *made);
 bl_status lp_load(linear_program *of, const entries *first, const entries *second);
 
 lp_ending lp_solve(linear_program *of);
+
+/* Of one solve in so many steps. */
+double lp_work(int rows, int columns, int entry_count, int steps);
 
 #endif

@@ -36,10 +36,8 @@ static bl_status allocate(sparse_matrix *made, int columns, int64_t count, fault
     *made =
         (sparse_matrix){columns, .first = allocate_zeroed(2 * (int64_t)columns + 1, sizeof(int)),
                         allocate_zeroed(count, sizeof(int))};
-    if (!made->first || !made->rows) {
-        fail_memory(failure);
-        return BL_NO_MEMORY;
-    }
+    if (!made->first || !made->rows)
+        return fail_memory(failure);
     made->colours = made->first + columns + 1;
     return BL_OK;
 }

@@ -25,6 +25,7 @@ static void forget(brancher *self)
     hull_free(&self->room);
     self->blocks = NULL;
     self->next = self->count = 0;
+    self->debt = 0;
 }
 
 static void release(void *state)
@@ -47,12 +48,10 @@ static bl_status evaluate(void *state, knowledge wanted)
     return holds_best(state) ? evaluate_best(state) : nested_evaluate(state, wanted);
 }
 
-static bl_status start_searches(brancher *self, lpcc *blocks, int count)
+static bl_status start_searches(brancher *self, lpcc *blocks, int count, double *z)
 {
     job *work = self->local.job;
     model *of = &work->model;
-    double *z;
-    TAKE_BLOCK(&work->space, z, of->space.size + of->lower_set.size);
     self->blocks = allocate_zeroed(count, sizeof *self->blocks);
     if (!self->blocks)
         return fail_memory(&work->failure);
@@ -65,8 +64,8 @@ static bl_status start_searches(brancher *self, lpcc *blocks, int count)
         one->program = blocks[self->count];
         blocks[self->count++] = (lpcc){0};
         TRY(search_init(one, z));
-        self->room.space.size =
-            larger(self->room.space.size, one->program.column_count + one->program.product_count);
+        self->room.space.size = larger(
+            self->room.space.size, one->program.column_count + added_column_count(&one->program));
     }
     return BL_OK;
 }
@@ -81,9 +80,13 @@ static bl_status prepare(brancher *self)
         return BL_OK;
     bl_status status =
         read_lpcc(&self->reader, &work->model, work->set.low, work->set.high, &whole);
-    status = status < 0 ? status : lpcc_split(&whole, &blocks, &count);
+    double *z = allocate_zeroed(whole.column_count, sizeof *z);
+    status = status < 0 ? status
+             : !z       ? fail_memory(&work->failure)
+                        : lpcc_split(&whole, &blocks, &count);
     lpcc_free(&whole);
-    status = status < 0 ? status : start_searches(self, blocks, count);
+    status = status < 0 ? status : start_searches(self, blocks, count, z);
+    free(z);
     for (int i = 0; i < count; i++)
         lpcc_free(&blocks[i]);
     free(blocks);
@@ -102,13 +105,13 @@ static bool rests(const brancher *self, const search *block)
     return is_over(block) || (block->is_local && is_spent);
 }
 
-/* Until all have an answer, only those without one need a turn. A long one is several iterations.
- */
-static bl_status give_turns(brancher *self, int64_t *iterations)
+/* Until all have an answer, only those without one need a turn. A long turn is paid for by the next
+ * iterations. */
+static bl_status give_turns(brancher *self)
 {
     job *work = self->local.job;
     const bool has_all = has_answers(self);
-    double spent = 0;
+    double spent = self->debt;
     bl_status status = poll_now(&work->poll, &work->failure);
     for (int left = self->count; left > 0 && spent < iteration_work && status == BL_OK; left--) {
         search *one = &self->blocks[self->next];
@@ -117,8 +120,8 @@ static bl_status give_turns(brancher *self, int64_t *iterations)
                                  iteration_work, &spent);
         self->next = status < 0 ? self->next : (self->next + 1) % self->count;
     }
-    work->model.work += spent;
-    *iterations = larger(llround(spent / iteration_work), 1);
+    work->model.work += spent - self->debt;
+    self->debt = fmax(spent - iteration_work, 0);
     return job_return(work, status);
 }
 
@@ -144,8 +147,8 @@ static bl_status find_first(brancher *self)
         FOR_SEARCHES (one, self)
             TRY(job_return(work, search_offer(one, &self->room, work->x)));
     TRY(heed_proofs(self));
-    for (int64_t left = work->asked.options.iters, taken = 0; !has_answers(self); left -= taken) {
-        TRY(left > 0 ? give_turns(self, &taken) : fail_without_answer(self));
+    for (int64_t left = work->asked.options.iters; !has_answers(self); left--) {
+        TRY(left > 0 ? give_turns(self) : fail_without_answer(self));
         TRY(heed_proofs(self));
     }
     return holds_best(self) && self->local.job->knows > KNOWS_NOTHING && !isnan(work->end.bound)
@@ -177,17 +180,16 @@ static bl_status step(void *state, bool may_move)
     if (!may_move && !holds_best(self))
         return BL_OK;
     TRY(find_first(self));
-    for (int64_t left = work->asked.options.iters; may_move && !all_rest(self);) {
-        int64_t taken;
-        TRY(give_turns(self, &taken));
+    for (int64_t left = work->asked.options.iters; may_move && !all_rest(self); left--) {
+        const bool is_idle = self->debt >= iteration_work;
+        TRY(give_turns(self));
         TRY(heed_proofs(self));
-        TRY(adopt_best(self));
+        TRY(is_idle ? BL_OK : adopt_best(self));
         if (work->is_solving || work->upper != upper) {
-            work->iterations +=
-                work->is_solving ? smaller(taken, left - iterations_in_call(work)) : 1;
+            work->iterations++;
             return BL_OK;
         }
-        if ((left -= taken) <= 0)
+        if (left <= 1)
             return BL_OUT_OF_ITERATIONS;
     }
     work->end.is_certified = all_rest(self);
@@ -203,6 +205,7 @@ static bl_status transfer(void *state, archive *stored)
         TRY(prepare(self));
     if (self->blocks) {
         archive_count(stored, "next block", &self->next);
+        archive_numbers(stored, "debt of work", &self->debt, 1);
         self->next %= self->count;
         TRY(searches_transfer(self->blocks, self->count, stored));
     }
@@ -214,13 +217,9 @@ static bl_status explain(void *state, diagnosis *found)
     return holds_best(state) ? explain_best(state, found) : nested_explain(state, false, found);
 }
 
-/* Of BDA's hypergradient, whatever the answer at this x is. */
 static bl_status check(void *state, double *error)
 {
-    job *work = ((nested *)state)->job;
-    TRY(nested_driver.check(state, error));
-    work->knows = holds_best(state) ? KNOWS_NOTHING : work->knows;
-    return job_evaluate(work, KNOWS_GRADIENT);
+    return nested_check_apart(state, holds_best(state), error);
 }
 
 static bl_status profile(void *state, FILE *text)

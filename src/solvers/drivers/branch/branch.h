@@ -12,6 +12,7 @@ typedef struct brancher {
     search *blocks; /* NULL until a solve needs them */
     int count;
     int64_t next; /* whose turn it is */
+    double debt;  /* of work, by turns that were longer than an iteration */
     hull room;
 } brancher;
 

@@ -55,7 +55,7 @@ static void take_results(const search *block, const model *of, const outcome *la
             last->gradient[one->place] = reduced[i] * part->unit / one->unit + 0.0;
         else if (one->kind == FOLLOWER)
             last->y[one->place - of->x.size] = best_at(block, i);
-        else if (one->place != NOWHERE)
+        else if (one->kind == MULTIPLIER && one->place != NOWHERE)
             last->multipliers[one->place - of->x.size - of->y.size] = best_at(block, i);
     }
     for (int i = 0; i < part->row_count; i++)
@@ -108,7 +108,9 @@ static bl_status fail_unbounded_block(brancher *self, const search *block)
     model *of = &work->model;
     const lpcc *part = &block->program;
     int largest = 0;
-    for (int i = 0; i < part->column_count && part->columns[i].place != NOWHERE; i++)
+    for (int i = 0; i < part->column_count && part->columns[i].place != NOWHERE &&
+                    part->columns[i].kind != SLACK;
+         i++)
         largest =
             fabs(block->best[i]) > (part->columns[i].kind == part->columns[largest].kind ? 1 : 10) *
                                        fabs(block->best[largest])
@@ -132,7 +134,7 @@ static bl_status fail_unbounded_block(brancher *self, const search *block)
 static bl_status find_example(brancher *self)
 {
     job *work = self->local.job;
-    verdict found = {PASSES};
+    verdict found = {.finding = PASSES};
     job_moved(work);
     TRY(job_evaluate(work, KNOWS_VALUES));
     TRY(verify_constraints(&work->lower, &work->model.lower_set, work->last.y, &found));
@@ -144,12 +146,19 @@ static bl_status find_example(brancher *self)
 bl_status fail_as_proved(brancher *self, const search *block)
 {
     job *work = self->local.job;
-    if (block->is_unbounded)
-        return fail_unbounded_block(self, block);
+    if (block->is_unbounded) {
+        const bl_status status = fail_unbounded_block(self, block);
+        return status == BL_UNBOUNDED
+                   ? fail(&work->failure, status, "%s%s", work->failure.message,
+                          block->program.terms.count || block->program.curved.evaluate
+                              ? ""
+                              : "; this is proved")
+                   : status;
+    }
     if (block->tree.floor < NO_VALUE)
         return fail(&work->failure, BL_UNSOLVED,
-                    "no answer was found, since F is not finite or the simplex method failed; "
-                    "rescale the problem");
+                    "no feasible point has been found, nor proved not to exist; bound x, keep F "
+                    "finite, or rescale the problem");
     const bl_status status = find_example(self);
     const fault example = work->failure;
     const bool is_shown = status == BL_INFEASIBLE || status == BL_UNBOUNDED;

@@ -4,7 +4,8 @@
 
 enum {
     MOST_SIZE = 200000, /* of x, y and the constraints together */
-    /* A quadratic follower's phi is continuous, so descent does well where a tree is hopeless. */
+    /* A quadratic follower's y is continuous, unlike its multipliers, so descent does well where a
+     * tree is hopeless. */
     MOST_QUADRATIC_SIZE = 2000,
     MOST_QUADRATIC_BLOCK = 100
 };
@@ -25,7 +26,7 @@ static const char *why_others_suit(job *work, const lpcc_form *form)
     if (!is_linear && (size > MOST_QUADRATIC_SIZE || blocks_of(of, BL_UPPER_LEVEL, &blocks) < 0 ||
                        size > (int64_t)MOST_QUADRATIC_BLOCK * blocks->count))
         return "descent is quicker";
-    if (form->is_upper_quadratic || form->is_upper_convex || of->has_prices)
+    if (form->is_upper_quadratic || form->is_upper_convex)
         return NULL;
     return !is_linear || !why_not_dense(of) ? "F has no bounds" : NULL;
 }
@@ -46,7 +47,7 @@ const char *why_not_branch(job *work)
         return "it has over 200,000 variables and constraints";
     if (find_lpcc_form(of, &form) < 0 || form.why_not)
         return form.why_not ? form.why_not : "it could not be read";
-    if (!of->has_wholes && why_others_suit(work, &form))
+    if (!of->has_wholes && !of->has_prices && why_others_suit(work, &form))
         return why_others_suit(work, &form);
     return is_follower_convex(work, &is_convex) == BL_OK && is_convex
                ? NULL

@@ -283,13 +283,9 @@ static bl_status explain(void *state, diagnosis *found)
     return found->rhg_biased == 1 ? BL_OK : compare_with_rhg(&work->lower, work->upper, found);
 }
 
-/* Of BDA's hypergradient, whatever the answer at this x is. */
 static bl_status check(void *state, double *error)
 {
-    job *work = ((nested *)state)->job;
-    TRY(nested_driver.check(state, error));
-    work->knows = holds_best(state) ? KNOWS_NOTHING : work->knows;
-    return job_evaluate(work, KNOWS_GRADIENT);
+    return nested_check_apart(state, holds_best(state), error);
 }
 
 static bl_status profile(void *state, FILE *text)

@@ -305,6 +305,13 @@ static bl_status check(void *state, double *error)
     return check_gradient(self->phi, error);
 }
 
+bl_status nested_check_apart(nested *self, bool holds_own, double *error)
+{
+    TRY(check(self, error));
+    self->job->knows = holds_own ? KNOWS_NOTHING : self->job->knows;
+    return job_evaluate(self->job, KNOWS_GRADIENT);
+}
+
 static bl_status profile(void *state, FILE *text)
 {
     nested *self = state;

@@ -52,6 +52,10 @@ const optimizer_rules *pick_optimizer(const nested *self);
 /* Goes on with unrolled steps, or with an obstacle of 0 starts on a new function. */
 void nested_restart(nested *self, int obstacle);
 
+/* For a driver that may hold results of its own at this x: checks BDA's hypergradient, and then has
+ * those again. */
+bl_status nested_check_apart(nested *self, bool holds_own, double *error);
+
 /* partition.c */
 bl_status find_partition(nested *self);
 bl_status split_phi(void *context, double *values);
