@@ -77,8 +77,8 @@ TEST(a_tree_that_its_budget_ended_goes_on_under_a_larger_one)
     fputs("data a = [0", file);
     for (int i = 1; i < 2000; i++)
         fprintf(file, ",%d", i * i % 103 - 50);
-    fputs("]\nlet B = reshape(a[:1800], 30, 60)\nupper x[30] in [0, 9]\nlower y[60] in [0, 9]\n"
-          "F = dot(a[1800:1830], x)/4 + dot(a[1850:1910], y)\nf = dot(a[1920:1980] - 60, y)\n"
+    fputs("]\nlet B = reshape(a[:1352], 26, 52)\nupper x[26] in [0, 9]\nlower y[52] in [0, 9]\n"
+          "F = dot(a[1800:1826], x)/4 + dot(a[1850:1902], y)\nf = dot(a[1920:1972] - 60, y)\n"
           "lower subject to ((B > 40)*(B - 39)) @ y <= 30 + 4*x\n",
           file);
     fclose(file);

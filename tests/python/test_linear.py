@@ -274,3 +274,32 @@ def test_a_search_without_end_gives_up():
             upper_constraints=lambda x, y: 2 * x[0] - 2 * x[1] == 1,
             iters=20,
         )
+
+
+@pytest.mark.parametrize("offset", [0, 1e3, 2e9])
+def test_a_small_sum_of_large_squares_is_proved_to_its_own_digits(offset):
+    # y = min(x, [1, 2]) above the offset, and F is least at x = 1.9.
+    size = max(offset / 1e4, 1)
+    got = bilevel.solve(
+        lambda x, y: np.sum((y - offset - size * np.array([0.2, 1.9])) ** 2),
+        lambda x, y: np.sum((y - x) ** 2),
+        0.0,
+        np.zeros(2),
+        x_bounds=(0, 2 * offset + 5),
+        y_bounds=(0, offset + size * np.array([1, 2])),
+    )
+    assert (got.proved, got.F) == (True, pytest.approx(0.64 * size**2, rel=1e-6))
+
+
+def test_an_unbounded_relaxation_proves_nothing():
+    got = bilevel.solve(
+        lambda x, y: x * (100 - x - np.sum(y)),
+        lambda x, y: (100 - x) * np.sum(y) - (np.sum(y) ** 2 + y @ y) / 2,
+        0.0,
+        np.zeros(85),
+        x_bounds=(0, None),
+        y_bounds=(0, None),
+        maximize="F f",
+    )
+    assert (got.status, got.x) == ("converged", pytest.approx(50))
+    assert got.F_bound >= got.F - 1e-9

@@ -57,10 +57,10 @@ double bl_solver_stat(const bl_solver *solver, bl_stat which)
         [BL_STAT_UPPER_ERROR] = work->end.error,
         [BL_STAT_STEPS] = (double)last->steps,
         [BL_STAT_UPPER_BOUND] = sign_of(&work->model, BL_UPPER_LEVEL) * bound,
-        [BL_STAT_GAP] = !isfinite(bound) ? -bound
-                        : bound == work->upper
-                            ? 0
-                            : (work->upper - bound) / fmax(fabs(bound), fabs(work->upper)),
+        [BL_STAT_GAP] = !isfinite(bound)
+                            ? -bound
+                            : (work->upper - bound) /
+                                  fmax(fmax(fabs(bound), fabs(work->upper)), work->end.scale),
         [BL_STAT_PROVED] = isnan(bound) ? NAN : (double)work->end.is_proved,
     };
     return figures[which];

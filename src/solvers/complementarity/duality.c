@@ -124,36 +124,6 @@ static double best_shift(const lpcc *of, const int *members, int count, const do
     return best;
 }
 
-static int count_mixed(const lpcc *of, const entries *terms)
-{
-    int count = 0;
-    FOR_ENTRIES (one, terms)
-        count += is_mixed(of, one);
-    return count;
-}
-
-/* To cancel only a few products would just make the others larger. */
-static void add_forms(lpcc *of, const double *multiples)
-{
-    entries sum = {0};
-    FOR_ENTRIES (one, &of->terms)
-        entries_add(&sum, one->row, one->column, one->value);
-    FOR_ENTRIES (one, &of->forms)
-        if (one->row != NOWHERE)
-            entries_add(&sum, (int)smaller(one->row, one->column),
-                        (int)larger(one->row, one->column), multiples[one->column] * one->value);
-    entries_merge(&sum, of->rounding);
-    if (!sum.has_failed && 2 * count_mixed(of, &sum) >= count_mixed(of, &of->terms)) {
-        entries_free(&sum);
-        return;
-    }
-    entries_free(&of->terms);
-    of->terms = sum;
-    FOR_ENTRIES (one, &of->forms)
-        if (one->row == NOWHERE)
-            of->columns[one->column].cost += multiples[one->column] * one->value;
-}
-
 /* `work` has room for two numbers for each column, and one for each entry of the forms. It then
  * starts with the multiples. */
 static void find_groups(lpcc *of, double *work)
@@ -193,19 +163,44 @@ static bl_status find_products(lpcc *of)
     return BL_OK;
 }
 
+/* To cancel only a few products would just make the others larger, so then F stays as it is. */
+static bl_status add_forms(lpcc *of, const double *multiples)
+{
+    lpcc other = *of;
+    other.terms = (entries){0};
+    FOR_ENTRIES (one, &of->terms)
+        entries_add(&other.terms, one->row, one->column, one->value);
+    FOR_ENTRIES (one, &of->forms)
+        if (one->row != NOWHERE)
+            entries_add(&other.terms, (int)smaller(one->row, one->column),
+                        (int)larger(one->row, one->column), multiples[one->column] * one->value);
+    entries_merge(&other.terms, of->rounding);
+    other.product_count = 0;
+    const bl_status status =
+        other.terms.has_failed ? fail_memory(of->failure) : find_products(&other);
+    if (status < 0 || 2 * other.product_count >= of->product_count) {
+        entries_free(&other.terms);
+        return status;
+    }
+    entries_free(&of->terms);
+    *of = other;
+    FOR_ENTRIES (one, &of->forms)
+        if (one->row == NOWHERE)
+            of->columns[one->column].cost += multiples[one->column] * one->value;
+    return BL_OK;
+}
+
 bl_status use_duality(lpcc *of)
 {
-    bool is_convex;
     entries_merge(&of->terms, 0);
     entries_merge(&of->forms, 0);
-    TRY(are_convex(of, 0, &is_convex));
     double *work = allocate_zeroed(2 * (int64_t)of->column_count + of->forms.count, sizeof *work);
     if (!work)
         return fail_memory(of->failure);
     find_groups(of, work);
-    const bl_status status = keep_to_vertices(of);
-    if (!is_convex)
-        add_forms(of, work);
+    bl_status status = keep_to_vertices(of);
+    status = status < 0 ? status : find_products(of);
+    status = status < 0 || of->product_count == 0 ? status : add_forms(of, work);
     free(work);
     TRY(status);
     FOR_ENTRIES (one, &of->forms) {
@@ -217,6 +212,5 @@ bl_status use_duality(lpcc *of)
         of->has_quadratic_follower |= one->value != 0 && kind_of(of, one->row) == FOLLOWER;
     }
     entries_merge(&of->forms, 0);
-    TRY(lpcc_status(of));
-    return is_convex ? BL_OK : find_products(of);
+    return lpcc_status(of);
 }

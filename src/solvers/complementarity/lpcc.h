@@ -7,6 +7,8 @@
 #include "core/fault.h"
 #include "solvers/linear/entries.h"
 
+#define NO_BOUND 1e19 /* from which a bound stands for infinity */
+
 enum {
     NOWHERE = -1
 };

@@ -14,8 +14,6 @@
 #include <float.h>
 #include <stdlib.h>
 
-static const double no_bound = 1e19;
-
 void reader_free(lpcc_reader *self)
 {
     variables_free(&self->x_direction);
@@ -138,11 +136,12 @@ static void push_slopes(const probe_draft *draft, value_array *slopes)
     values_free(&z);
 }
 
-/* The conditions, and then the gradient of the subject. */
+/* The conditions, then the gradient of the subject, and apart its value. */
 static void build_values(probe_draft *draft)
 {
     push_conditions(draft->model, &reader_of(draft)->upper, draft->parts);
     push_slopes(draft, draft->parts);
+    values_push(draft->graph, &draft->parts[1], draft->subject);
 }
 
 static void build_product(probe_draft *draft)
@@ -244,7 +243,7 @@ static void add_bound(const reading *self, int element, bool is_high)
     const int y = self->x_size + element;
     const double sign = is_high ? -1 : 1;
     const int32_t first = entries_seek(&self->by_value, 0, value);
-    if (-sign * self->constants[value] > no_bound)
+    if (-sign * self->constants[value] > NO_BOUND)
         return;
     const int dual = add_column(made, MULTIPLIER, 0, INFINITY);
     entries_add(&made->forms, y, dual, sign);
@@ -269,7 +268,7 @@ static void add_follower(const reading *self)
     for (int i = 0; i < set->size; i++) {
         const int dual = self->x_size + self->y_size + i;
         made->columns[dual].low = set->is_equality[i] ? -INFINITY : 0;
-        if (!set->is_equality[i] && self->constants[self->y_size + i] > no_bound)
+        if (!set->is_equality[i] && self->constants[self->y_size + i] > NO_BOUND)
             made->columns[dual].high = 0;
         else if (set->is_equality[i])
             add_row(self, self->y_size + i, 1, dual);
@@ -293,7 +292,7 @@ static void add_leader(const reading *self)
     lpcc *made = self->made;
     for (int i = 0; i < self->first_slope - self->first_upper; i++) {
         const bool is_equality = i < of->upper_set.size && of->upper_set.is_equality[i];
-        if (!is_equality && self->constants[self->first_upper + i] > no_bound)
+        if (!is_equality && self->constants[self->first_upper + i] > NO_BOUND)
             continue;
         lpcc_row *row = &made->rows[add_row(self, self->first_upper + i, 1, NOWHERE)];
         *row = (lpcc_row){row->low, is_equality ? row->high : INFINITY,
@@ -349,7 +348,8 @@ static bl_status take_numbers(lpcc_reader *reader, reading *self, sparse_matrix 
     model *of = self->model;
     const linear_map map = {self->count, self->z_size, multiply, reader, of->failure};
     store_z(parts_of(reader, false), self->constants);
-    TRY(PROBE_FOR(&reader, of, build_values, reader->quadratic, self->constants));
+    TRY(PROBE_FOR(&reader, of, build_values, reader->quadratic, self->constants,
+                  &reader->constant));
     TRY(matrix_find_pattern(jacobian, &map, NULL));
     TRY(matrix_fill(jacobian, &map));
     bool is_finite = !isnan(vector_largest(self->count, self->constants)) &&

@@ -20,6 +20,7 @@ typedef struct lpcc_reader {
     upper_form upper;
     variables x_direction, price_direction, height_direction;
     bl_value quadratic; /* F, if it is one */
+    double constant;    /* of that, which the programme leaves out */
 } lpcc_reader;
 
 void reader_free(lpcc_reader *self);

@@ -66,7 +66,7 @@ static void find_usual_logs(entries *sizes, double *logs)
 
 static void add_size(entries *sizes, int index, double number)
 {
-    if (fabs(number) < 1e19)
+    if (isfinite(number))
         entries_add(sizes, 0, index, fabs(number));
 }
 
@@ -84,12 +84,12 @@ static void find_units(const balance *self, entries *sizes)
     for (int i = 0; i < SWEEPS; i++)
         sweep(self, i % 2 == 0, i > 2);
     for (int i = 0; i < size; i++) {
-        const double unit = exp2(self->logs[i]);
         const int part = set_root(self->sets, i);
-        add_size(sizes, part,
-                 (i < columns ? of->columns[i].low : of->rows[i - columns].low) / unit);
-        add_size(sizes, part,
-                 (i < columns ? of->columns[i].high : of->rows[i - columns].high) / unit);
+        const double ends[] = {i < columns ? of->columns[i].low : of->rows[i - columns].low,
+                               i < columns ? of->columns[i].high : of->rows[i - columns].high};
+        for (int side = 0; side < 2; side++)
+            add_size(sizes, part,
+                     fabs(ends[side]) < NO_BOUND ? ends[side] * exp2(-self->logs[i]) : 0);
     }
     vector_fill(size, self->sums, 0);
     find_usual_logs(sizes, self->sums);

@@ -34,6 +34,8 @@ typedef struct search {
     int *row_first, *column_first; /* into that, and into the matrix */
     double *low, *high;            /* bounds that every answer meets; NULL before the first turn */
 
+    double rest; /* of F, beside this block's part and in its units; the caller keeps it */
+
     tree tree;
     double best_value;     /* or NO_VALUE */
     double *best;          /* the point, its reduced costs, and the rows' duals */
@@ -75,14 +77,29 @@ static inline bool is_rigorous(const search *self)
     return !self->program.curved.evaluate || self->program.curved.is_convex;
 }
 
+static inline double own_size(const search *self)
+{
+    return 0.1 + fabs(self->best_value);
+}
+
 /* Nodes at or above this cannot beat the best point by what counts. */
 static inline double cutoff_of(const search *self)
 {
     const double share = self->program.product_count > 0 ? 5 * NEGLIGIBLE : NEGLIGIBLE;
-    return has_answer(self) ? self->best_value - share * (0.1 + fabs(self->best_value)) : NO_VALUE;
+    const double own = own_size(self);
+    /* A sum of squares may be far smaller than its terms. */
+    const double size = fmax(fmin(own, fabs(self->best_value + self->rest)), own / 1000);
+    return has_answer(self) ? self->best_value - share * size : NO_VALUE;
 }
 
 double least_bound(const search *self);
+
+/* A tree may close with nodes that were given up. */
+static inline bool is_locally_optimal(const search *self)
+{
+    return self->is_local || (is_over(self) && self->best_value - self->tree.floor <=
+                                                   100 * NEGLIGIBLE * (1 + fabs(self->best_value)));
+}
 
 /* Whether a proof is unlikely ever to come. */
 bool is_blind(const search *self);

@@ -17,6 +17,22 @@ enum {
     WORK_OF_STEP = 3000
 };
 
+/* As Clp_status tells them. */
+enum {
+    SOLVED,
+    INFEASIBLE,
+    UNBOUNDED,
+    GAVE_UP
+};
+
+/* In Clp's array of statuses. */
+enum {
+    FREE,
+    BASIC,
+    AT_HIGH,
+    AT_LOW
+};
+
 static const double finest_tolerance = 1e-12;
 static const double huge = 1e15; /* Clp aborts on numbers far beyond */
 
@@ -120,6 +136,59 @@ static int run(linear_program *of, bool is_primal)
     return Clp_status(of->clp);
 }
 
+/* A second opinion, from a fresh basis. It first has no costs, since Clp may take an unbounded
+ * programme for an infeasible one. */
+static int run_afresh(linear_program *of)
+{
+    for (int i = 0; i < of->columns + of->rows; i++)
+        of->basis[i] = i >= of->columns     ? BASIC
+                       : of->low[i] > -huge ? AT_LOW
+                       : of->high[i] < huge ? AT_HIGH
+                                            : FREE;
+    vector_fill(of->columns, Clp_primalColumnSolution(of->clp), 0);
+    Clp_copyinStatus(of->clp, of->basis);
+    vector_fill(of->columns, Clp_objective(of->clp), 0);
+    int status = run(of, true);
+    Clp_chgObjCoefficients(of->clp, of->cost);
+    if (status == SOLVED)
+        status = run(of, true) == INFEASIBLE ? GAVE_UP : Clp_status(of->clp);
+    return status;
+}
+
+/* Adds the range of a term to that of a sum. */
+static void add_range(double factor, double low, double high, double *range)
+{
+    if (factor == 0)
+        return;
+    range[0] += factor * (factor > 0 ? low : high);
+    range[1] += factor * (factor > 0 ? high : low);
+}
+
+/* Farkas's: a sum of the rows that cannot be met within the bounds. */
+static bool has_certificate(linear_program *of)
+{
+    double *ray = Clp_infeasibilityRay(of->clp);
+    const CoinBigIndex *starts = Clp_getVectorStarts(of->clp);
+    const int *lengths = Clp_getVectorLengths(of->clp);
+    const int *rows = Clp_getIndices(of->clp);
+    const double *values = Clp_getElements(of->clp);
+    double range[2] = {0};
+    if (!ray)
+        return false;
+    const double noise = 1e-10 * vector_largest(of->rows, ray);
+    for (int row = 0; row < of->rows; row++)
+        add_range(fabs(ray[row]) > noise ? -ray[row] : 0, of->row_low[row], of->row_high[row],
+                  range);
+    for (int column = 0; column < of->columns; column++) {
+        double sum = 0;
+        for (int at = starts[column]; at < starts[column] + lengths[column]; at++)
+            sum += ray[rows[at]] * values[at];
+        add_range(fabs(sum) > noise ? sum : 0, of->low[column], of->high[column], range);
+    }
+    Clp_freeRay(of->clp, ray);
+    return range[0] > noise || range[1] < -noise;
+}
+
 /* A reduced cost that is too small to notice may still add up over a wide range (Neumaier and
  * Shcherbina, 2004). */
 static void read_solution(linear_program *of)
@@ -149,19 +218,21 @@ lp_ending lp_solve(linear_program *of)
     Clp_chgObjCoefficients(clp, of->cost);
     const bool is_primal = of->is_primal_feasible || of->is_new;
     int status = run(of, is_primal);
-    if (status < 0 || status > 2)
-        status = run(of, !is_primal);
+    if (status == INFEASIBLE && is_primal)
+        status = run(of, false); /* which gives a ray */
+    if (status < SOLVED || status > UNBOUNDED || (status == INFEASIBLE && !has_certificate(of)))
+        status = run_afresh(of);
     of->is_new = false;
     read_solution(of);
-    if (status == 0 && of->value - of->bound > of->tolerance * (1 + fabs(of->value)) / 10) {
+    if (status == SOLVED && of->value - of->bound > of->tolerance * (1 + fabs(of->value)) / 10) {
         Clp_setDualTolerance(clp, finest_tolerance);
         status = run(of, true);
         Clp_setDualTolerance(clp, of->tolerance);
         read_solution(of);
     }
-    of->is_primal_feasible = status == 0;
-    return status == 0   ? LP_SOLVED
-           : status == 1 ? LP_INFEASIBLE
-           : status == 2 ? LP_UNBOUNDED
-                         : LP_FAILED;
+    of->is_primal_feasible = status == SOLVED;
+    return status == SOLVED       ? LP_SOLVED
+           : status == INFEASIBLE ? LP_INFEASIBLE
+           : status == UNBOUNDED  ? LP_UNBOUNDED
+                                  : LP_FAILED;
 }

@@ -112,6 +112,7 @@ static bl_status give_turns(brancher *self)
     job *work = self->local.job;
     const bool has_all = has_answers(self);
     double spent = self->debt;
+    share_total(self);
     bl_status status = poll_now(&work->poll, &work->failure);
     for (int left = self->count; left > 0 && spent < iteration_work && status == BL_OK; left--) {
         search *one = &self->blocks[self->next];
@@ -143,6 +144,7 @@ static bl_status find_first(brancher *self)
 {
     job *work = self->local.job;
     TRY(prepare(self));
+    share_total(self);
     if (!holds_best(self))
         FOR_SEARCHES (one, self)
             TRY(job_return(work, search_offer(one, &self->room, work->x)));
@@ -193,6 +195,13 @@ static bl_status step(void *state, bool may_move)
             return BL_OUT_OF_ITERATIONS;
     }
     work->end.is_certified = all_rest(self);
+    FOR_SEARCHES (one, self)
+        if (work->end.is_certified && !is_locally_optimal(one)) {
+            fail(&work->end.doubt, BL_STALLED,
+                 "parts of the search were given up, as the simplex method failed or x has no "
+                 "bounds; bound x, or rescale the problem");
+            return BL_STALLED;
+        }
     return work->end.is_certified ? BL_CONVERGED : BL_OK;
 }
 

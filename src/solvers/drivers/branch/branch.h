@@ -26,6 +26,9 @@ const char *why_not_branch(job *work);
 
 bool has_answers(const brancher *self);
 
+/* Tells each block what the others and the constant add to F. */
+void share_total(const brancher *self);
+
 /* Whether the job's x is theirs. */
 bool holds_best(const brancher *self);
 bl_status adopt_best(brancher *self);

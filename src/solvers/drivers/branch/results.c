@@ -12,6 +12,20 @@ bool has_answers(const brancher *self)
     return has;
 }
 
+static double part_of(const search *block)
+{
+    return has_answer(block) ? block->best_value * block->program.unit : 0;
+}
+
+void share_total(const brancher *self)
+{
+    double total = self->reader.constant;
+    FOR_SEARCHES (one, self)
+        total += part_of(one);
+    FOR_SEARCHES (one, self)
+        one->rest = (total - part_of(one)) / one->program.unit;
+}
+
 static double best_at(const search *block, int column)
 {
     return block->best[column] * block->program.columns[column].unit + 0.0; /* never -0 */
@@ -70,11 +84,15 @@ static void take_bound(const brancher *self)
     double gap = 0;
     double error = 0;
     work->end.is_proved = true;
+    work->end.scale = 0;
+    share_total(self);
     FOR_SEARCHES (one, self) {
         const double bound = is_rigorous(one) ? least_bound(one) : -NO_VALUE;
         gap += bound > -NO_VALUE ? (one->best_value - bound) * one->program.unit : INFINITY;
         error += (one->best_value - fmax(bound, cutoff_of(one))) * one->program.unit;
-        work->end.is_proved &= bound >= cutoff_of(one);
+        const double tolerance = (is_over(one) ? 10 : 1) * (one->best_value - cutoff_of(one));
+        work->end.is_proved &= bound >= one->best_value - tolerance;
+        work->end.scale += own_size(one) / 1000 * one->program.unit;
     }
     work->end.bound = work->upper - gap;
     work->end.error = error;
@@ -188,7 +206,7 @@ bl_status explain_best(brancher *self, diagnosis *found)
         bool has_many;
         TRY(search_has_many(one, &self->room, &has_many));
         found->singleton = has_many ? 0 : found->singleton;
-        is_local &= one->is_local || is_over(one);
+        is_local &= is_locally_optimal(one);
         nodes += one->nodes;
     }
     const char *const kind =
