@@ -55,7 +55,7 @@ static bl_status test_pivots(const lpcc *of, const entries *terms, double *work,
 static bl_status are_convex(const lpcc *of, int32_t first, bool *is_convex)
 {
     *is_convex = true;
-    if (first == of->terms.count)
+    if (!of->terms.at || first == of->terms.count)
         return BL_OK;
     const entries terms = {of->terms.at + first, .count = of->terms.count - first};
     sparse_ldl factor = {0};

@@ -205,8 +205,8 @@ static void copy_value(const reading *self, int value, double sign, int row, int
     lpcc *made = self->made;
     if (owner != NOWHERE)
         entries_add(&made->forms, NOWHERE, owner, sign * self->constants[value]);
-    for (int32_t at = entries_seek(all, 0, value); at < all->count && all->at[at].column == value;
-         at++) {
+    for (int32_t at = entries_seek(all, 0, value);
+         all->at && at < all->count && all->at[at].column == value; at++) {
         if (row != NOWHERE)
             entries_add(&made->matrix, row, all->at[at].row, sign * all->at[at].value);
         if (owner != NOWHERE)
