@@ -147,7 +147,14 @@ static void propose_factor(short_list *list, int column, double shortfall)
                 child_of(column, false, at, shortfall));
 }
 
-/* Once x is fixed, a product with it is exact; so x goes first. */
+static double share_left(const turn *self, int column)
+{
+    const double first = self->search->high[column] - self->search->low[column];
+    return (self->node.high[column] - self->node.low[column]) /
+           fmin(first, 1 + fabs(self->w[column]));
+}
+
+/* Once x is fixed, a product with it is exact; so x goes first, until it is much the narrower. */
 static void propose_products(short_list *list, double least)
 {
     const lpcc *of = list->turn->of;
@@ -157,8 +164,10 @@ static void propose_products(short_list *list, double least)
         if (!(shortfall > least))
             continue;
         propose_factor(list, term->row, fmax(shortfall, NEGLIGIBLE));
-        if (of->columns[term->row].kind != LEADER ||
-            (of->columns[term->column].kind == LEADER && term->column != term->row))
+        const bool is_mixed =
+            of->columns[term->row].kind == LEADER && of->columns[term->column].kind != LEADER;
+        if (is_mixed ? share_left(list->turn, term->column) > 4 * share_left(list->turn, term->row)
+                     : term->column != term->row)
             propose_factor(list, term->column, fmax(shortfall, NEGLIGIBLE));
     }
 }

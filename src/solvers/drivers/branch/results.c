@@ -200,6 +200,7 @@ bl_status explain_best(brancher *self, diagnosis *found)
     model *of = &work->model;
     const double sign = sign_of(of, BL_UPPER_LEVEL);
     bool is_local = true;
+    bool has_prospects = false;
     double nodes = 0;
     found->singleton = 1;
     FOR_SEARCHES (one, self) {
@@ -207,6 +208,7 @@ bl_status explain_best(brancher *self, diagnosis *found)
         TRY(search_has_many(one, &self->room, &has_many));
         found->singleton = has_many ? 0 : found->singleton;
         is_local &= is_locally_optimal(one);
+        has_prospects |= !is_over(one) && !is_blind(one);
         nodes += one->nodes;
     }
     const char *const kind =
@@ -216,7 +218,7 @@ bl_status explain_best(brancher *self, diagnosis *found)
             "This is the global optimum, as branch and bound has proved in %.0f node%s.", nodes,
             nodes == 1 ? "" : "s");
     else if (isfinite(work->end.bound))
-        say(&found->warnings,
+        say(has_prospects || !is_local ? &found->warnings : &found->notes,
             "%s. After %.0f nodes, F is proved to be at %s %.6g. Raise iters to search on.", kind,
             nodes, sign > 0 ? "least" : "most", sign * work->end.bound);
     else
