@@ -8,9 +8,14 @@
 extern "C" {
 #endif
 
-/* The gradient of the one-element `objective` with respect to `value`, which is data or a variable,
- * in the shape of `value`. It is zero when the objective does not use the value. Gradients of one
- * objective share their common work, so ask for them one by one. */
+/* The value of `a`, as a new one to differentiate by: derivatives with respect to it follow only
+ * what is built from it. They are values like any other, so F and f may use them. */
+bl_value bl_watch(bl_graph *graph, bl_value a);
+
+/* The gradient of the one-element `objective` with respect to `value`, in the shape of `value`.
+ * That is data, a variable, a watched value or an input of a scan's step. The gradient is zero when
+ * the objective does not use it. Gradients of one objective share their common work, so ask for
+ * them one by one. */
 bl_value bl_gradient(bl_graph *graph, bl_value objective, bl_value value);
 
 /* The Hessian of `objective` with respect to `value`, times `direction`. */

@@ -10,6 +10,7 @@
 #include <bilevel/problem.h>
 #include <bilevel/problem_file.h>
 #include <bilevel/processes.h>
+#include <bilevel/scan.h>
 #include <bilevel/solver.h>
 #include <bilevel/status.h>
 #include <bilevel/table.h>

@@ -29,7 +29,7 @@ typedef struct flattener {
 static bool is_small(const program *compiled, const group *tested)
 {
     const op_site *site = &compiled->instructions[tested->first].site;
-    bool small = tested->count == 1 && shape_size(&site->out) <= MOST_ELEMENTS &&
+    bool small = tested->count == 1 && !tested->loop && shape_size(&site->out) <= MOST_ELEMENTS &&
                  (site->op->is_elementwise || site->op->only_adds);
     for (int i = 0; i < site->arity; i++)
         small &= shape_size(&site->in[i]) <= MOST_ELEMENTS;

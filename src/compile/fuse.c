@@ -64,6 +64,12 @@ static int32_t wait_for(const program *compiled, const slot *slots, int32_t user
     return slots[source].rows && !same_tile;
 }
 
+static bool are_in_one_loop(const program *compiled, int32_t a, int32_t b)
+{
+    return compiled->instructions[a].loop &&
+           compiled->instructions[a].loop == compiled->instructions[b].loop;
+}
+
 /* Phases depend on the rows, which differ among processes, so collective ops also keep their order.
  */
 static void schedule_early(const program *compiled, slot *slots)
@@ -79,6 +85,10 @@ static void schedule_early(const program *compiled, slot *slots)
         if (compiled->instructions[user].site.op->is_collective)
             slots[user].phase = collective_phase =
                 (int32_t)larger(slots[user].phase, collective_phase);
+        for (int32_t member = user - 1; member >= 0 && are_in_one_loop(compiled, member, user) &&
+                                        slots[member].phase < slots[user].phase;
+             member--)
+            slots[member].phase = slots[user].phase;
     }
 }
 
@@ -183,13 +193,18 @@ static bool form_groups(program *compiled, const slot *slots)
         return false;
     for (int32_t at = 0; at < compiled->instruction_count;) {
         int64_t rows = compiled->instructions[at].site.rows;
-        group formed = {.first = at, .rows = rows, .tile_rows = rows, .chunks = 1};
+        group formed = {.first = at,
+                        .rows = rows,
+                        .tile_rows = rows,
+                        .chunks = 1,
+                        .loop = compiled->instructions[at].loop};
         const slot *leader = &slots[at];
         do {
             compiled->instructions[at++].group = compiled->group_count;
             formed.count++;
-        } while (leader->rows && at < compiled->instruction_count &&
-                 slots[at].rows == leader->rows && slots[at].phase == leader->phase);
+        } while (at < compiled->instruction_count &&
+                 (leader->rows ? slots[at].rows == leader->rows && slots[at].phase == leader->phase
+                               : are_in_one_loop(compiled, formed.first, at)));
         if (leader->rows)
             size_tiles(compiled, &formed);
         compiled->groups[compiled->group_count++] = formed;

@@ -1,7 +1,9 @@
 /* From nodes to instructions. Views vanish here: their users read the operand's memory. */
+#include "compile/loop.h"
 #include "compile/passes.h"
 #include "core/memory.h"
 #include "core/reals.h"
+#include "graph/scan.h"
 
 #include <stdlib.h>
 
@@ -9,6 +11,8 @@
 typedef struct origin {
     int32_t instruction;
     place place;
+    scan_loop *loop;    /* of a scan */
+    node_id later_part; /* of the same scan, or 0 */
 } origin;
 
 typedef struct lowering {
@@ -16,6 +20,7 @@ typedef struct lowering {
     const bl_graph *graph;
     bool *needed, *ends_walk;
     origin *origins;
+    bl_value *parts; /* room for those of one scan */
 } lowering;
 
 static size_t bytes_of(const bl_graph *graph, const shape *of)
@@ -43,6 +48,24 @@ static instruction lower_node(const lowering *state, const node *lowered)
     return result;
 }
 
+static void lower_loop(lowering *state, scan_loop *compiled)
+{
+    static const op_def op = {.name = "scan", .is_collective = true};
+    program *owner = state->program;
+    for (int32_t i = 0; i < compiled->members.count; i++) {
+        const node_id id = id_of(compiled->members.at[i]);
+        const bool is_operand = i < compiled->operand_count;
+        const node member = {.op = &op,
+                             .arity = is_operand,
+                             .operand = {id},
+                             .shape = is_operand ? (shape){0} : node_at(state->graph, id)->shape};
+        if (!is_operand)
+            state->origins[id].instruction = owner->instruction_count;
+        owner->instructions[owner->instruction_count] = lower_node(state, &member);
+        owner->instructions[owner->instruction_count++].loop = compiled;
+    }
+}
+
 static void lower_nodes(lowering *state)
 {
     program *compiled = state->program;
@@ -55,13 +78,16 @@ static void lower_nodes(lowering *state)
         if (lowered->op->is_view) {
             *from = state->origins[lowered->operand[0]];
         } else if (lowered->op == &op_scalar) {
-            *from = (origin){NO_SOURCE, {IN_CONSTANTS, constant_count * sizeof(double)}};
+            *from = (origin){NO_SOURCE, .place = {IN_CONSTANTS, constant_count * sizeof(double)}};
             store_element(state->graph->real, &compiled->constants[constant_count++], 0,
                           lowered->number);
         } else if (state->ends_walk[id]) {
-            *from = (origin){NO_SOURCE, {IN_GIVEN, (size_t)id}};
+            const int32_t address = lowered->op == &op_slot ? lowered->attribute[0] : id;
+            *from = (origin){NO_SOURCE, .place = {IN_GIVEN, (size_t)address}};
             compiled->given[compiled->given_count++] = id;
-        } else {
+        } else if (lowered->op->is_scan) {
+            lower_loop(state, from->loop);
+        } else if (!lowered->op->is_part) {
             *from = (origin){.instruction = compiled->instruction_count};
             compiled->instructions[compiled->instruction_count++] = lower_node(state, lowered);
         }
@@ -78,6 +104,8 @@ static void place_outputs(lowering *state, value_list outputs)
         const size_t bytes = bytes_of(state->graph, &node_at(state->graph, id)->shape);
         /* Small fields share a cache line, or a tape of scalars would be mostly padding. */
         record_field field = {bytes < ALIGNMENT ? end : align_up(end), bytes, true, from.place};
+        if (compiled->first_cursor > 0)
+            field.offset = (size_t)compiled->first_cursor + (size_t)i;
         if (from.instruction != NO_SOURCE) {
             place *out = &compiled->instructions[from.instruction].out;
             field.is_copy = out->region == IN_RECORD;
@@ -91,18 +119,61 @@ static void place_outputs(lowering *state, value_list outputs)
     compiled->record_bytes = align_up(end);
 }
 
+static bool need_scan(lowering *state, node_id id)
+{
+    int32_t count = 0;
+    for (node_id part = state->origins[id].later_part; part; part = state->origins[part].later_part)
+        state->parts[count++] = value_of(state->graph, part);
+    scan_loop *compiled = state->origins[id].loop = loop_compile(
+        state->program, state->graph, node_at(state->graph, id), (value_list){count, state->parts});
+    for (int32_t i = 0; compiled && i < compiled->operand_count; i++)
+        state->needed[id_of(compiled->members.at[i])] = true;
+    return compiled != NULL;
+}
+
+/* Returns the most instructions that it may take, or -1. The parts of a given scan are given. */
+static int32_t mark_needed(lowering *state, value_list outputs, const bool *given)
+{
+    int32_t count = 0;
+    for (int32_t i = 0; i < outputs.count; i++)
+        state->needed[id_of(outputs.at[i])] = true;
+    for (node_id id = end_of(outputs) - 1; id >= 0; id--) {
+        if (!state->needed[id])
+            continue;
+        const node *at = node_at(state->graph, id);
+        count++;
+        state->ends_walk[id] =
+            at->op == &op_input || at->op == &op_slot ||
+            (given && !at->op->is_view && given[at->op->is_part ? at->operand[0] : id]);
+        if (state->ends_walk[id])
+            continue;
+        if (at->op->is_part) {
+            state->origins[id].later_part = state->origins[at->operand[0]].later_part;
+            state->origins[at->operand[0]].later_part = id;
+        }
+        if (at->op->is_scan && !need_scan(state, id))
+            return -1;
+        count += at->op->is_scan ? operand_count(state->graph, at) : 0;
+        for (int i = 0; !at->op->is_scan && i < at->arity; i++)
+            state->needed[at->operand[i]] = true;
+    }
+    return count;
+}
+
+static void number_timers(program *compiled)
+{
+    compiled->timer_count = compiled->instruction_count;
+    for (scan_loop *next = compiled->loops; next; next = next->earlier) {
+        next->first_timer = compiled->timer_count;
+        compiled->timer_count += next->body.timer_count;
+    }
+}
+
 static bool lower_needed(lowering *state, value_list outputs, const bool *given)
 {
-    const bl_graph *graph = state->graph;
-    for (node_id id = 0; id < graph->node_count; id++) {
-        const op_def *op = node_at(graph, id)->op;
-        state->ends_walk[id] = op == &op_input || (given && given[id] && !op->is_view);
-    }
-    graph_mark(graph, outputs, state->ends_walk, state->needed);
-    int32_t count = 0;
-    for (node_id id = 0; id < graph->node_count; id++)
-        count += state->needed[id];
-
+    const int32_t count = mark_needed(state, outputs, given);
+    if (count < 0)
+        return false;
     program *compiled = state->program;
     compiled->instructions = allocate_zeroed(count, sizeof(instruction));
     compiled->given = allocate_zeroed(count, sizeof(node_id));
@@ -112,6 +183,7 @@ static bool lower_needed(lowering *state, value_list outputs, const bool *given)
         return false;
     lower_nodes(state);
     place_outputs(state, outputs);
+    number_timers(compiled);
     return true;
 }
 
@@ -123,11 +195,13 @@ bool lower_graph(program *compiled, const bl_graph *graph, value_list outputs, c
         .needed = allocate_zeroed(graph->node_count, sizeof(bool)),
         .ends_walk = allocate_zeroed(graph->node_count, sizeof(bool)),
         .origins = allocate_zeroed(graph->node_count, sizeof(origin)),
+        .parts = allocate_zeroed(graph->node_count, sizeof(bl_value)),
     };
-    bool done =
-        state.needed && state.ends_walk && state.origins && lower_needed(&state, outputs, given);
+    bool done = state.needed && state.ends_walk && state.origins && state.parts &&
+                lower_needed(&state, outputs, given);
     free(state.needed);
     free(state.ends_walk);
     free(state.origins);
+    free(state.parts);
     return done;
 }

@@ -4,6 +4,9 @@
 
 #include "compile/program.h"
 
+/* All of them, on a program that has its kernels. */
+bool run_passes(program *compiled, const bl_graph *graph, value_list outputs, const bool *given);
+
 /* Makes an instruction of each node that the outputs need, and places the outputs in the record. */
 bool lower_graph(program *compiled, const bl_graph *graph, value_list outputs, const bool *given);
 

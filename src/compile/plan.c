@@ -1,4 +1,5 @@
 /* The memory plan. A result that only its own group reads takes one tile; the others are whole. */
+#include "compile/loop.h"
 #include "compile/passes.h"
 #include "core/memory.h"
 #include "core/reals.h"
@@ -147,6 +148,11 @@ static void plan_group(planner *state, const group *planned)
             arena_return(&state->tile, (span){member->scratch, bytes});
         }
         release_operands(state, at, IN_TILE);
+    }
+    if (planned->loop) {
+        planned->loop->offset = arena_take(&state->whole, planned->loop->bytes);
+        arena_return(&state->whole, (span){planned->loop->offset, planned->loop->bytes});
+        arena_take(&state->tile, planned->loop->body.tile_bytes);
     }
     for (int32_t at = planned->first; at < end; at++) {
         release_operands(state, at, IN_SCRATCH);

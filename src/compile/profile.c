@@ -1,6 +1,7 @@
 /* Times a program's instructions, and lists them. */
 #include "compile/profile.h"
 
+#include "compile/loop.h"
 #include "core/memory.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 bool profile_init(program_profile *made, const program *compiled)
 {
     *made = (program_profile){.program = compiled,
-                              .each = allocate_zeroed(compiled->instruction_count, sizeof(double))};
+                              .each = allocate_zeroed(compiled->timer_count, sizeof(double))};
     return made->each != NULL;
 }
 
@@ -39,8 +40,18 @@ static void write_instruction(const program_profile *made, int32_t at, int inden
             listed->out.region == IN_RECORD ? ", kept" : "");
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as scans are nested
 static void write_group(const program_profile *made, const group *listed, FILE *text)
 {
+    if (listed->loop) {
+        const program_profile body = {.program = &listed->loop->body,
+                                      .each = made->each + listed->loop->first_timer};
+        fprintf(text, "%15sa scan of %" PRId64 " steps:\n", "", listed->loop->steps);
+        for (int32_t i = 0; i < body.program->group_count; i++)
+            write_group(&body, &body.program->groups[i], text);
+        fprintf(text, "%15sthe end of the scan\n", "");
+        return;
+    }
     if (listed->is_flat) {
         fprintf(text, "%10.3f ms  %d small ops as a flat program of %d operations\n",
                 1e3 * made->each[listed->first], listed->count, listed->flat.op_count);

@@ -1,8 +1,15 @@
 /* Compiling a program, and setting up the workspace that it runs in. */
+#include "compile/loop.h"
 #include "compile/passes.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
+
+bool run_passes(program *compiled, const bl_graph *graph, value_list outputs, const bool *given)
+{
+    return lower_graph(compiled, graph, outputs, given) && fuse_rows(compiled) &&
+           plan_memory(compiled) && (!compiled->kernels->tuned || flatten_small_ops(compiled));
+}
 
 bl_status program_compile(program *compiled, const bl_graph *graph, value_list outputs,
                           const bool *given, const kernel_set *kernels, fault *failure)
@@ -10,13 +17,16 @@ bl_status program_compile(program *compiled, const bl_graph *graph, value_list o
     *compiled = (program){.kernels = kernels};
     if (!graph_usable(graph))
         return fail(failure, graph->failure.status, "%s", graph->failure.message);
-    for (int32_t i = 0; i < outputs.count; i++)
-        if (node_at(graph, id_of(outputs.at[i]))->is_sparse)
+    for (int32_t i = 0; i < outputs.count; i++) {
+        const node *output = node_at(graph, id_of(outputs.at[i]));
+        if (output->is_sparse)
             return fail(failure, BL_BAD_ARGUMENT, "a sparse matrix cannot be read, or be a start");
-    if (!lower_graph(compiled, graph, outputs, given) || !fuse_rows(compiled) ||
-        !plan_memory(compiled) || (kernels->tuned && !flatten_small_ops(compiled)))
-        return fail_memory(failure);
-    return BL_OK;
+        if (output->roles & ROLE_SCAN)
+            return fail(failure, BL_BAD_ARGUMENT,
+                        "%s depends on a scan's state or row, so it has a value only in that scan",
+                        node_print(graph, output).text);
+    }
+    return run_passes(compiled, graph, outputs, given) ? BL_OK : fail_memory(failure);
 }
 
 void program_free(program *compiled)
@@ -26,6 +36,10 @@ void program_free(program *compiled)
         free(next->flat.loads);
         free(next->flat.ops);
         free(next->flat.stores);
+    }
+    for (scan_loop *next = compiled->loops, *earlier; next; next = earlier) {
+        earlier = next->earlier;
+        loop_free(next);
     }
     free(compiled->instructions);
     free(compiled->groups);

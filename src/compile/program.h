@@ -12,7 +12,8 @@ typedef enum region {
     IN_CONSTANTS,
     IN_RECORD, /* the results */
     IN_SCRATCH,
-    IN_TILE, /* scratch for one tile in one thread */
+    IN_TILE,   /* scratch for one tile in one thread */
+    AT_CURSOR, /* in a scan's body; the offset is the number of a cursor */
     REGION_COUNT
 } region;
 
@@ -25,6 +26,8 @@ enum {
     NO_SOURCE = -1
 };
 
+typedef struct scan_loop scan_loop;
+
 typedef struct instruction {
     op_site site;
     place in[MAX_OPERANDS], out;
@@ -32,6 +35,7 @@ typedef struct instruction {
     size_t bytes;                                     /* of the whole result */
     size_t scratch;                                   /* where in a tile's memory the op may work */
     size_t partials; /* of a sum in several chunks: where in scratch each chunk's term goes */
+    scan_loop *loop; /* that it names an operand or a result of, or NULL */
 
     /* Used while compiling. */
     int32_t source[MAX_OPERANDS]; /* the instruction that computes each operand */
@@ -61,6 +65,7 @@ typedef struct group {
     int64_t rows, tile_rows, chunks;
     bool is_flat; /* then it has no tiles, and its registers take the memory of one */
     flat_code flat;
+    scan_loop *loop; /* that runs in place of the instructions, or NULL */
 } group;
 
 /* A program's outputs lie side by side in one record. */
@@ -82,6 +87,9 @@ typedef struct program {
     int32_t given_count;
     double *constants; /* each slot holds one real of either type */
     size_t record_bytes, scratch_bytes, tile_bytes;
+    scan_loop *loops;
+    int32_t first_cursor; /* of a scan's body, which has a cursor for each field; else 0 */
+    int32_t timer_count;  /* its instructions, then those within its loops */
 } program;
 
 /* Compiles what it takes to get `outputs` from the graph's inputs and from the nodes that `given`

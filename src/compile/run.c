@@ -1,5 +1,5 @@
 /* Running a program: group by group, with threads taking a group's chunks. */
-#include "compile/program.h"
+#include "compile/loop.h"
 #include "core/memory.h"
 #include "core/reals.h"
 
@@ -11,26 +11,33 @@ typedef struct machine {
     const program *program;
     workspace *space;
     char *base[REGION_COUNT];
+    char **cursors;  /* of a scan's body */
+    double *seconds; /* by instruction, or NULL */
 } machine;
+
+static char *locate_own(const machine *running, place of)
+{
+    return of.region == AT_CURSOR ? running->cursors[of.offset]
+                                  : running->base[of.region] + of.offset;
+}
 
 static const char *locate(const machine *running, place of)
 {
-    return of.region == IN_GIVEN ? running->space->address[of.offset]
-                                 : running->base[of.region] + of.offset;
+    return of.region == IN_GIVEN ? running->space->address[of.offset] : locate_own(running, of);
 }
 
 static double start_clock(const machine *running)
 {
-    return running->space->seconds ? omp_get_wtime() : 0;
+    return running->seconds ? omp_get_wtime() : 0;
 }
 
 static void stop_clock(const machine *running, const instruction *timed, double start)
 {
-    if (!running->space->seconds)
+    if (!running->seconds)
         return;
     const double seconds = omp_get_wtime() - start;
 #pragma omp atomic
-    running->space->seconds[timed - running->program->instructions] += seconds;
+    running->seconds[timed - running->program->instructions] += seconds;
 }
 
 /* `bytes` is a constant in each caller, so that the copies are single moves. */
@@ -45,8 +52,7 @@ static inline __attribute__((always_inline)) void run_flat(const machine *runnin
     running->program->kernels->scalars(code->ops, code->op_count, registers);
     for (const scalar_move *store = code->stores, *end = store + code->store_count; store < end;
          store++)
-        memcpy(running->base[store->tensor.region] + store->tensor.offset +
-                   (size_t)store->element * bytes,
+        memcpy(locate_own(running, store->tensor) + (size_t)store->element * bytes,
                registers + (size_t)store->held_in * bytes, bytes);
 }
 
@@ -85,8 +91,7 @@ static void run_chunk(const machine *running, const group *tiled, int64_t chunk)
             if (is_sum && tiled->chunks > 1)
                 call.out = partial_sum(running, next, chunk);
             else
-                call.out = running->base[next->out.region] + next->out.offset +
-                           (size_t)row * next->out_row_bytes;
+                call.out = locate_own(running, next->out) + (size_t)row * next->out_row_bytes;
             const double start = start_clock(running);
             next->site.op->run(&call);
             stop_clock(running, next, start);
@@ -107,7 +112,7 @@ static void add_partial_sums(const machine *running, const group *tiled, const i
                     .columns = smaller(length, size - part * length)};
     if (add.columns <= 0)
         return;
-    add.out = running->base[sum->out.region] + sum->out.offset + skipped;
+    add.out = locate_own(running, sum->out) + skipped;
     for (int64_t chunk = 1; chunk < tiled->chunks; chunk++) {
         add.in[0] =
             (map_operand){chunk == 1 ? partial_sum(running, sum, 0) + skipped : add.out, 0, 1};
@@ -162,6 +167,79 @@ static void run_in_threads(const machine *running, const group *tiled, unsigned 
     kernels_enter(running->program->kernels);
 }
 
+static void run_groups(const machine *running, unsigned host_mode);
+
+static void start_cursors(const machine *running, const group *looped, char **cursors)
+{
+    const scan_loop *scan = looped->loop;
+    const instruction *members = running->program->instructions + looped->first;
+    for (const loop_link *link = scan->links; link < scan->links + scan->link_count; link++) {
+        const instruction *member = &members[link->member];
+        const char *first = locate(running, member->site.arity ? member->in[0] : member->out);
+        first -= link->stride < 0 ? link->stride * (scan->steps - 1) : 0;
+        memcpy((void *)&cursors[link->cursor], (const void *)&first, sizeof first);
+    }
+    for (const loop_state *state = scan->states; state < scan->states + scan->state_count;
+         state++) {
+        cursors[state->slot] = (char *)cursors + state->offset;
+        cursors[state->next] = cursors[state->slot] + align_up(state->bytes);
+        memcpy(cursors[state->slot], locate(running, members[state->start].in[0]), state->bytes);
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as scans are nested
+static void run_loop(const machine *running, const group *looped, unsigned host_mode)
+{
+    const scan_loop *scan = looped->loop;
+    const program *body = &scan->body;
+    const instruction *members = running->program->instructions + looped->first;
+    const loop_state *const states_end = scan->states + scan->state_count;
+    char *memory = running->base[IN_SCRATCH] + scan->offset;
+    char **cursors = (char **)memory;
+    const machine inner = {body,
+                           running->space,
+                           {[IN_CONSTANTS] = (char *)body->constants,
+                            [IN_SCRATCH] = memory + scan->body_offset,
+                            [IN_TILE] = running->base[IN_TILE]},
+                           cursors,
+                           running->seconds ? running->seconds + scan->first_timer : NULL};
+    start_cursors(running, looped, cursors);
+    for (int64_t left = scan->steps; left-- > 0;) {
+        run_groups(&inner, host_mode);
+        for (const record_field *copy = body->fields; copy < body->fields + body->field_count;
+             copy++)
+            memcpy(cursors[copy->offset], locate(&inner, copy->original), copy->bytes);
+        for (int32_t i = 0; left > 0 && i < scan->moving_count; i++)
+            cursors[scan->links[i].cursor] += scan->links[i].stride;
+        for (const loop_state *state = scan->states; state < states_end; state++) {
+            char *const next = cursors[state->next];
+            cursors[state->next] = cursors[state->slot];
+            cursors[state->slot] = next;
+        }
+    }
+    for (const loop_state *state = scan->states; state < states_end; state++)
+        if (state->last != NO_SOURCE)
+            memcpy(locate_own(running, members[state->last].out), cursors[state->slot],
+                   state->bytes);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as scans are nested
+static void run_groups(const machine *running, unsigned host_mode)
+{
+    const program *compiled = running->program;
+    for (const group *next = compiled->groups; next < compiled->groups + compiled->group_count;
+         next++) {
+        if (next->is_flat)
+            run_flat_group(running, next);
+        else if (next->loop)
+            run_loop(running, next, host_mode);
+        else if (next->chunks > 1 && running->space->threads > 1)
+            run_in_threads(running, next, host_mode);
+        else
+            run_alone(running, next);
+    }
+}
+
 bl_status poll_now(poller *poll, fault *failure)
 {
     if (!poll || (!poll->ask && isinf(poll->deadline)) || omp_get_thread_num() != 0)
@@ -190,17 +268,10 @@ void program_run(const program *compiled, workspace *space, void *record)
                                  [IN_RECORD] = record,
                                  [IN_SCRATCH] = space->scratch,
                                  [IN_TILE] = space->scratch + compiled->scratch_bytes,
-                             }};
+                             },
+                             .seconds = space->seconds};
     unsigned mode = kernels_enter(compiled->kernels);
-    for (const group *next = compiled->groups; next < compiled->groups + compiled->group_count;
-         next++) {
-        if (next->is_flat)
-            run_flat_group(&running, next);
-        else if (next->chunks > 1 && space->threads > 1)
-            run_in_threads(&running, next, mode);
-        else
-            run_alone(&running, next);
-    }
+    run_groups(&running, mode);
     kernels_leave(mode);
     for (int32_t i = 0; i < compiled->field_count; i++) {
         const record_field *field = &compiled->fields[i];

@@ -19,7 +19,8 @@ static bool depends_within(bl_graph *graph, bl_value value, unsigned allowed, co
     unsigned others = found ? found->roles & ~allowed : 0;
     if (others)
         graph_fail(graph, BL_BAD_ARGUMENT, "%s may not depend on %s", what,
-                   others & ROLE_LOWER        ? "y"
+                   others & ROLE_SCAN         ? "a scan's state or row; use its results"
+                   : others & ROLE_LOWER      ? "y"
                    : others & ROLE_UPPER      ? "x"
                    : others & ROLE_MULTIPLIER ? "a multiplier"
                    : others & ROLE_STATE      ? "a state"

@@ -6,14 +6,40 @@
 /* Variables are the same in all processes, and data is each one's own. */
 static bool is_common(const bl_graph *graph, bl_value input)
 {
-    return graph_find(graph, input)->roles != ROLE_DATA;
+    return !(graph_find(graph, input)->roles & ROLE_DATA);
 }
 
-/* Only inputs are sure to survive the builder's rewriting, so only they can be asked about. */
+static bl_value watch_vjp(bl_graph *graph, const vjp_args *args)
+{
+    (void)graph;
+    return args->cotangent;
+}
+
+bl_value bl_watch(bl_graph *graph, bl_value a)
+{
+    static const op_def op = {.name = "watch",
+                              .vjp = watch_vjp,
+                              .structure = moved_structure,
+                              .is_view = true,
+                              .is_anchor = true};
+    const node *operand = graph_require(graph, a, op.name);
+    if (!operand)
+        return BL_NONE;
+    return graph_add(graph, &(node){.op = &op,
+                                    .arity = 1,
+                                    .operand = {id_of(a)},
+                                    .shape = operand->shape,
+                                    .attribute = {graph->node_count},
+                                    .label_limit = operand->label_limit});
+}
+
+/* Only inputs and anchors are sure to survive the builder's rewriting. */
 static bool can_derive(bl_graph *graph, bl_value output, bl_value input, const char *caller)
 {
-    return graph_require(graph, output, caller) &&
-           graph_require_input(graph, input, ~0U, caller, "data or a variable");
+    const node *by = graph_require(graph, input, caller);
+    return graph_require(graph, output, caller) && by &&
+           (by->op->is_anchor ||
+            graph_require_input(graph, input, ~0U, caller, "data or a variable; see bl_watch"));
 }
 
 static bool has_shape_of(bl_graph *graph, bl_value vector, bl_value like, const char *caller,

@@ -5,6 +5,7 @@
 #include "derive/pullback.h"
 
 #include "core/memory.h"
+#include "graph/scan.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ typedef struct flow {
     bl_value cotangent;
     int32_t last_use; /* an index among the uses plus one, or 0 */
     bool is_used, is_target, is_reached;
+    bool is_pulled; /* a scan is, all at once, and then has the cotangents of its operands */
 } flow;
 
 /* One operand of one node, in a list of the uses of that operand. */
@@ -40,8 +42,8 @@ static void list_uses(const bl_graph *graph, pullback *made)
         const node *user = node_at(graph, id);
         if (!made->flows[id].is_used || made->flows[id].is_target || !user->op->vjp)
             continue;
-        for (int i = 0; i < user->arity; i++) {
-            flow *operand = &made->flows[user->operand[i]];
+        for (int32_t i = 0; i < operand_count(graph, user); i++) {
+            flow *operand = &made->flows[operand_at(graph, user, i)];
             made->uses[count++] = (use){id, i, operand->last_use};
             operand->last_use = count;
             operand->is_used = true;
@@ -58,7 +60,7 @@ static pullback *open_pullback(bl_graph *graph, value_list outputs, const bl_val
     const node_id end = (node_id)larger(end_of(outputs), end_of(stops));
     size_t uses = 0;
     for (node_id id = 0; id < end; id++)
-        uses += (size_t)node_at(graph, id)->arity;
+        uses += (size_t)operand_count(graph, node_at(graph, id));
     pullback *made = calloc(1, sizeof *made + (size_t)end * sizeof(flow) + 2 * uses * sizeof(use));
     if (!made) {
         fail_memory(&graph->failure);
@@ -94,6 +96,23 @@ static int latest_user_first(const void *first, const void *second)
     return a->user != b->user ? b->user - a->user : a->which - b->which;
 }
 
+static bl_value joined(bl_graph *graph, bl_value earlier, bl_value later)
+{
+    return earlier == BL_NONE ? later
+                              : tuple_of(graph, (value_list){2, (bl_value[]){earlier, later}});
+}
+
+static bl_value pull_through_scan(bl_graph *graph, flow *scan, const vjp_args *args)
+{
+    if (!scan->is_pulled)
+        scan->cotangent = args->node->op->vjp(graph, args);
+    scan->is_pulled = true;
+    if (!graph_usable(graph))
+        return BL_NONE;
+    const bl_value term = tuple_at(graph, id_of(scan->cotangent), args->which);
+    return is_all(graph, term, 0) ? BL_NONE : term;
+}
+
 static void pull_through(bl_graph *graph, pullback *from, use pulled)
 {
     const node *user = node_at(graph, pulled.user);
@@ -105,7 +124,13 @@ static void pull_through(bl_graph *graph, pullback *from, use pulled)
         return;
     for (int i = 0; i < user->arity; i++)
         args.operand[i] = operand_of(graph, user, i);
-    add_cotangent(graph, &from->flows[user->operand[pulled.which]], user->op->vjp(graph, &args));
+    flow *to = &from->flows[operand_at(graph, user, pulled.which)];
+    if (user->op->is_scan)
+        add_cotangent(graph, to, pull_through_scan(graph, &from->flows[pulled.user], &args));
+    else if (user->op->is_part)
+        to->cotangent = joined(graph, to->cotangent, user->op->vjp(graph, &args));
+    else
+        add_cotangent(graph, to, user->op->vjp(graph, &args));
 }
 
 static void pull_to(bl_graph *graph, pullback *from, value_list targets)
@@ -144,7 +169,7 @@ bl_status graph_pushforward(bl_graph *graph, value_list outputs, value_list inpu
         values_push(graph, &u, opaque_zeros(graph, &graph_find(graph, outputs.at[i])->shape));
     graph_pullback(graph, outputs, u.at, inputs, &pulled);
     for (int32_t i = 0; i < pulled.count && graph_usable(graph); i++) {
-        const bool is_common = graph_find(graph, inputs.at[i])->roles != ROLE_DATA;
+        const bool is_common = !(graph_find(graph, inputs.at[i])->roles & ROLE_DATA);
         pulled.at[i] = or_zeros(
             graph, is_common ? sum_of_shares(graph, pulled.at[i]) : pulled.at[i], inputs.at[i]);
         values_push(graph, &seeds, is_common ? share_of_seed(graph, directions[i]) : directions[i]);

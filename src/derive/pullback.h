@@ -11,7 +11,7 @@
 bl_status graph_pullback(bl_graph *graph, value_list outputs, const bl_value *seeds,
                          value_list targets, value_array *cotangents);
 
-/* The same for one output, and one target that has no operands. */
+/* The same for one output, and one target that is an input or an anchor. */
 bl_value pull_to_leaf(bl_graph *graph, bl_value output, bl_value seed, bl_value leaf);
 
 /* Forward mode: appends each output's derivative along the directions, one for each input. */

@@ -26,6 +26,7 @@ bl_graph *bl_graph_create(bl_dtype real)
         graph->real = real;
         graph->tag = fresh_tag(graph);
         graph->processes.count = 1;
+        graph->tape_bytes = USUAL_TAPE_BYTES;
     }
     return graph;
 }

@@ -32,12 +32,15 @@ typedef enum input_role {
     ROLE_CONSTANT = 2,
     ROLE_UPPER = 4,
     ROLE_LOWER = 8,
-    ROLE_STEP = 16,       /* supplied by the tape, anew for each step */
-    ROLE_SETTING = 32,    /* supplied by a solver, and fixed during a run */
-    ROLE_STATE = 64,      /* carried from step to step beside y */
-    ROLE_DIRECTION = 128, /* supplied by a solver: what a derivative is applied to */
-    ROLE_MULTIPLIER = 256 /* of a lower constraint, which comes with y */
+    ROLE_STEP = 16,        /* supplied by the tape, anew for each step */
+    ROLE_SETTING = 32,     /* supplied by a solver, and fixed during a run */
+    ROLE_STATE = 64,       /* carried from step to step beside y */
+    ROLE_DIRECTION = 128,  /* supplied by a solver: what a derivative is applied to */
+    ROLE_MULTIPLIER = 256, /* of a lower constraint, which comes with y */
+    ROLE_SCAN = 512        /* supplied by a scan to its step */
 } input_role;
+
+#define USUAL_TAPE_BYTES (INT64_C(2) << 30)
 
 enum {
     ROLES_THAT_VARY = ROLE_LOWER | ROLE_STATE | ROLE_STEP,
@@ -140,6 +143,9 @@ struct bl_graph {
     declared_problem problem;
     processes processes;
     int32_t sums_across; /* how many the user has built */
+    bool has_scans;
+    int tape_policy; /* and the budget, for their derivatives */
+    int64_t tape_bytes;
     uint64_t problem_revision, data_revision;
 };
 

@@ -9,7 +9,7 @@
 #include "kernels/kernels.h"
 
 enum {
-    MAX_ATTRIBUTES = BL_MAX_RANK
+    MAX_ATTRIBUTES = 8
 };
 
 typedef struct op_def op_def;
@@ -79,11 +79,13 @@ struct op_def {
     structure_rule *structure; /* NULL is "unknown", which is always safe */
     void (*plan)(op_site *site);
     void (*run)(const op_call *call);
-    bool is_view;        /* the result is the operand's memory, and nothing runs */
-    bool is_elementwise; /* it computes `function`, and may overwrite an operand */
-    bool only_adds;      /* each element of the result is a sum of operands' elements, or 0 */
-    bool takes_sparse;   /* an operand may be sparse, and then so is the result */
-    bool is_collective;  /* all processes run these together, and so in one order */
+    bool is_view;          /* the result is the operand's memory, and nothing runs */
+    bool is_elementwise;   /* it computes `function`, and may overwrite an operand */
+    bool only_adds;        /* each element of the result is a sum of operands' elements, or 0 */
+    bool takes_sparse;     /* an operand may be sparse, and then so is the result */
+    bool is_collective;    /* all processes run these together, and so in one order */
+    bool is_anchor;        /* no builder rewrites it away, so it can be differentiated by */
+    bool is_scan, is_part; /* see scan.h */
     map_id function;
 };
 

@@ -54,38 +54,56 @@ bl_value broadcast_with(bl_graph *graph, bl_value a, bl_value b, const char *cal
     return broadcast_to(graph, a, &common);
 }
 
-/* Whether some operands are transposed matrices, and the rest are free to transpose. */
-static bool can_transpose(const bl_graph *graph, const node *result)
+static bool is_permuted(const node *operand, int rank)
 {
-    bool any = false;
-    for (int i = 0; result->shape.rank == 2 && i < result->arity; i++) {
-        const shape padded = shape_padded(&node_at(graph, result->operand[i])->shape, 2);
-        if (is_transposed(graph, operand_of(graph, result, i)))
-            any = true;
-        else if (padded.dim[0] > 1 && padded.dim[1] > 1)
-            return false;
-    }
-    return any;
+    return operand->op == &op_permute && operand->shape.rank == rank;
 }
 
-static bl_value add_transposed(bl_graph *graph, node result)
+/* Whether some operands are permuted alike, and the rest are free to be. Then `axes` undoes that.
+ */
+static bool share_a_permutation(const bl_graph *graph, const node *result, int *axes)
 {
+    const int rank = result->shape.rank;
+    const node *first = NULL;
+    for (int i = result->arity - 1; i >= 0; i--)
+        if (is_permuted(node_at(graph, result->operand[i]), rank))
+            first = node_at(graph, result->operand[i]);
+    for (int axis = 0; first && axis < rank; axis++)
+        axes[first->attribute[axis]] = axis;
+    for (int i = 0; first && i < result->arity; i++) {
+        const node *operand = node_at(graph, result->operand[i]);
+        const shape padded = shape_padded(&operand->shape, rank);
+        const bool is_alike =
+            is_permuted(operand, rank) &&
+            memcmp(operand->attribute, first->attribute, sizeof first->attribute) == 0;
+        if (!is_alike && moves_elements(&padded, axes))
+            return false;
+    }
+    return first != NULL;
+}
+
+static bl_value add_permuted(bl_graph *graph, node result, const int *axes)
+{
+    const shape whole = result.shape;
+    int back[BL_MAX_RANK] = {0};
     for (int i = 0; i < result.arity; i++) {
         bl_value operand = operand_of(graph, &result, i);
-        if (bl_rank(graph, operand) == 1)
-            operand = as_column(graph, operand);
-        else
-            operand = bl_transpose(graph, operand);
+        const shape padded = shape_padded(&graph_find(graph, operand)->shape, whole.rank);
+        if (bl_rank(graph, operand) > 0)
+            operand = bl_permute(graph, reshape_to(graph, operand, &padded), whole.rank, axes);
         if (!graph_require(graph, operand, result.op->name))
             return BL_NONE;
         result.operand[i] = id_of(operand);
     }
-    result.shape = (shape){2, {result.shape.dim[1], result.shape.dim[0]}};
-    return bl_transpose(graph, graph_add(graph, &result));
+    for (int axis = 0; axis < whole.rank; axis++) {
+        result.shape.dim[axis] = whole.dim[axes[axis]];
+        back[axes[axis]] = axis;
+    }
+    return bl_permute(graph, graph_add(graph, &result), whole.rank, back);
 }
 
-/* Broadcasts and transposes move from the operands to the result, where the next op takes them off
- * again, so that hardly any is ever run. */
+/* Broadcasts and permutations move from the operands to the result, where the next op takes them
+ * off again, so that hardly any is ever run. */
 bl_value elementwise(bl_graph *graph, const op_def *op, int arity, const bl_value *operands)
 {
     shape full;
@@ -105,8 +123,9 @@ bl_value elementwise(bl_graph *graph, const op_def *op, int arity, const bl_valu
     if (constant)
         result = (node){.op = &op_scalar,
                         .number = map_scalar(op->function, number[0], number[1], number[2])};
-    if (can_transpose(graph, &result))
-        return broadcast_to(graph, add_transposed(graph, result), &full);
+    int axes[BL_MAX_RANK] = {0};
+    if (share_a_permutation(graph, &result, axes))
+        return broadcast_to(graph, add_permuted(graph, result, axes), &full);
     return broadcast_to(graph, graph_add(graph, &result), &full);
 }
 

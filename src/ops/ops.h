@@ -51,6 +51,9 @@ bl_value sum_to(bl_graph *graph, bl_value a, const shape *to);
 /* Whether `a` is a matrix that is stored the other way round. */
 bool is_transposed(const bl_graph *graph, bl_value a);
 
+/* Whether permuting the axes of a shape changes the order of its elements. */
+bool moves_elements(const shape *of, const int *axes);
+
 /* New zeros that the builder does not fold away, to differentiate by. */
 bl_value opaque_zeros(bl_graph *graph, const shape *of);
 

@@ -137,15 +137,15 @@ bool is_transposed(const bl_graph *graph, bl_value a)
     return bl_rank(graph, a) == 2 && graph_find(graph, a)->op == &op_permute;
 }
 
-static bool moves_elements(const node *permuted)
+bool moves_elements(const shape *of, const int *axes)
 {
     int last = -1;
-    for (int axis = 0; axis < permuted->shape.rank; axis++) {
-        if (permuted->shape.dim[axis] == 1)
+    for (int axis = 0; axis < of->rank; axis++) {
+        if (of->dim[axes[axis]] == 1)
             continue;
-        if (permuted->attribute[axis] < last)
+        if (axes[axis] < last)
             return true;
-        last = permuted->attribute[axis];
+        last = axes[axis];
     }
     return false;
 }
@@ -171,7 +171,8 @@ bl_value bl_permute(bl_graph *graph, bl_value a, int rank, const int *axes)
     if (rank != operand->shape.rank || seen != (1U << rank) - 1)
         return graph_fail(graph, BL_BAD_SHAPE, "permute: name each axis of %s once",
                           node_print(graph, operand).text);
-    return moves_elements(&result) || (operand->is_sparse && result.attribute[0] == 1)
+    return moves_elements(&graph_find(graph, a)->shape, result.attribute) ||
+                   (operand->is_sparse && result.attribute[0] == 1)
                ? graph_add(graph, &result)
                : reshape_to(graph, a, &result.shape);
 }

@@ -2,6 +2,7 @@
 #include "ops/rewrite.h"
 
 #include "core/memory.h"
+#include "graph/scan.h"
 #include "ops/ops.h"
 
 #include <stdlib.h>
@@ -44,9 +45,15 @@ bl_value rewrite(bl_graph *graph, bl_value root, value_list from, const bl_value
     mapping map;
     if (!mapping_open(&map, graph, root))
         return mapping_close(&map, graph, root);
-    graph_mark(graph, (value_list){1, &root}, NULL, map.is_due);
     for (int32_t i = 0; i < from.count; i++)
         map.image[id_of(from.at[i])] = to[i];
+    map.is_due[id_of(root)] = true;
+    for (node_id id = id_of(root); id >= 0; id--) {
+        if (map.is_due[id] && !map.image[id] && is_step_input(node_at(graph, id)))
+            map.image[id] = value_of(graph, id);
+        for (int i = 0; map.is_due[id] && !map.image[id] && i < node_at(graph, id)->arity; i++)
+            map.is_due[node_at(graph, id)->operand[i]] = true;
+    }
     for (node_id id = 0; id <= id_of(root) && graph_usable(graph); id++) {
         if (!map.is_due[id] || map.image[id])
             continue;
@@ -58,6 +65,13 @@ bl_value rewrite(bl_graph *graph, bl_value root, value_list from, const bl_value
             map.image[id] = rule(graph, node_at(graph, id), map.image[id], context);
     }
     return mapping_close(&map, graph, root);
+}
+
+void rewrite_all(bl_graph *graph, value_list roots, value_list from, const bl_value *to,
+                 value_array *images)
+{
+    if (roots.count > 0 && graph_usable(graph))
+        tuple_unpack(graph, rewrite(graph, tuple_of(graph, roots), from, to, NULL, NULL), images);
 }
 
 /* Whether each row of a node comes from that row of the operands that `split` marks. What data

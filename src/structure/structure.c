@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/reals.h"
 #include "ops/facts.h"
+#include "structure/rules.h"
 
 #include <stdlib.h>
 
@@ -67,22 +68,6 @@ static facts input_facts(pass *self, const node *leaf, int *bits)
                                      : facts_constant(range.low, range.high);
 }
 
-static facts op_facts(const pass *self, const node *at)
-{
-    structure_args args = {.graph = self->graph, .node = at};
-    bool is_constant = true;
-    for (int i = 0; i < at->arity; i++) {
-        args.in[i] = self->found->by_node[at->operand[i]];
-        is_constant &= args.in[i].degree == CONSTANT;
-    }
-    facts made = at->op->structure ? at->op->structure(&args) : facts_within(NAN, NAN);
-    if (self->found->trusts_smooth && made.is_smooth)
-        made.is_convex = made.is_concave = true;
-    facts constant = facts_constant(made.low, made.high);
-    constant.is_positive = made.is_positive;
-    return is_constant ? constant : made;
-}
-
 static void walk(pass *self, node_id end)
 {
     int bits = 0;
@@ -101,7 +86,8 @@ static void walk(pass *self, node_id end)
         else if (at->op == &op_scalar)
             self->found->by_node[id] = facts_constant(at->number, at->number);
         else if (self->is_used[id])
-            self->found->by_node[id] = op_facts(self, at);
+            self->found->by_node[id] =
+                node_facts(self->graph, at, self->found->by_node, self->found->trusts_smooth);
     }
 }
 

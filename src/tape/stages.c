@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "derive/pullback.h"
+#include "graph/scan.h"
 
 #include <bilevel/ops.h>
 
@@ -13,8 +14,8 @@ typedef struct builder {
     const recurrence *loop;
     stages *stages;
     const kernel_set *kernels;
-    value_array targets;  /* the state, then the boundary */
-    value_array boundary; /* the hoisted values through which the parameters reach the steps */
+    value_array targets;  /* the state, then the boundary through which the parameters reach it */
+    value_array boundary; /* the hoisted values that the steps and the objective read */
     value_array from_objective, from_step; /* a cotangent for each target */
     value_array roots;                     /* what the adjoint state is the cotangent of */
     value_array outputs[STAGE_COUNT];
@@ -38,29 +39,21 @@ static bl_status mark(builder *b, value_list roots)
     return BL_OK;
 }
 
-static void note_boundary(builder *b, node_id id)
-{
-    if (b->marks[id] && !varies(b->graph, id) && (node_at(b->graph, id)->roles & ROLE_UPPER)) {
-        values_push(b->graph, &b->boundary, value_of(b->graph, id));
-        b->marks[id] = false;
-    }
-}
-
 static bl_status find_boundary(builder *b)
 {
-    values_append(b->graph, &b->targets, list_of(&b->loop->next));
-    values_push(b->graph, &b->targets, b->loop->objective);
-    TRY(mark(b, list_of(&b->targets)));
-    for (int32_t i = 0; i < b->targets.count; i++)
-        note_boundary(b, id_of(b->targets.at[i]));
-    for (node_id id = 0; id < b->graph->node_count; id++)
-        for (int i = 0; b->marks[id] && varies(b->graph, id) && i < node_at(b->graph, id)->arity;
-             i++)
-            note_boundary(b, node_at(b->graph, id)->operand[i]);
+    bl_graph *graph = b->graph;
+    values_append(graph, &b->targets, list_of(&b->loop->next));
+    values_push(graph, &b->targets, b->loop->objective);
+    TRY(mark(b, (value_list){0}));
+    for (node_id id = 0; id < graph->node_count; id++)
+        b->marks[id] = varies(graph, id);
+    graph_boundary(graph, list_of(&b->targets), b->marks, &b->boundary);
     b->targets.count = 0;
-    values_append(b->graph, &b->targets, list_of(&b->loop->state));
-    values_append(b->graph, &b->targets, list_of(&b->boundary));
-    return bl_graph_status(b->graph);
+    values_append(graph, &b->targets, list_of(&b->loop->state));
+    for (int32_t i = 0; i < b->boundary.count; i++)
+        if (graph_find(graph, b->boundary.at[i])->roles & ROLE_UPPER)
+            values_push(graph, &b->targets, b->boundary.at[i]);
+    return bl_graph_status(graph);
 }
 
 static bl_value add_adjoint_input(builder *b, bl_value root)

@@ -33,6 +33,7 @@ from ._problem import Function, Problem, split_keywords
 from ._results import Comparison, Result
 from ._solver import ResultWarning, Solver
 from ._torch import torch_layer
+from ._transforms import grad, scan
 from ._trees import Tree
 
 __version__ = _library.text(_library.lib.bl_version())
@@ -55,6 +56,7 @@ __all__ = [
     "cross_entropy",
     "evaluate",
     "find_wrong_labels",
+    "grad",
     "group_l2",
     "hypergradient",
     "l1",
@@ -66,6 +68,7 @@ __all__ = [
     "multiplier",
     "proximal",
     "relu",
+    "scan",
     "sigmoid",
     "softmax",
     "softplus",

@@ -55,7 +55,9 @@ class Graph:
 
     def call(self, name: str, *arguments: Any) -> Any:
         pointer = self.pointer
-        result = getattr(lib, f"bl_{name}")(pointer, *arguments)
+        result = (_scan_result if name == "scan" else getattr(lib, f"bl_{name}"))(
+            pointer, *arguments
+        )
         if status := lib.bl_graph_status(pointer):
             try:
                 raise error_of(status, lib.bl_graph_error(pointer))
@@ -139,6 +141,14 @@ class Graph:
         finally:
             lib.bl_function_destroy(compiled)
         return arrays
+
+
+def _scan_result(graph: Any, index: int, steps: int, way: int, count: int, *values: int) -> int:
+    """One result, as other ops give. The graph merges the equal scans behind several."""
+    inputs, outputs = values[:count], values[count:]
+    results = ffi.new("bl_value[]", len(outputs))
+    lib.bl_scan(graph, steps, way, count, inputs, len(outputs), outputs, results)
+    return int(results[index])
 
 
 def shaped(name: str, data: Any, shape: tuple[int, ...]) -> Array:

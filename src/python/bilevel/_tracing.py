@@ -12,6 +12,7 @@ import random
 import threading
 import warnings
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,16 @@ SAFETY = 8  # times that estimate
 PROX_STEP = 0.37  # any number that hides no factor
 MOST_ELEMENTS = 2**24  # of a value that outgrows the inputs, in a run on plain numbers
 _filters_lock = threading.RLock()
+traced_graph: ContextVar[Graph | None] = ContextVar("traced graph", default=None)
+
+
+def _call_in(graph: Graph | None, function: Function, arguments: tuple[Tree, ...]) -> Any:
+    """Tells `scan` and `grad` of the graph, as their function may use traced values from outside."""
+    token = traced_graph.set(graph)
+    try:
+        return function(*arguments)
+    finally:
+        traced_graph.reset(token)
 
 
 def _parts(result: Any) -> list[Any]:
@@ -107,7 +118,7 @@ class Trace:
         given = [copy.copy(value) for value in values]
         graph.refusal = ""
         try:
-            self.result = function(*_trees.rebuild(arguments, iter(given)))
+            self.result = _call_in(graph, function, _trees.rebuild(arguments, iter(given)))
             parts = _parts(self.result)
         except (AttributeError, IndexError, TypeError, ValueError) as error:
             if isinstance(error, InputError) or type(error) is TraceError:
@@ -149,7 +160,9 @@ class Trace:
             given = (_data.plain(inputs[handle], handle in self._changed) for handle in handles)
             given = (watched(one) if self._is_constraint else one for one in given)
             with _quiet_tensors() if self._graph.has_tensors else contextlib.nullcontext():
-                parts = _parts(self._function(*_trees.rebuild(self._arguments, given)))
+                parts = _parts(
+                    _call_in(None, self._function, _trees.rebuild(self._arguments, given))
+                )
             return [(_numbers(p), p.slack if isinstance(p, Watched) else None) for p in parts]
         except Exception:  # noqa: BLE001 (it may be outside a domain, or need traced values)
             return None

@@ -82,6 +82,9 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
         ((changed.starts > 1) != (work->asked.options.starts > 1) &&
          !(work->solves_lower && work->method->rules->searches)))
         reach = REACH_PROGRAMS;
+    if (work->asked.graph->has_scans &&
+        (changed.tape != work->asked.options.tape || changed.memory != work->asked.options.memory))
+        reach = REACH_PROGRAMS;
     work->asked.is_iters_given |= strcasecmp(option, "iters") == 0;
     work->asked.options = changed;
     return follow_option(work, reach);

@@ -171,6 +171,8 @@ bl_status model_open(model *built, const request *asked, fault *failure)
         (model){.asked = asked, .options = &asked->options, .failure = failure, .graph = graph};
     if (!graph)
         return fail_memory(failure);
+    graph->tape_policy = asked->options.tape;
+    graph->tape_bytes = asked->options.memory;
     built->x.changes = built->written.changes = &built->changes[PHASE_X];
     built->y.changes = &built->changes[PHASE_Y];
     built->direction.changes = &built->changes[PHASE_DIRECTION];

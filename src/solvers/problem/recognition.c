@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "core/number.h"
 #include "core/vectors.h"
+#include "graph/scan.h"
 #include "solvers/problem/probe.h"
 
 #include <bilevel/ops.h>
@@ -105,7 +106,7 @@ static bl_status list_weights(model *of)
     for (node_id id = 0; id < graph->node_count; id++)
         if (is_weight[id] &&
             (node_at(graph, id)->roles & (ROLE_UPPER | ROLE_LOWER)) == ROLE_UPPER &&
-            !node_at(graph, id)->is_sparse)
+            !node_at(graph, id)->is_sparse && node_at(graph, id)->op != &op_tuple)
             values_push(graph, &known->weights, value_of(graph, id));
     free(is_used);
     known->ends = graph_usable(graph)
