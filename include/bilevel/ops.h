@@ -27,9 +27,18 @@ bl_value bl_expm1(bl_graph *graph, bl_value a);
 bl_value bl_log1p(bl_graph *graph, bl_value a);
 bl_value bl_sin(bl_graph *graph, bl_value a);
 bl_value bl_cos(bl_graph *graph, bl_value a);
+bl_value bl_tan(bl_graph *graph, bl_value a);
+bl_value bl_arctan(bl_graph *graph, bl_value a);
 bl_value bl_tanh(bl_graph *graph, bl_value a);
 bl_value bl_sigmoid(bl_graph *graph, bl_value a);
 bl_value bl_softplus(bl_graph *graph, bl_value a);
+
+/* The angle of the point (b, a), with slope 0 at (0, 0); the error function; 1 - erf, with its
+ * digits in the tail; and log |Gamma(a)|. */
+bl_value bl_arctan2(bl_graph *graph, bl_value a, bl_value b);
+bl_value bl_erf(bl_graph *graph, bl_value a);
+bl_value bl_erfc(bl_graph *graph, bl_value a);
+bl_value bl_lgamma(bl_graph *graph, bl_value a);
 
 /* At a kink, abs and relu have slope 0, and min and max give each operand half. */
 bl_value bl_abs(bl_graph *graph, bl_value a);
@@ -105,17 +114,42 @@ bl_value bl_slice(bl_graph *graph, bl_value a, int axis, int64_t begin, int64_t 
 bl_value bl_at(bl_graph *graph, bl_value a, int64_t index);
 bl_value bl_concat(bl_graph *graph, bl_value a, bl_value b, int axis);
 
+/* `a` with so many zeros before and after it along an axis. */
+bl_value bl_pad(bl_graph *graph, bl_value a, int axis, int64_t before, int64_t after);
+
 /* a[rows], for `rows` from bl_labels: its axes replace the first axis of `a`. */
 bl_value bl_gather(bl_graph *graph, bl_value a, bl_value rows);
 
 /* Real numbers as labels. A run fails unless all are whole numbers from 0 to below `limit`. */
 bl_value bl_as_labels(bl_graph *graph, bl_value a, int64_t limit);
 
-/* Images are [count, height, width, channels], and filters [height, width, channels, outputs].
- * `padding` adds that many zeros on every side. As in PyTorch and JAX, filters are not flipped. */
+/* Images are [count, height, width, channels], with filters [height, width, channels / groups,
+ * outputs]; or in one dimension [count, length, channels], with filters [width, channels / groups,
+ * outputs]. As in PyTorch and JAX, filters are not flipped.
+ *
+ * Each array has an entry for each spatial axis. `padding` adds that many zeros at both ends, and
+ * `dilation` is the distance between a filter's taps. Null is a padding of 0, or a stride or a
+ * dilation of 1. The channels and the outputs are cut into `groups` equal runs, and each run of
+ * outputs sees only its own channels. */
+bl_value bl_conv(bl_graph *graph, bl_value images, bl_value filters, const int *stride,
+                 const int *padding, const int *dilation, int groups);
+
+/* The same with one group, no dilation, and the axes alike. */
+bl_value bl_conv1d(bl_graph *graph, bl_value signals, bl_value filters, int stride, int padding);
 bl_value bl_conv2d(bl_graph *graph, bl_value images, bl_value filters, int stride, int padding);
 
-/* Over square windows that lie within the image. The first of tied maxima gets the derivative. */
+typedef enum bl_pooling {
+    BL_MAX_POOL,
+    BL_MEAN_POOL
+} bl_pooling;
+
+/* Over windows that lie within the images, in one or two dimensions as for bl_conv. A null stride
+ * is the size. The first of tied maxima gets the derivative. To pad for maxima, join -infinity on.
+ */
+bl_value bl_pool(bl_graph *graph, bl_pooling kind, bl_value images, const int *size,
+                 const int *stride, const int *dilation);
+
+/* The same with no dilation, and the axes alike. */
 bl_value bl_max_pool(bl_graph *graph, bl_value images, int size, int stride);
 bl_value bl_mean_pool(bl_graph *graph, bl_value images, int size, int stride);
 

@@ -24,6 +24,11 @@ typedef enum map_id {
     MAP_LOG1P,
     MAP_SIN,
     MAP_COS,
+    MAP_TAN,
+    MAP_ARCTAN,
+    MAP_ERF,
+    MAP_ERFC,
+    MAP_LGAMMA,
     MAP_TANH,
     MAP_SIGMOID,
     MAP_SOFTPLUS,
@@ -36,6 +41,8 @@ typedef enum map_id {
     MAP_CHAIN,
     MAP_DIV,
     MAP_POW,
+    MAP_ARCTAN2,
+    MAP_POLYGAMMA, /* at a, of the order b */
     MAP_MINIMUM,
     MAP_MAXIMUM,
     MAP_LESS,
@@ -119,11 +126,19 @@ static inline sparse_row sparse_row_at(const void *rows, int64_t index)
     return row;
 }
 
+/* The axes that windows slide along. */
+enum {
+    DOWN,
+    ACROSS,
+    IMAGE_AXES
+};
+
 /* Windows that slide over images [count, height, width, channels]. Their positions, counted through
  * all the images, are the pixels of a result [count, rows, columns, ...]. */
 typedef struct windows {
     int64_t height, width, channels;
-    int64_t window_height, window_width, stride, padding;
+    int64_t window_height, window_width;
+    int64_t stride[IMAGE_AXES], padding[IMAGE_AXES], dilation[IMAGE_AXES];
     int64_t rows, columns;
     int64_t first, count; /* the positions to work on */
 } windows;
@@ -137,8 +152,9 @@ static inline window_position window_at(const windows *over, int64_t position)
 {
     int64_t row = position / over->columns;
     return (window_position){row / over->rows * over->height * over->width * over->channels,
-                             row % over->rows * over->stride - over->padding,
-                             position % over->columns * over->stride - over->padding};
+                             row % over->rows * over->stride[DOWN] - over->padding[DOWN],
+                             position % over->columns * over->stride[ACROSS] -
+                                 over->padding[ACROSS]};
 }
 
 /* Copies each window to a row of `to`; or adds each row of `from` back onto its window. */
@@ -146,7 +162,7 @@ typedef void patch_kernel(const windows *over, const void *from, void *to);
 
 /* Winograd's F(2 x 2, 3 x 3). A window of 4 x 4 image pixels, or of 2 x 2 map pixels, becomes an
  * element of each of 16 planes [positions, channels]. `back` is the transpose, and adds to images.
- * The channels are a multiple of 16. */
+ * The channels are a multiple of 16, and the dilations 1. */
 enum {
     PLANES = 16
 };

@@ -1,4 +1,5 @@
 /* What each element-wise function means, for the plain kernels and for folding constants. */
+#include "kernels/gamma.h"
 #include "kernels/kernels.h"
 
 #include <math.h>
@@ -24,6 +25,16 @@ double map_scalar(map_id function, double a, double b, double c)
         return sin(a);
     case MAP_COS:
         return cos(a);
+    case MAP_TAN:
+        return tan(a);
+    case MAP_ARCTAN:
+        return atan(a);
+    case MAP_ERF:
+        return erf(a);
+    case MAP_ERFC:
+        return erfc(a);
+    case MAP_LGAMMA:
+        return log_gamma(a);
     case MAP_TANH:
         return tanh(a);
     case MAP_SIGMOID:
@@ -48,6 +59,10 @@ double map_scalar(map_id function, double a, double b, double c)
         return a / b;
     case MAP_POW:
         return pow(a, b);
+    case MAP_ARCTAN2:
+        return atan2(a, b);
+    case MAP_POLYGAMMA:
+        return polygamma((int)b, a);
     case MAP_MINIMUM:
         return a < b || isnan(a) ? a : b;
     case MAP_MAXIMUM:

@@ -22,8 +22,7 @@ static int64_t block_of(int64_t length)
 
 static void plan_windows(op_site *site, row_kind kind, const shape *images, const shape *maps)
 {
-    int64_t length =
-        images->dim[3] * site->attribute[WINDOW_HEIGHT] * site->attribute[WINDOW_WIDTH];
+    int64_t length = images->dim[3] * window_pixels(site->attribute);
     split_all(site, kind);
     site->split[1] = kind == ROWS_SUM;
     site->work = MULTIPLY_ADD_WORK * (double)shape_size(maps) * (double)length;
@@ -170,24 +169,94 @@ static const op_def op_conv_filters = {.name = "conv2d to filters",
                                        .plan = plan_conv_filters,
                                        .run = run_conv_filters};
 
+/* Groups [first, end), each with the maps `of_one`. Joined in halves, no map is copied often. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the logarithm of the groups
+static bl_value conv_groups(bl_graph *graph, const int32_t *window, bl_value images,
+                            bl_value filters, const shape *of_one, int64_t first, int64_t end)
+{
+    if (!graph_usable(graph))
+        return BL_NONE;
+    if (end - first > 1) {
+        const int64_t middle = (first + end) / 2;
+        const bl_value low = conv_groups(graph, window, images, filters, of_one, first, middle);
+        const bl_value high = conv_groups(graph, window, images, filters, of_one, middle, end);
+        return bl_concat(graph, low, high, 3);
+    }
+    const int64_t channels = bl_dim(graph, filters, 2);
+    images = bl_slice(graph, images, 3, first * channels, end * channels);
+    filters = bl_slice(graph, filters, 3, first * of_one->dim[3], end * of_one->dim[3]);
+    if (!graph_usable(graph))
+        return BL_NONE;
+    if (suits_winograd(window, &graph_find(graph, filters)->shape, of_one))
+        return winograd(graph, window, images, filters, of_one);
+    return windowed(graph, &op_conv, window, images, filters, of_one);
+}
+
+static bool check_filters(bl_graph *graph, const node *images, const node *filters, int groups,
+                          const char *caller)
+{
+    const int rank = images->shape.rank;
+    const int64_t channels = shape_last(&images->shape);
+    if (groups < 1)
+        graph_fail(graph, BL_BAD_ARGUMENT, "%s: the groups must be positive, but are %d", caller,
+                   groups);
+    else if (channels % groups != 0 || shape_last(&filters->shape) % groups != 0)
+        graph_fail(graph, BL_BAD_SHAPE,
+                   "%s: %d groups must divide both the channels of %s and the outputs of %s",
+                   caller, groups, node_print(graph, images).text, node_print(graph, filters).text);
+    else if (filters->shape.rank != rank || filters->shape.dim[rank - 2] != channels / groups)
+        graph_fail(graph, BL_BAD_SHAPE,
+                   "%s: filters %s are not [%swidth, channels%s, outputs] with the channels of %s",
+                   caller, node_print(graph, filters).text, rank == 4 ? "height, " : "",
+                   groups > 1 ? " / groups" : "", node_print(graph, images).text);
+    return graph_usable(graph);
+}
+
+bl_value bl_conv(bl_graph *graph, bl_value images, bl_value filters, const int *stride,
+                 const int *padding, const int *dilation, int groups)
+{
+    const int rank = bl_rank(graph, images);
+    const char *caller = rank == 4 ? "conv2d" : rank == 3 ? "conv1d" : "conv";
+    const node *input = graph_require(graph, images, caller);
+    const node *weights = graph_require(graph, filters, caller);
+    if (!input || !weights || !check_images(graph, input, caller) ||
+        !check_filters(graph, input, weights, groups, caller))
+        return BL_NONE;
+    const int size[] = {(int)weights->shape.dim[0], (int)weights->shape.dim[1]};
+    int32_t window[WINDOW_ATTRIBUTES];
+    shape maps;
+    if (!lay_windows(graph, input, (window_request){size, stride, padding, dilation}, caller,
+                     window, &maps))
+        return BL_NONE;
+    images = with_height(graph, images, 1);
+    filters = with_height(graph, filters, 0);
+    const bool is_depthwise = groups > 1 && groups == shape_last(&input->shape);
+    maps.dim[3] = shape_last(&weights->shape) / (is_depthwise ? 1 : groups);
+    if (!graph_shape(graph, maps.rank, maps.dim, caller, &(shape){0}))
+        return BL_NONE;
+    return like_images(graph,
+                       is_depthwise ? depthwise(graph, window, images, filters, &maps)
+                                    : conv_groups(graph, window, images, filters, &maps, 0, groups),
+                       input);
+}
+
+bl_value bl_conv1d(bl_graph *graph, bl_value signals, bl_value filters, int stride, int padding)
+{
+    const node *input = graph_require(graph, signals, "conv1d");
+    if (input && input->shape.rank != 3)
+        return graph_fail(graph, BL_BAD_SHAPE,
+                          "conv1d: signals are [count, length, channels], not %s",
+                          node_print(graph, input).text);
+    return bl_conv(graph, signals, filters, &stride, &padding, NULL, 1);
+}
+
 bl_value bl_conv2d(bl_graph *graph, bl_value images, bl_value filters, int stride, int padding)
 {
     const node *input = graph_require(graph, images, "conv2d");
-    const node *weights = graph_require(graph, filters, "conv2d");
-    if (!input || !weights)
-        return BL_NONE;
-    const int64_t *dim = weights->shape.dim;
-    if (weights->shape.rank != 4 || dim[2] != shape_last(&input->shape))
-        return graph_fail(
-            graph, BL_BAD_SHAPE,
-            "conv2d: filters %s are not [height, width, channels, outputs] with the channels of %s",
-            node_print(graph, weights).text, node_print(graph, input).text);
-    const int32_t window[] = {(int32_t)dim[0], (int32_t)dim[1], stride, padding};
-    shape maps;
-    if (!windowed_shape(graph, images, window, "conv2d", &maps))
-        return BL_NONE;
-    maps.dim[3] = dim[3];
-    if (suits_winograd(window, &weights->shape, &maps))
-        return winograd(graph, window, images, filters, &maps);
-    return windowed(graph, &op_conv, window, images, filters, &maps);
+    if (input && input->shape.rank != 4)
+        return graph_fail(graph, BL_BAD_SHAPE,
+                          "conv2d: images are [count, height, width, channels], not %s",
+                          node_print(graph, input).text);
+    return bl_conv(graph, images, filters, (const int[]){stride, stride},
+                   (const int[]){padding, padding}, NULL, 1);
 }

@@ -1,5 +1,7 @@
-/* The smooth functions of one operand. */
+/* The elementary functions. */
 #include "ops/ops.h"
+
+#include <float.h>
 
 static bl_value sqrt_vjp(bl_graph *graph, const vjp_args *args)
 {
@@ -126,6 +128,74 @@ bl_value bl_cos(bl_graph *graph, bl_value a)
 {
     static const op_def op = ELEMENTWISE_OP("cos", MAP_COS, cos_vjp, wave_structure);
     return elementwise(graph, &op, 1, &a);
+}
+
+static const double half_pi = 1.5707963267948966;
+
+static bl_value tan_vjp(bl_graph *graph, const vjp_args *args)
+{
+    bl_value slope = bl_add(graph, bl_scalar(graph, 1), bl_square(graph, args->output));
+    return chain(graph, args->cotangent, slope);
+}
+
+/* Between the first poles only. An end keeps clear of them, since a float may round past one. */
+static facts tan_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    if (fmax(-a.low, a.high) > half_pi - FLT_EPSILON)
+        return facts_within(-INFINITY, INFINITY);
+    return facts_composed((curve){tan(a.low), tan(a.high), 1, .bend = side_of(a)}, a);
+}
+
+bl_value bl_tan(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("tan", MAP_TAN, tan_vjp, tan_structure);
+    return elementwise(graph, &op, 1, &a);
+}
+
+static bl_value arctan_vjp(bl_graph *graph, const vjp_args *args)
+{
+    const bl_value one = bl_scalar(graph, 1);
+    const bl_value square = bl_square(graph, args->operand[0]);
+    return chain(graph, args->cotangent, bl_div(graph, one, bl_add(graph, one, square)));
+}
+
+static facts arctan_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    return facts_composed((curve){atan(a.low), atan(a.high), 1, .bend = -side_of(a)}, a);
+}
+
+bl_value bl_arctan(bl_graph *graph, bl_value a)
+{
+    static const op_def op = ELEMENTWISE_OP("arctan", MAP_ARCTAN, arctan_vjp, arctan_structure);
+    return elementwise(graph, &op, 1, &a);
+}
+
+/* Dividing twice by the radius keeps its square from leaving the range. */
+static bl_value arctan2_vjp(bl_graph *graph, const vjp_args *args)
+{
+    const bl_value length = bl_hypot(graph, args->operand[0], args->operand[1]);
+    const bl_value radius = bl_where(graph, length, length, bl_scalar(graph, 1));
+    const bl_value other = args->which == 0 ? args->operand[1] : bl_neg(graph, args->operand[0]);
+    const bl_value slope = bl_div(graph, bl_div(graph, other, radius), radius);
+    return to_operand(graph, args, chain(graph, args->cotangent, slope));
+}
+
+/* It jumps where the first operand is 0 and the second is not positive. */
+static facts arctan2_structure(const structure_args *args)
+{
+    const facts a = args->in[0];
+    const facts b = args->in[1];
+    facts made = facts_within(-2 * half_pi, 2 * half_pi);
+    made.is_smooth = a.is_smooth && b.is_smooth && (b.is_positive || a.is_positive || a.high < 0);
+    return made;
+}
+
+bl_value bl_arctan2(bl_graph *graph, bl_value a, bl_value b)
+{
+    static const op_def op = ELEMENTWISE_OP("arctan2", MAP_ARCTAN2, arctan2_vjp, arctan2_structure);
+    return elementwise(graph, &op, 2, (const bl_value[]){a, b});
 }
 
 static bl_value tanh_vjp(bl_graph *graph, const vjp_args *args)

@@ -31,13 +31,40 @@ static void run_spread(const op_call *call)
     call->kernels->pool(POOL_SPREAD, &over, call->in[0], choices_of(call), call->out);
 }
 
+static const op_def op_choose = {.name = "pool choose", .plan = plan_pool, .run = run_choose};
+
 static bl_value pool_vjp(bl_graph *graph, const vjp_args *args);
 
-static const op_def op_choose = {.name = "pool choose", .plan = plan_pool, .run = run_choose};
-static const op_def op_pick = {
-    .name = "pool pick", .vjp = pool_vjp, .plan = plan_pool, .run = run_pick};
-static const op_def op_spread = {
-    .name = "pool spread", .vjp = pool_vjp, .plan = plan_pool, .run = run_spread};
+/* Picking by the operand's own choices is its maximum. */
+static facts pick_structure(const structure_args *args)
+{
+    const node *at = args->node;
+    const facts a = facts_picked(args->in[0]);
+    if (at->arity == 1)
+        return facts_total(a, (double)window_pixels(at->attribute));
+    const node *choices = node_at(args->graph, at->operand[1]);
+    if (choices->op == &op_choose && choices->operand[0] == at->operand[0])
+        return facts_composed((curve){a.low, a.high, 1, 1, a.is_positive, true}, a);
+    return picked_structure(args);
+}
+
+static facts spread_structure(const structure_args *args)
+{
+    const facts made = windows_structure(args);
+    const bool is_linear = args->node->arity == 1 || args->in[1].degree == CONSTANT;
+    return is_linear ? made : facts_within(made.low, made.high);
+}
+
+static const op_def op_pick = {.name = "pool pick",
+                               .vjp = pool_vjp,
+                               .structure = pick_structure,
+                               .plan = plan_pool,
+                               .run = run_pick};
+static const op_def op_spread = {.name = "pool spread",
+                                 .vjp = pool_vjp,
+                                 .structure = spread_structure,
+                                 .plan = plan_pool,
+                                 .run = run_spread};
 
 /* Nothing flows to the choices, so this is asked only about the first operand. */
 static bl_value pool_vjp(bl_graph *graph, const vjp_args *args)
@@ -47,28 +74,56 @@ static bl_value pool_vjp(bl_graph *graph, const vjp_args *args)
                     operand_shape(graph, args));
 }
 
-bl_value bl_max_pool(bl_graph *graph, bl_value images, int size, int stride)
+static bl_value maxima(bl_graph *graph, const int32_t *window, bl_value images, const shape *pooled)
 {
-    const int32_t window[] = {size, size, stride, 0};
-    shape pooled;
-    if (!windowed_shape(graph, images, window, "max_pool", &pooled))
+    if (!graph_label_limit(graph, window_pixels(window), "max_pool"))
         return BL_NONE;
     /* relu gives the same result after pooling, on fewer elements. */
     const node *operand = graph_find(graph, images);
     bool rectified = operand->op == &op_relu;
-    if (rectified)
-        images = operand_of(graph, operand, 0);
-    bl_value choices = windowed(graph, &op_choose, window, images, BL_NONE, &pooled);
-    bl_value maxima = windowed(graph, &op_pick, window, images, choices, &pooled);
-    return rectified ? bl_relu(graph, maxima) : maxima;
+    images = with_height(graph, rectified ? operand_of(graph, operand, 0) : images, 1);
+    bl_value choices = windowed(graph, &op_choose, window, images, BL_NONE, pooled);
+    bl_value picked = windowed(graph, &op_pick, window, images, choices, pooled);
+    return rectified ? bl_relu(graph, picked) : picked;
+}
+
+static bl_value means(bl_graph *graph, const int32_t *window, bl_value images, const shape *pooled)
+{
+    return bl_scale(
+        graph, 1 / (double)window_pixels(window),
+        windowed(graph, &op_pick, window, with_height(graph, images, 1), BL_NONE, pooled));
+}
+
+bl_value bl_pool(bl_graph *graph, bl_pooling kind, bl_value images, const int *size,
+                 const int *stride, const int *dilation)
+{
+    const char *caller = kind == BL_MAX_POOL ? "max_pool" : "mean_pool";
+    const node *input = graph_require(graph, images, caller);
+    if (!input)
+        return BL_NONE;
+    if (kind != BL_MAX_POOL && kind != BL_MEAN_POOL)
+        return graph_fail(graph, BL_BAD_ARGUMENT,
+                          "pool: the kind must be BL_MAX_POOL or BL_MEAN_POOL");
+    if (!size)
+        return graph_fail(graph, BL_BAD_ARGUMENT, "%s: the size is null", caller);
+    const window_request asked = {size, stride ? stride : size, NULL, dilation};
+    int32_t window[WINDOW_ATTRIBUTES];
+    shape pooled;
+    if (!check_images(graph, input, caller) ||
+        !lay_windows(graph, input, asked, caller, window, &pooled))
+        return BL_NONE;
+    return like_images(
+        graph, (kind == BL_MAX_POOL ? maxima : means)(graph, window, images, &pooled), input);
+}
+
+bl_value bl_max_pool(bl_graph *graph, bl_value images, int size, int stride)
+{
+    return bl_pool(graph, BL_MAX_POOL, images, (const int[]){size, size},
+                   (const int[]){stride, stride}, NULL);
 }
 
 bl_value bl_mean_pool(bl_graph *graph, bl_value images, int size, int stride)
 {
-    const int32_t window[] = {size, size, stride, 0};
-    shape pooled;
-    if (!windowed_shape(graph, images, window, "mean_pool", &pooled))
-        return BL_NONE;
-    return bl_scale(graph, 1 / ((double)size * size),
-                    windowed(graph, &op_pick, window, images, BL_NONE, &pooled));
+    return bl_pool(graph, BL_MEAN_POOL, images, (const int[]){size, size},
+                   (const int[]){stride, stride}, NULL);
 }

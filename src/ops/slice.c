@@ -64,6 +64,26 @@ static const op_def op_pad = {.name = "pad",
                               .run = run_pad,
                               .only_adds = true};
 
+bl_value bl_pad(bl_graph *graph, bl_value a, int axis, int64_t before, int64_t after)
+{
+    const node *operand = graph_require(graph, a, "pad");
+    if (!operand || !graph_axis(graph, operand, &axis, "pad"))
+        return BL_NONE;
+    if (before < 0 || after < 0 || before > MAX_DIM || after > MAX_DIM)
+        return graph_fail(graph, BL_BAD_ARGUMENT,
+                          "pad: the numbers of zeros must be from 0 to %" PRId64 ", not %" PRId64
+                          " and %" PRId64,
+                          MAX_DIM, before, after);
+    node result = {.op = &op_pad,
+                   .arity = 1,
+                   .operand = {id_of(a)},
+                   .shape = operand->shape,
+                   .attribute = {axis, (int32_t)before},
+                   .label_limit = operand->label_limit};
+    result.shape.dim[axis] += before + after;
+    return before + after == 0 ? a : graph_add(graph, &result);
+}
+
 static void run_slice(const op_call *call)
 {
     const op_site *site = call->site;

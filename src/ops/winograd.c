@@ -40,19 +40,19 @@ static void plan(op_site *site)
     site->scratch_elements = (channels + maps_of(site)->dim[3]) * PLANES * BLOCK;
 }
 
-static windows windows_over(const shape *of, const shape *maps, int64_t side, int64_t padding)
+static windows windows_over(const shape *of, const shape *maps, int64_t side,
+                            const int32_t *padding)
 {
-    return (windows){of->dim[1],
-                     of->dim[2],
-                     of->dim[3],
-                     side,
-                     side,
-                     2,
-                     padding,
-                     divide_up(maps->dim[1], 2),
-                     divide_up(maps->dim[2], 2),
-                     0,
-                     0};
+    return (windows){.height = of->dim[1],
+                     .width = of->dim[2],
+                     .channels = of->dim[3],
+                     .window_height = side,
+                     .window_width = side,
+                     .stride = {2, 2},
+                     .padding = {padding[DOWN], padding[ACROSS]},
+                     .dilation = {1, 1},
+                     .rows = divide_up(maps->dim[1], 2),
+                     .columns = divide_up(maps->dim[2], 2)};
 }
 
 static void multiply_planes(const op_call *call, product_args args)
@@ -71,8 +71,8 @@ static void run(const op_call *call)
     const op_site *site = call->site;
     const role to = role_of(site->op);
     const windows images =
-        windows_over(images_of(site), maps_of(site), 4, site->attribute[WINDOW_PADDING]);
-    const windows maps = windows_over(maps_of(site), maps_of(site), 2, 0);
+        windows_over(images_of(site), maps_of(site), 4, site->attribute + WINDOW_PADDING);
+    const windows maps = windows_over(maps_of(site), maps_of(site), 2, (const int32_t[]){0, 0});
     windows first = to == TO_IMAGES ? maps : images;
     windows second = to == TO_IMAGES ? images : maps;
     char *first_planes = call->scratch;
@@ -121,17 +121,34 @@ static bl_value vjp(bl_graph *graph, const vjp_args *args)
                         windowed(graph, &ops[TO_FILTERS], window, cotangent, other, &filters));
 }
 
+/* The transforms subtract, so no sign is known. */
+static facts structure(const structure_args *args)
+{
+    return facts_product(bilinear_structure(args), facts_constant(-1, 1));
+}
+
 static const op_def ops[] = {
-    [TO_MAPS] = {.name = "winograd", .vjp = vjp, .plan = plan, .run = run},
-    [TO_IMAGES] = {.name = "winograd to images", .vjp = vjp, .plan = plan, .run = run},
-    [TO_FILTERS] = {.name = "winograd to filters", .vjp = vjp, .plan = plan, .run = run},
+    [TO_MAPS] = {.name = "winograd", .vjp = vjp, .structure = structure, .plan = plan, .run = run},
+    [TO_IMAGES] = {.name = "winograd to images",
+                   .vjp = vjp,
+                   .structure = structure,
+                   .plan = plan,
+                   .run = run},
+    [TO_FILTERS] = {.name = "winograd to filters",
+                    .vjp = vjp,
+                    .structure = structure,
+                    .plan = plan,
+                    .run = run},
 };
 
 /* The transforms cost too much beside few channels, small maps or few images. */
 bool suits_winograd(const int32_t *window, const shape *filters, const shape *maps)
 {
-    return window[WINDOW_HEIGHT] == 3 && window[WINDOW_WIDTH] == 3 && window[WINDOW_STRIDE] == 1 &&
-           filters->dim[2] >= 32 && filters->dim[2] % 16 == 0 && filters->dim[3] >= 32 &&
+    for (int axis = 0; axis < IMAGE_AXES; axis++)
+        if (window[WINDOW_SIZE + axis] != 3 || window[WINDOW_STRIDE + axis] != 1 ||
+            window[WINDOW_DILATION + axis] != 1)
+            return false;
+    return filters->dim[2] >= 32 && filters->dim[2] % 16 == 0 && filters->dim[3] >= 32 &&
            filters->dim[3] % 16 == 0 && maps->dim[1] >= 6 && maps->dim[2] >= 6 &&
            shape_span(maps, 0, 3) >= 256;
 }

@@ -55,6 +55,21 @@ TEST(every_builder_checks_its_operands)
     assert_refused(bl_max_pool(g, images, 3, 1), BL_BAD_SHAPE, "3 by 3 does not fit");
     assert_refused(bl_mean_pool(g, images, 1, 0), BL_BAD_ARGUMENT, "must be positive");
     assert_refused(bl_max_pool(g, a, 1, 1), BL_BAD_SHAPE, "images are [count");
+    const bl_value filters = bl_data(g, "filters", DIMS(2, 2, 3, 4));
+    const int twos[] = {2, 2};
+    assert_refused(bl_conv(g, images, filters, NULL, NULL, twos, 1), BL_BAD_SHAPE,
+                   "3 by 3 does not fit");
+    assert_refused(bl_conv(g, images, filters, NULL, NULL, NULL, 2), BL_BAD_SHAPE,
+                   "2 groups must divide");
+    assert_refused(bl_conv(g, images, filters, NULL, NULL, NULL, 0), BL_BAD_ARGUMENT,
+                   "groups must be positive");
+    assert_refused(bl_conv2d(g, images, filters, 1, -1), BL_BAD_ARGUMENT,
+                   "padding must not be negative");
+    assert_refused(bl_conv2d(g, images, filters, 1, INT32_MAX), BL_TOO_LARGE, "conv2d");
+    assert_refused(bl_conv1d(g, images, filters, 1, 0), BL_BAD_SHAPE, "signals are [count");
+    assert_refused(bl_pool(g, BL_MAX_POOL, images, NULL, NULL, NULL), BL_BAD_ARGUMENT,
+                   "size is null");
+    assert_refused(bl_pad(g, a, 0, -1, 0), BL_BAD_ARGUMENT, "numbers of zeros");
     assert_refused(bl_batch_norm(g, a, a, b, b), BL_BAD_SHAPE, "batch_norm");
     assert_refused(bl_scalar(g, NAN), BL_BAD_DATA, "NaN");
     assert_refused(bl_upper(g, "x", bl_lower(g, "y", a)), BL_BAD_ARGUMENT, "may not depend on y");

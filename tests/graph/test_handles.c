@@ -35,13 +35,14 @@ static void check_refusal(bl_graph *g, bool is_refused, const char *call)
 static void try_ops(bl_graph *g, bl_value bad)
 {
     bl_value (*const unary[])(bl_graph *, bl_value) = {
-        bl_neg,           bl_square,  bl_sqrt,       bl_exp,        bl_log,       bl_sin,
-        bl_cos,           bl_tanh,    bl_sigmoid,    bl_softplus,   bl_abs,       bl_relu,
-        bl_stop_gradient, bl_sum,     bl_mean,       bl_softmax,    bl_logsumexp, bl_argmax,
-        bl_transpose,     bl_at_step, bl_sum_across, bl_mean_across};
+        bl_neg,           bl_square,  bl_sqrt,       bl_exp,         bl_log,       bl_sin,
+        bl_cos,           bl_tanh,    bl_sigmoid,    bl_softplus,    bl_abs,       bl_relu,
+        bl_stop_gradient, bl_sum,     bl_mean,       bl_softmax,     bl_logsumexp, bl_argmax,
+        bl_transpose,     bl_at_step, bl_sum_across, bl_mean_across, bl_tan,       bl_arctan,
+        bl_erf,           bl_erfc,    bl_lgamma};
     bl_value (*const binary[])(bl_graph *, bl_value, bl_value) = {
-        bl_add,  bl_sub,   bl_mul, bl_div,           bl_pow,    bl_minimum, bl_maximum,
-        bl_less, bl_equal, bl_dot, bl_cross_entropy, bl_matmul, bl_gather,  bl_gradient};
+        bl_add,   bl_sub, bl_mul,           bl_div,    bl_pow,    bl_minimum,  bl_maximum, bl_less,
+        bl_equal, bl_dot, bl_cross_entropy, bl_matmul, bl_gather, bl_gradient, bl_arctan2};
     bl_value (*const along[])(bl_graph *, bl_value, int) = {bl_sum_along, bl_mean_along,
                                                             bl_min_along, bl_max_along};
     /* Builders have short cuts for the constants. */
@@ -77,6 +78,8 @@ static void try_ops(bl_graph *g, bl_value bad)
     NO_VALUE(bl_broadcast(g, bad, 1, two));
     NO_VALUE(bl_permute(g, bad, 1, (const int[]){0}));
     NO_VALUE(bl_slice(g, bad, 0, 0, 1));
+    NO_VALUE(bl_pad(g, bad, 0, 1, 1));
+    NO_VALUE(bl_conv1d(g, bad, a, 1, 0));
     NO_VALUE(bl_at(g, bad, 0));
     NO_VALUE(bl_max_pool(g, bad, 1, 1));
     NO_VALUE(bl_mean_pool(g, bad, 1, 1));

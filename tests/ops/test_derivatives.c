@@ -25,6 +25,7 @@ static bl_value positive(bl_graph *g, bl_value a)
 // clang-format off
 #define UNARY(name, body) static bl_value name(bl_graph *g, bl_value a) { return body; }
 #define BINARY(name, body) static bl_value name(bl_graph *g, bl_value a, bl_value b) { return body; }
+#define INTS(...) ((const int[]){__VA_ARGS__})
 
 /* Positive definite, but not symmetric. */
 static bl_value definite(bl_graph *g, bl_value a)
@@ -58,6 +59,19 @@ UNARY(pick_rows, bl_gather(g, a, random_labels(g, 8, DIMS(bl_dim(g, a, 0), 2), b
 UNARY(max_pool, bl_max_pool(g, a, 2, 2))
 UNARY(overlapping_max_pool, bl_max_pool(g, bl_relu(g, a), 3, 1))
 UNARY(mean_pool, bl_mean_pool(g, a, 2, 1))
+UNARY(oblong_max_pool, bl_pool(g, BL_MAX_POOL, a, INTS(2, 3), INTS(2, 1), INTS(2, 1)))
+UNARY(oblong_mean_pool, bl_pool(g, BL_MEAN_POOL, a, INTS(3, 2), INTS(1, 2), INTS(1, 3)))
+UNARY(signal_pool, bl_pool(g, BL_MAX_POOL, bl_relu(g, a), INTS(2), NULL, NULL))
+UNARY(pad_rows, bl_pad(g, a, 0, 2, 0))
+UNARY(pad_middle, bl_pad(g, a, -2, 1, 3))
+UNARY(wide_erf, bl_erf(g, bl_scale(g, 7, a)))
+UNARY(positive_lgamma, bl_lgamma(g, positive(g, a)))
+UNARY(negative_lgamma, bl_lgamma(g, bl_sub(g, bl_scale(g, 0.3, a), bl_scalar(g, 2.5))))
+BINARY(conv_oblong, bl_conv(g, a, b, INTS(1, 2), INTS(2, 0), NULL, 1))
+BINARY(conv_dilated, bl_conv(g, a, b, INTS(2, 1), INTS(1, 2), INTS(2, 3), 1))
+BINARY(conv_in_threes, bl_conv(g, a, b, NULL, INTS(1, 1), NULL, 3))
+BINARY(conv_signals, bl_conv1d(g, a, b, 2, 1))
+BINARY(conv_signals_apart, bl_conv(g, a, b, NULL, INTS(2), INTS(2), 21))
 BINARY(conv_same, bl_conv2d(g, a, b, 1, 1))
 BINARY(conv_strided, bl_conv2d(g, a, b, 2, 1))
 BINARY(conv_padded_wide, bl_conv2d(g, a, b, 3, 3))
@@ -116,6 +130,13 @@ static const op_case cases[] = {
     TWO(conv_same, IMAGES, {4, {3, 3, 3, 2}}), TWO(conv_strided, IMAGES, {4, {3, 2, 3, 5}}),
     TWO(conv_padded_wide, IMAGES, {4, {2, 2, 3, 1}}), ONE(max_pool, {4, {ROWS, 2, 2, 19}}),
     TWO(conv_strided, {4, {ROWS, 2, 3, 17}}, {4, {3, 3, 17, 4}}),
+    ONE(oblong_max_pool, IMAGES), ONE(oblong_mean_pool, IMAGES), ONE(signal_pool, CUBE),
+    TWO(conv_oblong, IMAGES, {4, {3, 2, 3, 5}}), TWO(conv_dilated, IMAGES, {4, {3, 2, 3, 2}}),
+    TWO(conv_in_threes, {4, {ROWS, 3, 2, 6}}, {4, {2, 3, 2, 9}}), TWO(conv_in_threes, IMAGES, {4, {3, 3, 1, 6}}),
+    TWO(conv_signals, CUBE, {3, {3, 21, 2}}), TWO(conv_signals_apart, CUBE, {3, {3, 1, 21}}),
+    ONE(pad_rows, MATRIX), ONE(pad_middle, CUBE), ONE(bl_tan, MATRIX), ONE(bl_arctan, MATRIX),
+    TWO(bl_arctan2, MATRIX, {1, {19}}), ONE(wide_erf, MATRIX), ONE(bl_erfc, MATRIX),
+    ONE(positive_lgamma, MATRIX), ONE(negative_lgamma, MATRIX),
     TWO(batch_norm, IMAGES, {2, {2, 3}}), TWO(borrowed_norm, MATRIX, {2, {4, 19}}),
 };
 // clang-format on

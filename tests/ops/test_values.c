@@ -1,6 +1,8 @@
 /* What the ops compute, against values worked out by hand, and at the edges of their domains. */
 #include "support/support.h"
 
+#include <float.h>
+
 static void assert_elements(bl_graph *g, bl_value value, int count, const double *expected)
 {
     assert_string_equal(bl_graph_error(g), "");
@@ -14,6 +16,7 @@ static void assert_elements(bl_graph *g, bl_value value, int count, const double
 }
 
 #define NUMBERS(...) ((const double[]){__VA_ARGS__})
+#define INTS(...) ((const int[]){__VA_ARGS__})
 #define assert_is(value, ...) \
     assert_elements(g, value, COUNT(NUMBERS(__VA_ARGS__)), NUMBERS(__VA_ARGS__))
 
@@ -44,6 +47,7 @@ TEST(shapes_and_reductions_follow_numpy)
     assert_is(bl_max_along(g, a, 0), 4, 5, 6);
     assert_is(bl_mean(g, a), 3.5);
     assert_is(bl_concat(g, bl_slice(g, a, 1, 2, 3), a, 1), 3, 1, 2, 3, 6, 4, 5, 6);
+    assert_is(bl_pad(g, a, -1, 1, 2), 0, 1, 2, 3, 0, 0, 0, 4, 5, 6, 0, 0);
     assert_is(bl_gather(g, a, rows), 4, 5, 6, 4, 5, 6, 1, 2, 3);
     assert_is(bl_where(g, v, bl_at(g, a, 0), bl_at(g, a, 1)), 1, 5, 6);
     bl_graph_destroy(g);
@@ -88,6 +92,11 @@ TEST(functions_match_the_c_library)
     assert_is(bl_log(g, a), log(0.5), log(2));
     assert_is(bl_sin(g, a), sin(0.5), sin(2));
     assert_is(bl_cos(g, a), cos(0.5), cos(2));
+    assert_is(bl_tan(g, a), tan(0.5), tan(2));
+    assert_is(bl_arctan(g, a), atan(0.5), atan(2));
+    assert_is(bl_arctan2(g, a, bl_scalar(g, -1)), atan2(0.5, -1), atan2(2, -1));
+    assert_is(bl_erfc(g, a), erfc(0.5), erfc(2));
+    assert_is(bl_lgamma(g, a), log(acos(-1)) / 2, 0);
     assert_is(bl_tanh(g, a), tanh(0.5), tanh(2));
     assert_is(bl_softplus(g, a), log(1 + exp(0.5)), log(1 + exp(2)));
     assert_is(bl_pow(g, a, a), sqrt(0.5), 4);
@@ -104,6 +113,74 @@ static bl_value first(bl_graph *g, bl_value of, bl_value a)
 static bl_value second(bl_graph *g, bl_value of, bl_value a)
 {
     return first(g, first(g, of, a), a);
+}
+
+TEST(windows_take_a_setting_for_each_axis_and_groups)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value image = bound(g, DIMS(1, 3, 3, 1), NUMBERS(1, 2, 3, 4, 9, 6, 7, 8, -5));
+    bl_value filter = bound(g, DIMS(2, 2, 1, 1), NUMBERS(1, 10, 100, 1000));
+    assert_is(bl_conv(g, image, filter, NULL, NULL, INTS(2, 1), 1), 8721, -4168);
+    assert_is(bl_conv(g, image, filter, INTS(2, 1), INTS(1, 0), INTS(1, 2), 1), 3100, -4236);
+    assert_is(bl_pool(g, BL_MAX_POOL, image, INTS(1, 2), NULL, INTS(1, 2)), 3, 6, 7);
+    assert_is(bl_pool(g, BL_MEAN_POOL, image, INTS(2, 1), INTS(1, 2), NULL), 2.5, 4.5, 5.5, 0.5);
+    bl_value signal = bound(g, DIMS(1, 2, 4), NUMBERS(1, 2, 3, 4, 5, 6, 7, 8));
+    bl_value taps = bound(g, DIMS(8), NUMBERS(1, 0, 0, 2, 0, 1, -1, 1));
+    assert_is(bl_conv1d(g, signal, bl_reshape(g, taps, DIMS(2, 4, 1)), 2, 1), 3, 21);
+    assert_is(bl_conv(g, signal, bl_reshape(g, taps, DIMS(2, 2, 2)), NULL, NULL, NULL, 2), -5, 23);
+    assert_is(bl_conv(g, signal, bl_reshape(g, taps, DIMS(2, 1, 4)), NULL, NULL, NULL, 4), 1, 6, -7,
+              16);
+    bl_graph_destroy(g);
+}
+
+TEST(max_pooling_ignores_a_padding_of_minus_infinity)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value signal = bound(g, DIMS(1, 2, 1), NUMBERS(-3, -2));
+    bl_value padded = bl_concat(g, bl_full(g, DIMS(1, 2, 1), -INFINITY), signal, 1);
+    bl_value pooled = bl_exp(g, bl_pool(g, BL_MAX_POOL, padded, INTS(2), INTS(1), NULL));
+    assert_is(pooled, 0, exp(-3), exp(-2));
+    assert_is(second(g, pooled, signal), exp(-3), exp(-2));
+    bl_graph_destroy(g);
+}
+
+TEST(erf_is_within_two_units_in_the_last_place)
+{
+    enum {
+        POINTS = 200000
+    };
+    double *x = random_numbers(1, POINTS, -7, 7);
+    for (int i = 0; i < POINTS; i++)
+        x[i] = (float)(i < 100 ? ldexp(x[i], 2 * i - 100) : x[i]);
+    for (bl_dtype real = BL_F32; real <= BL_F64; real++) {
+        bl_graph *g = bl_graph_create(real);
+        bl_value a = bound(g, DIMS(POINTS), x);
+        const double epsilon = real == BL_F32 ? FLT_EPSILON : DBL_EPSILON;
+        assert_is(bl_erf(g, bl_div(g, bl_slice(g, bl_abs(g, a), 0, 0, 7), bl_scalar(g, 0))), 1, 1,
+                  1, 1, 1, 1, 1);
+        for (int level = 0; kernel_level_name(level); level++) {
+            double *actual = evaluate(g, bl_erf(g, a), kernel_level_name(level), "1");
+            for (int i = 0; i < POINTS; i++)
+                assert_near(actual[i], erf(x[i]), 2 * ldexp(epsilon, ilogb(erf(x[i]))));
+            free(actual);
+        }
+        bl_graph_destroy(g);
+    }
+    free(x);
+}
+
+TEST(lgamma_has_the_derivatives_known_in_closed_form)
+{
+    const double pi = acos(-1);
+    const double euler = 0.57721566490153286;
+    const double apery = 1.2020569031595943;
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bound(g, DIMS(3), NUMBERS(1, 0.5, -0.5));
+    bl_value digamma = first(g, bl_lgamma(g, a), a);
+    assert_is(digamma, -euler, -euler - log(4), 2 - euler - log(4));
+    assert_is(first(g, digamma, a), pi * pi / 6, pi * pi / 2, pi * pi / 2 + 4);
+    assert_is(second(g, digamma, a), -2 * apery, -14 * apery, 16 - 14 * apery);
+    bl_graph_destroy(g);
 }
 
 TEST(powers_have_finite_derivatives_at_zero)
@@ -165,9 +242,11 @@ TEST(nan_passes_through_every_kernel_that_compares)
     bl_value row = bl_reshape(g, bad, DIMS(3));
     bl_value zero = bl_scalar(g, 0);
     const bl_value results[] = {
-        bl_relu(g, bad),         bl_maximum(g, bad, zero), bl_minimum(g, zero, bad),
-        bl_max_along(g, row, 0), bl_max_along(g, wide, 0), bl_softmax(g, row),
-        bl_softmax(g, wide),     bl_logsumexp(g, row),     bl_logsumexp(g, wide),
+        bl_relu(g, bad),          bl_maximum(g, bad, zero),
+        bl_minimum(g, zero, bad), bl_max_along(g, row, 0),
+        bl_max_along(g, wide, 0), bl_softmax(g, row),
+        bl_softmax(g, wide),      bl_logsumexp(g, row),
+        bl_logsumexp(g, wide),    bl_erf(g, bl_concat(g, wide, wide, 0)),
     };
     for (int level = 0; kernel_level_name(level); level++)
         for (int i = 0; i < COUNT(results); i++) {
@@ -225,6 +304,10 @@ int main(void)
         cmocka_unit_test(argmax_finds_the_first_largest_and_has_no_slope),
         cmocka_unit_test(image_ops_give_the_values_worked_out_by_hand),
         cmocka_unit_test(functions_match_the_c_library),
+        cmocka_unit_test(windows_take_a_setting_for_each_axis_and_groups),
+        cmocka_unit_test(max_pooling_ignores_a_padding_of_minus_infinity),
+        cmocka_unit_test(erf_is_within_two_units_in_the_last_place),
+        cmocka_unit_test(lgamma_has_the_derivatives_known_in_closed_form),
         cmocka_unit_test(powers_have_finite_derivatives_at_zero),
         cmocka_unit_test(the_branch_not_taken_spoils_no_derivative),
         cmocka_unit_test(large_arguments_do_not_overflow),

@@ -15,6 +15,7 @@ LABELS = np.array([2, 0, 1, 2])
 EXPRESSIONS = """
 a + 1 - v / 2 * -a; 2**a; abs(a) ** 1.5; 1 / a; +a; a @ v; v @ a.T; B.T @ a; a.dot(v); np.dot(2, a)
 np.log1p(a * a) + np.expm1(a); np.tanh(a) + np.sinh(a) + np.cosh(a) + np.tan(a); np.sign(a)
+np.arctan(a); np.arctan2(a, v); np.arctan2(-1, a); np.arctan2(0 * v, v)
 np.log2(a * a) + np.log10(a * a); np.hypot(a, v); np.logaddexp(a, v); np.logaddexp(0, a)
 np.where(a > 0, a, v); np.where((a < v) | ~(a >= -1) & (a != 0), 1, 2); np.where(a, 1, 0)
 (a > 0) + (a > -1); (a > 0).astype(float) + (a > -1); np.maximum(a, 0) + np.minimum(a, np.inf)

@@ -38,14 +38,31 @@ static bl_value spread(const drawn *self, bl_value a)
     return bl_broadcast(self->graph, a, DIMS(SIZE));
 }
 
+/* Pools `a`, or convolves two channels apart. */
+static bl_value slide_over(drawn *self, bl_value a, bl_value b)
+{
+    bl_graph *g = self->graph;
+    const bl_value signal =
+        bl_reshape(g, bl_concat(g, a, bl_slice(g, b, 0, 0, 1), 0), DIMS(1, -1, 1));
+    const int kind = below(self, 3);
+    if (kind < 2)
+        return bl_reshape(g, bl_pool(g, (bl_pooling)kind, signal, &(int){2}, &(int){1}, NULL),
+                          DIMS(SIZE));
+    const bl_value taps = bl_reshape(g, bl_slice(g, constant(self, 1), 0, 0, 2), DIMS(2, 1, 1));
+    const bl_value maps = bl_conv(g, bl_concat(g, signal, signal, 2), bl_concat(g, taps, taps, 2),
+                                  NULL, &(int){1}, NULL, 2);
+    return bl_slice(g, bl_reshape(g, maps, DIMS(-1)), 0, 1, SIZE + 1);
+}
+
 static bl_value combine(drawn *self, bl_value a, bl_value b)
 {
     static bl_value (*const unary[])(bl_graph *, bl_value) = {
-        bl_neg,   bl_square,  bl_square, bl_sqrt,      bl_exp,     bl_log,      bl_expm1,
-        bl_log1p, bl_sin,     bl_cos,    bl_tanh,      bl_sigmoid, bl_softplus, bl_abs,
-        bl_relu,  bl_softmax, bl_sum,    bl_logsumexp, bl_norm};
+        bl_neg, bl_square,    bl_square, bl_sqrt,    bl_exp,      bl_log, bl_expm1, bl_log1p,
+        bl_sin, bl_cos,       bl_tanh,   bl_sigmoid, bl_softplus, bl_abs, bl_relu,  bl_softmax,
+        bl_sum, bl_logsumexp, bl_norm,   bl_tan,     bl_arctan,   bl_erf, bl_erfc,  bl_lgamma};
     static bl_value (*const binary[])(bl_graph *, bl_value, bl_value) = {
-        bl_add, bl_add, bl_add, bl_sub, bl_mul, bl_mul, bl_div, bl_minimum, bl_maximum, bl_less};
+        bl_add, bl_add,     bl_add,     bl_sub,  bl_mul,    bl_mul,
+        bl_div, bl_minimum, bl_maximum, bl_less, bl_arctan2};
     bl_graph *g = self->graph;
     const int cut = 1 + below(self, SIZE - 1);
     switch (below(self, 18)) {
@@ -62,6 +79,8 @@ static bl_value combine(drawn *self, bl_value a, bl_value b)
     case 5:
         return below(self, 2) ? bl_mul(g, a, bl_log(g, a))
                               : bl_gather(g, a, random_labels(g, self->random, DIMS(SIZE), SIZE));
+    case 6:
+        return slide_over(self, a, b);
     default:
         return below(self, 2) ? spread(self, unary[below(self, COUNT(unary))](g, a))
                               : binary[below(self, COUNT(binary))](g, a, b);

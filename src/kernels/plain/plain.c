@@ -98,8 +98,8 @@ static int64_t element_in_window(const windows *over, int64_t position, int64_t 
                                  int64_t channel)
 {
     window_position at = window_at(over, over->first + position);
-    int64_t row = at.top + pixel / over->window_width;
-    int64_t column = at.left + pixel % over->window_width;
+    int64_t row = at.top + pixel / over->window_width * over->dilation[DOWN];
+    int64_t column = at.left + pixel % over->window_width * over->dilation[ACROSS];
     if (row < 0 || row >= over->height || column < 0 || column >= over->width)
         return -1;
     return at.image + (row * over->width + column) * over->channels + channel;

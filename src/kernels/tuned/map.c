@@ -1,4 +1,5 @@
 /* Element-wise functions, a vector at a time. */
+#include "kernels/tuned/erf.h"
 #include "kernels/tuned/tuned.h"
 #include "kernels/tuned/vector.h"
 
@@ -27,6 +28,14 @@ INLINE vector rectify(vector a)
     return pick((lane_mask)(a < 0), splat(0), a);
 }
 
+/* For functions that SLEEF lacks, or is slower at. */
+INLINE vector lane_by_lane(map_id function, vector a, vector b)
+{
+    for (int lane = 0; lane < LANES; lane++)
+        a[lane] = (real)map_scalar(function, a[lane], b[lane], 0);
+    return a;
+}
+
 INLINE vector apply(map_id function, vector a, vector b, vector c)
 {
     switch (function) {
@@ -48,6 +57,18 @@ INLINE vector apply(map_id function, vector a, vector b, vector c)
         return SLEEF(sin, u10)(a);
     case MAP_COS:
         return SLEEF(cos, u10)(a);
+    case MAP_TAN:
+        return SLEEF(tan, u10)(a);
+    case MAP_ARCTAN:
+        return SLEEF(atan, u10)(a);
+    case MAP_ARCTAN2:
+        return SLEEF(atan2, u10)(a, b);
+    case MAP_ERF:
+        return error_function(a);
+    case MAP_ERFC:
+    case MAP_LGAMMA:
+    case MAP_POLYGAMMA:
+        return lane_by_lane(function, a, b);
     case MAP_TANH:
         return SLEEF(tanh, u10)(a);
     case MAP_SIGMOID:
@@ -158,6 +179,11 @@ void tuned_map(const map_args *args)
     case MAP_LOG1P:    map_rows(args, MAP_LOG1P, 1); break;
     case MAP_SIN:      map_rows(args, MAP_SIN, 1); break;
     case MAP_COS:      map_rows(args, MAP_COS, 1); break;
+    case MAP_TAN:      map_rows(args, MAP_TAN, 1); break;
+    case MAP_ARCTAN:   map_rows(args, MAP_ARCTAN, 1); break;
+    case MAP_ERF:      map_rows(args, MAP_ERF, 1); break;
+    case MAP_ERFC:     map_rows(args, MAP_ERFC, 1); break;
+    case MAP_LGAMMA:   map_rows(args, MAP_LGAMMA, 1); break;
     case MAP_TANH:     map_rows(args, MAP_TANH, 1); break;
     case MAP_SIGMOID:  map_rows(args, MAP_SIGMOID, 1); break;
     case MAP_SOFTPLUS: map_rows(args, MAP_SOFTPLUS, 1); break;
@@ -170,6 +196,8 @@ void tuned_map(const map_args *args)
     case MAP_CHAIN:    map_rows(args, MAP_CHAIN, 2); break;
     case MAP_DIV:      map_rows(args, MAP_DIV, 2); break;
     case MAP_POW:      map_rows(args, MAP_POW, 2); break;
+    case MAP_ARCTAN2:  map_rows(args, MAP_ARCTAN2, 2); break;
+    case MAP_POLYGAMMA: map_rows(args, MAP_POLYGAMMA, 2); break;
     case MAP_MINIMUM:  map_rows(args, MAP_MINIMUM, 2); break;
     case MAP_MAXIMUM:  map_rows(args, MAP_MAXIMUM, 2); break;
     case MAP_LESS:     map_rows(args, MAP_LESS, 2); break;

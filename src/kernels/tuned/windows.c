@@ -7,14 +7,16 @@
 /* To the next position, without window_at's divisions. */
 INLINE void slide(const windows *over, window_position *at)
 {
-    at->left += over->stride;
-    if (at->left + over->window_width <= over->width + over->padding)
+    at->left += over->stride[ACROSS];
+    if (at->left + (over->window_width - 1) * over->dilation[ACROSS] <
+        over->width + over->padding[ACROSS])
         return;
-    at->left = -over->padding;
-    at->top += over->stride;
-    if (at->top + over->window_height <= over->height + over->padding)
+    at->left = -over->padding[ACROSS];
+    at->top += over->stride[DOWN];
+    if (at->top + (over->window_height - 1) * over->dilation[DOWN] <
+        over->height + over->padding[DOWN])
         return;
-    at->top = -over->padding;
+    at->top = -over->padding[DOWN];
     at->image += over->height * over->width * over->channels;
 }
 
@@ -38,10 +40,10 @@ INLINE void transfer_run(transfer how, const real *from, real *to, int64_t lengt
     }
 }
 
-/* The part of each of a window's rows that lies within the image is one run of elements. */
-INLINE void move_patches(const windows *geometry, const real *from, real *to, bool back)
+/* Without dilation, the part of a window's row that lies within the image is one run. */
+INLINE void move_lines(windows over, const real *from, real *to, bool back)
 {
-    const windows over = *geometry;
+    over.dilation[DOWN] = over.dilation[ACROSS] = 1; /* for the compiler to fold */
     const int64_t line = over.window_width * over.channels;
     window_position at = window_at(&over, over.first);
     for (int64_t left = over.count, patch = 0; left > 0; left--, slide(&over, &at)) {
@@ -61,6 +63,35 @@ INLINE void move_patches(const windows *geometry, const real *from, real *to, bo
     }
 }
 
+INLINE void move_pixels(windows over, const real *from, real *to, bool back)
+{
+    window_position at = window_at(&over, over.first);
+    for (int64_t left = over.count, patch = 0; left > 0; left--, slide(&over, &at))
+        for (int64_t i = 0; i < over.window_height; i++)
+            for (int64_t j = 0; j < over.window_width; j++, patch += over.channels) {
+                const int64_t row = at.top + i * over.dilation[DOWN];
+                const int64_t column = at.left + j * over.dilation[ACROSS];
+                if (row < 0 || row >= over.height || column < 0 || column >= over.width) {
+                    if (!back)
+                        transfer_run(ZERO, from, to + patch, over.channels);
+                    continue;
+                }
+                const int64_t image = at.image + (row * over.width + column) * over.channels;
+                if (back)
+                    transfer_run(ADD, from + patch, to + image, over.channels);
+                else
+                    transfer_run(COPY, from + image, to + patch, over.channels);
+            }
+}
+
+INLINE void move_patches(const windows *over, const real *from, real *to, bool back)
+{
+    if (over->dilation[DOWN] == 1 && over->dilation[ACROSS] == 1)
+        move_lines(*over, from, to, back);
+    else
+        move_pixels(*over, from, to, back);
+}
+
 void tuned_copy_patches(const windows *over, const void *from, void *to)
 {
     move_patches(over, from, to, false);
@@ -76,12 +107,14 @@ INLINE void pool_window(pool_id function, const windows *over, const real *from,
                         const real *choices, real *to, int64_t corner, int64_t slot, int64_t lanes)
 {
     const vector choice = choices ? load_first(choices + slot, lanes) : splat(0);
+    const int64_t down = over->dilation[DOWN] * over->width * over->channels;
+    const int64_t across = over->dilation[ACROSS] * over->channels;
     vector result = splat(0);
     vector best = splat(-INFINITY);
     vector pixel = splat(0);
     for (int64_t row = 0; row < over->window_height; row++)
         for (int64_t column = 0; column < over->window_width; column++, pixel += 1) {
-            const int64_t element = corner + (row * over->width + column) * over->channels;
+            const int64_t element = corner + row * down + column * across;
             vector next = load_first(from + (function == POOL_SPREAD ? slot : element), lanes);
             if (choices)
                 next = pick((lane_mask)(choice == pixel), next, splat(0));

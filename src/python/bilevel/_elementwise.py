@@ -106,6 +106,7 @@ def _astype(a: Tracer, dtype: Any, copy: bool = True) -> Tracer:
 
 _OPS = {"subtract": "sub", "divide": "div", "power": "pow", "negative": "neg", "expit": "sigmoid"}
 _OPS.update({name: name for name in "square sqrt exp expm1 log log1p sin cos tanh".split()})
+_OPS.update({name: name for name in "tan arctan arctan2 erf erfc".split()}, gammaln="lgamma")
 ELEMENTWISE: dict[str, Callable[..., Any]] = {
     name: functools.partial(op, own) for name, own in _OPS.items()
 }
@@ -138,12 +139,12 @@ ELEMENTWISE.update(
     exp2=lambda a: 2**a,
     log2=lambda a: np.log(a) / math.log(2),
     log10=lambda a: np.log(a) / math.log(10),
-    tan=lambda a: np.sin(a) / np.cos(a),
     sinh=lambda a: (np.expm1(a) - np.expm1(-a)) / 2,
     cosh=lambda a: (np.exp(a) + np.exp(-a)) / 2,
     hypot=lambda a, b: op("hypot", *lift(a, b)),
     logaddexp=_logaddexp,
     log_expit=lambda a: -op("softplus", -a),
+    ndtr=lambda a: op("erfc", a * -math.sqrt(0.5)) / 2,
     logit=lambda a: np.log(a) - np.log1p(-a),
     xlogy=lambda a, b: _times(a, op("log", lift(a, b)[1])),
     clip=_clip,

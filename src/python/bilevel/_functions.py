@@ -1,15 +1,18 @@
 """Functions that NumPy lacks. Each takes traced values, and plain arrays too."""
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _data
 from ._graph import Graph
-from ._library import Array
+from ._library import Array, InputError, lib
 from ._tracer import Tracer, array_of, graph_of, lift, lift_into
 from ._tracing import Trace
+
+PerAxis = int | Sequence[int]  # one number for all the spatial axes, or one for each
 
 
 def evaluate(function: Callable[..., Any], *arrays: Any) -> Array:
@@ -47,6 +50,16 @@ def softplus(a: Array) -> Array:
 def relu(a: Array) -> Array:
     """The larger of a and 0, with a slope of 0 at 0."""
     return _op("relu", [a])
+
+
+def erf(a: Array) -> Array:
+    """The error function."""
+    return _op("erf", [a])
+
+
+def lgamma(a: Array) -> Array:
+    """The logarithm of the magnitude of the gamma function."""
+    return _op("lgamma", [a])
 
 
 def stop_gradient(a: Array) -> Array:
@@ -100,19 +113,88 @@ def cross_entropy(logits: Array, labels: Array) -> Array:
     return _on(build, logits, labels)
 
 
-def conv2d(images: Array, filters: Array, stride: int = 1, padding: int = 0) -> Array:
-    """Images are [count, height, width, channels], and filters [height, width, channels, outputs]."""
-    return _op("conv2d", [images, filters], stride, padding)
+def _per_axis(caller: str, axes: int, **settings: Any) -> list[tuple[int, ...]]:
+    """The library reads an entry for each axis, so their number is checked here."""
+    result = []
+    for name, given in settings.items():
+        try:
+            entries = tuple(map(operator.index, given if np.ndim(given) else [given] * axes))
+        except (TypeError, ValueError):
+            entries = ()
+        if len(entries) != axes or max(map(abs, entries)) >= 2**31:
+            wanted = "a whole number below 2**31" + (", or a pair" if axes == 2 else "")
+            raise InputError(f"{caller}: {name} must be {wanted}, not {given!r}", "bad_argument")
+        result.append(entries)
+    return result
 
 
-def max_pool(images: Array, size: int, stride: int | None = None) -> Array:
-    """The largest pixel of each square window. The stride is the size unless given."""
-    return _op("max_pool", [images], size, stride or size)
+def _conv(axes: int, images: Array, filters: Array, groups: int, **settings: PerAxis) -> Array:
+    caller = f"conv{axes}d"
+
+    def build(one: Tracer, weights: Tracer) -> Tracer:
+        if one.ndim != axes + 2:
+            layout = (
+                "signals are [count, length" if axes == 1 else "images are [count, height, width"
+            )
+            raise InputError(f"{caller}: {layout}, channels], not {list(one.shape)}", "bad_shape")
+        count = _per_axis(caller, 1, groups=groups)[0]
+        return one.build("conv", weights, *_per_axis(caller, axes, **settings), *count)
+
+    return _on(build, images, filters)
 
 
-def mean_pool(images: Array, size: int, stride: int | None = None) -> Array:
-    """The mean of each square window. The stride is the size unless given."""
-    return _op("mean_pool", [images], size, stride or size)
+def conv1d(
+    signals: Array,
+    filters: Array,
+    stride: PerAxis = 1,
+    padding: PerAxis = 0,
+    dilation: PerAxis = 1,
+    groups: int = 1,
+) -> Array:
+    """Signals are [count, length, channels], and filters [width, channels / groups, outputs]."""
+    return _conv(1, signals, filters, groups, stride=stride, padding=padding, dilation=dilation)
+
+
+def conv2d(
+    images: Array,
+    filters: Array,
+    stride: PerAxis = 1,
+    padding: PerAxis = 0,
+    dilation: PerAxis = 1,
+    groups: int = 1,
+) -> Array:
+    """Images are [count, height, width, channels].
+
+    Filters are [height, width, channels / groups, outputs]. A pair is for the height and the width.
+    """
+    return _conv(2, images, filters, groups, stride=stride, padding=padding, dilation=dilation)
+
+
+def _pool(
+    kind: str, images: Array, size: PerAxis, stride: PerAxis | None, dilation: PerAxis
+) -> Array:
+    def build(one: Tracer) -> Tracer:
+        steps = size if stride is None else stride
+        axes = 1 if one.ndim == 3 else 2
+        windows = _per_axis(kind, axes, size=size, stride=steps, dilation=dilation)
+        pooling = getattr(lib, f"BL_{kind.upper()}")
+        return Tracer(one.graph, one.graph.build("pool", pooling, one.handle, *windows))
+
+    return _on(build, images)
+
+
+def max_pool(
+    images: Array, size: PerAxis, stride: PerAxis | None = None, dilation: PerAxis = 1
+) -> Array:
+    """The largest of each window, over signals or images. The stride is the size unless given."""
+    return _pool("max_pool", images, size, stride, dilation)
+
+
+def mean_pool(
+    images: Array, size: PerAxis, stride: PerAxis | None = None, dilation: PerAxis = 1
+) -> Array:
+    """The mean of each window, over signals or images. The stride is the size unless given."""
+    return _pool("mean_pool", images, size, stride, dilation)
 
 
 def batch_norm(a: Array, gain: Array = 1.0, bias: Array = 0.0, batch: Array = None) -> Array:

@@ -11,8 +11,8 @@ from ._library import Array, doubles
 
 # Ops that only pick, move or compare numbers, or whose operands must stay what they are.
 EXACT = frozenset(
-    """abs argmax as_labels broadcast concat diag equal gather less less_equal max_along max_pool
-    maximum min_along minimum neg permute relu reshape slice stop_gradient transpose where
+    """abs argmax as_labels broadcast concat diag equal gather less less_equal max_along maximum
+    min_along minimum neg pad permute relu reshape slice stop_gradient transpose where
     gradient scan scan_row scan_state vjp watch""".split()
 )
 JITTER = 64  # in units of rounding, to stand for the errors that add up within one op
