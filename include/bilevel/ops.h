@@ -87,11 +87,17 @@ bl_value bl_argmax(bl_graph *graph, bl_value logits);
 /* NumPy's `a @ b`: vectors, matrices, and batches of matrices whose leading axes broadcast. */
 bl_value bl_matmul(bl_graph *graph, bl_value a, bl_value b);
 
+/* The Kronecker product, as NumPy's: a block a[i, j] * b for each element of `a`, in any rank. */
+bl_value bl_kron(bl_graph *graph, bl_value a, bl_value b);
+
 /* For a square matrix, by LAPACK: the x with a x = b, for a vector or a matrix b; the logarithm of
  * the determinant; and the lower triangular L with L L' = (a + a') / 2. A matrix that is singular,
  * has a negative determinant, or is not positive definite fails the run, though not a solver's
  * trial step. To keep a matrix positive definite, take twice the logarithms of its factor's
- * diagonal for logdet. */
+ * diagonal for logdet.
+ *
+ * Leading axes are a batch, and those of a and b broadcast. As in NumPy 2, b is a vector only if it
+ * has one axis. A failure names the member. */
 bl_value bl_solve(bl_graph *graph, bl_value a, bl_value b);
 bl_value bl_logdet(bl_graph *graph, bl_value a);
 bl_value bl_cholesky(bl_graph *graph, bl_value a);

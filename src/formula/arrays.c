@@ -2,6 +2,7 @@
 #include "formula/arrays.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -150,5 +151,48 @@ bl_status concat_arrays(parser *p, int32_t count, operand *arguments, bl_value *
             next = bl_reshape(p->graph, next, 1, (int64_t[]){1});
         *result = i > 0 ? bl_concat(p->graph, *result, next, axis) : next;
     }
+    return BL_OK;
+}
+
+bl_status pad_array(parser *p, int32_t count, operand *arguments, bl_value *result)
+{
+    int axis = 0;
+    int64_t before;
+    int64_t after;
+    if (count > 1 && arguments[count - 1].is_axis)
+        TRY(read_axis(p, &arguments[--count], &axis));
+    if (count != 3)
+        return refuse(p->in, arguments->at,
+                      "pad takes an array and the numbers of zeros before and after it, as in "
+                      "pad(a, 1, 0) or pad(a, 1, 1, axis=1)");
+    TRY(operand_whole_number(p, &arguments[1], "a number of zeros", &before));
+    TRY(operand_whole_number(p, &arguments[2], "a number of zeros", &after));
+    *result = bl_pad(p->graph, operand_value(p, arguments), axis, before, after);
+    return BL_OK;
+}
+
+bl_status convolve_arrays(parser *p, int32_t count, operand *arguments, bl_value *result)
+{
+    static const char *const names[] = {"a stride", "a padding"};
+    int64_t settings[] = {1, 0};
+    if (count < 2 || count > 4 || arguments[count - 1].is_axis)
+        return refuse(p->in, arguments->at,
+                      "conv1d takes signals and filters, and perhaps a stride and a padding, as in "
+                      "conv1d(a, w, 1, 2)");
+    for (int32_t i = 0; i < count - 2; i++) {
+        TRY(operand_whole_number(p, &arguments[2 + i], names[i], &settings[i]));
+        if (llabs(settings[i]) > INT_MAX)
+            return refuse(p->in, arguments[2 + i].at, "this is too large for %s", names[i]);
+    }
+    bl_value signals = operand_value(p, &arguments[0]);
+    bl_value filters = operand_value(p, &arguments[1]);
+    const bool are_vectors = bl_rank(p->graph, signals) == 1 && bl_rank(p->graph, filters) == 1;
+    if (are_vectors) {
+        signals = bl_reshape(p->graph, signals, 3, (int64_t[]){1, -1, 1});
+        filters = bl_reshape(p->graph, filters, 3, (int64_t[]){-1, 1, 1});
+    }
+    *result = bl_conv1d(p->graph, signals, filters, (int)settings[0], (int)settings[1]);
+    if (are_vectors)
+        *result = bl_reshape(p->graph, *result, 1, (int64_t[]){-1});
     return BL_OK;
 }

@@ -26,4 +26,10 @@ bl_status read_axis(parser *p, const operand *written, int *axis);
 bl_status reshape_array(parser *p, int32_t count, operand *arguments, bl_value *result);
 bl_status concat_arrays(parser *p, int32_t count, operand *arguments, bl_value *result);
 
+/* pad(a, before, after), perhaps with an axis at the end. */
+bl_status pad_array(parser *p, int32_t count, operand *arguments, bl_value *result);
+
+/* conv1d(signals, filters), perhaps with a stride and then a padding. Two vectors give a vector. */
+bl_status convolve_arrays(parser *p, int32_t count, operand *arguments, bl_value *result);
+
 #endif

@@ -39,6 +39,13 @@ TEST(each_has_its_value)
         {"solve(W, [6, 7])[1]", 1},
         {"cholesky(W)[1, 0]", 1},
         {"logdet(W)", log(16)},
+        {"solve([W, 2*W], [6, 7])[1, 0] + cholesky([W, 4*W])[1, 1, 0] + logdet([W, W])[1]",
+         2.5 + log(16)},
+        {"tan(arctan(W))[0, 0] + tan(pi/4) + arctan2(W, -W)[0, 1]/pi", 5.75},
+        {"erf(W/4)[0, 0] + 2*erfc(1) + lgamma(W)[1, 1]", 2 - erf(1) + log(24)},
+        {"kron(W, [1, 10])[1, 3] + pad(W, 1, 0)[1, 0] + pad(W, 2, 1, axis=1)[1, 3]", 59},
+        {"conv1d([1, 2, 3], W[0])[1] + conv1d([1, 2, 3], W[0], 2, 1)[0]", 16},
+        {"conv1d(reshape(W, 1, 2, 2), reshape(W, 2, 2, 1))[0, 0, 0]", 49},
         {"argmax(W)[1]", 1},
         {"cross_entropy(W, [1, 0])[0]", 2 + log1p(exp(-2))},
         {"log_softmax(W)[0, 0]", -log1p(exp(-2))},
@@ -52,6 +59,17 @@ TEST(each_has_its_value)
     }
 }
 
+TEST(a_file_may_name_its_own_things_after_later_functions)
+{
+    write_text("a.blp",
+               "upper tan\nlower pad[2]\nlet kron = 2*tan\nlet erf = 3\nlet lgamma = pad[0]\n"
+               "F = (lgamma - erf)^2\nf = sumsq(pad - kron)\n"
+               "report r = tan + sum(pad(pad, 1, 0))\n");
+    json_t *lines = run_for_json("solve a.blp");
+    assert_near(json_number_value(json_object_get(member(lines, 0, "reports"), "r")), 7.5, 1e-6);
+    json_decref(lines);
+}
+
 TEST(a_slip_is_named)
 {
     static const char *const cases[][2] = {
@@ -63,6 +81,11 @@ TEST(a_slip_is_named)
         {"reshape(W, 3)", "4 elements"},
         {"solve(W[0], 1)", "not a square matrix"},
         {"cross_entropy(W, [0, 1.5])", "is 1.5"},
+        {"cholesky([W, -W])", "at [1] of the batch"},
+        {"pad(W, 1)", "before and after"},
+        {"pad(W, 1, -1)", "numbers of zeros must be"},
+        {"conv1d(W, W)", "signals are [count"},
+        {"conv1d(W[0], W[0], 0)", "stride must be positive"},
         {"solve(0*W, [1, 1])", "singular"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -86,8 +109,9 @@ TEST(the_solution_is_saved_by_name_and_shape)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {scratch_test(each_has_its_value),
-                                       scratch_test(a_slip_is_named),
-                                       scratch_test(the_solution_is_saved_by_name_and_shape)};
+    const struct CMUnitTest tests[] = {
+        scratch_test(each_has_its_value),
+        scratch_test(a_file_may_name_its_own_things_after_later_functions),
+        scratch_test(a_slip_is_named), scratch_test(the_solution_is_saved_by_name_and_shape)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

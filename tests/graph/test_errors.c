@@ -69,6 +69,11 @@ TEST(every_builder_checks_its_operands)
     assert_refused(bl_conv1d(g, images, filters, 1, 0), BL_BAD_SHAPE, "signals are [count");
     assert_refused(bl_pool(g, BL_MAX_POOL, images, NULL, NULL, NULL), BL_BAD_ARGUMENT,
                    "size is null");
+    const bl_value stack = bl_data(g, "stack", DIMS(3, 2, 2));
+    assert_refused(bl_solve(g, stack, bl_full(g, DIMS(3, 2), 1)), BL_BAD_SHAPE,
+                   "last axis of length 1");
+    assert_refused(bl_solve(g, stack, bl_full(g, DIMS(4, 2, 1), 1)), BL_BAD_SHAPE,
+                   "do not broadcast");
     assert_refused(bl_pad(g, a, 0, -1, 0), BL_BAD_ARGUMENT, "numbers of zeros");
     assert_refused(bl_batch_norm(g, a, a, b, b), BL_BAD_SHAPE, "batch_norm");
     assert_refused(bl_scalar(g, NAN), BL_BAD_DATA, "NaN");

@@ -42,7 +42,7 @@ static void try_ops(bl_graph *g, bl_value bad)
         bl_erf,           bl_erfc,    bl_lgamma};
     bl_value (*const binary[])(bl_graph *, bl_value, bl_value) = {
         bl_add,   bl_sub, bl_mul,           bl_div,    bl_pow,    bl_minimum,  bl_maximum, bl_less,
-        bl_equal, bl_dot, bl_cross_entropy, bl_matmul, bl_gather, bl_gradient, bl_arctan2};
+        bl_equal, bl_dot, bl_cross_entropy, bl_matmul, bl_gather, bl_gradient, bl_arctan2, bl_kron};
     bl_value (*const along[])(bl_graph *, bl_value, int) = {bl_sum_along, bl_mean_along,
                                                             bl_min_along, bl_max_along};
     /* Builders have short cuts for the constants. */

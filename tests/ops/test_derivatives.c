@@ -30,13 +30,14 @@ static bl_value positive(bl_graph *g, bl_value a)
 /* Positive definite, but not symmetric. */
 static bl_value definite(bl_graph *g, bl_value a)
 {
-    const bl_value shift = bl_diag(g, bl_full(g, DIMS(bl_dim(g, a, 0)), 12));
+    const bl_value shift = bl_diag(g, bl_full(g, DIMS(bl_dim(g, a, -1)), 12));
     return bl_add(g, a, shift);
 }
 
 UNARY(log_one_plus, bl_log1p(g, bl_scale(g, 0.9, a)))
 UNARY(factor, bl_cholesky(g, definite(g, a)))
 UNARY(volume, bl_logdet(g, definite(g, a)))
+UNARY(relative_volume, bl_sub(g, volume(g, a), bl_scalar(g, log(12) * (double)bl_dim(g, a, -1))))
 BINARY(solution, bl_solve(g, definite(g, a), b))
 BINARY(clipped, bl_clip(g, a, bl_scalar(g, -0.5), bl_abs(g, b)))
 UNARY(root, bl_sqrt(g, positive(g, a)))
@@ -137,6 +138,11 @@ static const op_case cases[] = {
     ONE(pad_rows, MATRIX), ONE(pad_middle, CUBE), ONE(bl_tan, MATRIX), ONE(bl_arctan, MATRIX),
     TWO(bl_arctan2, MATRIX, {1, {19}}), ONE(wide_erf, MATRIX), ONE(bl_erfc, MATRIX),
     ONE(positive_lgamma, MATRIX), ONE(negative_lgamma, MATRIX),
+    ONE(factor, {3, {ROWS, 4, 4}}), ONE(factor, {4, {ROWS, 2, 1, 1}}), ONE(relative_volume, {4, {ROWS, 2, 3, 3}}),
+    TWO(solution, {3, {ROWS, 3, 3}}, {3, {ROWS, 3, 2}}), TWO(solution, {3, {ROWS, 3, 3}}, {1, {3}}),
+    TWO(solution, {2, {3, 3}}, {3, {ROWS, 3, 2}}), TWO(solution, {4, {ROWS, 1, 2, 2}}, {3, {3, 2, 1}}),
+    TWO(bl_kron, {2, {ROWS, 3}}, {2, {2, 5}}), TWO(bl_kron, {1, {3}}, {4, {ROWS, 2, 1, 2}}),
+    TWO(bl_kron, {3, {ROWS, 2, 2}}, {3, {2, 1, 3}}),
     TWO(batch_norm, IMAGES, {2, {2, 3}}), TWO(borrowed_norm, MATRIX, {2, {4, 19}}),
 };
 // clang-format on

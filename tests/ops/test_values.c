@@ -48,6 +48,7 @@ TEST(shapes_and_reductions_follow_numpy)
     assert_is(bl_mean(g, a), 3.5);
     assert_is(bl_concat(g, bl_slice(g, a, 1, 2, 3), a, 1), 3, 1, 2, 3, 6, 4, 5, 6);
     assert_is(bl_pad(g, a, -1, 1, 2), 0, 1, 2, 3, 0, 0, 0, 4, 5, 6, 0, 0);
+    assert_is(bl_kron(g, bl_slice(g, a, 1, 0, 2), v), 1, 0, -1, 2, 0, -2, 4, 0, -4, 5, 0, -5);
     assert_is(bl_gather(g, a, rows), 4, 5, 6, 4, 5, 6, 1, 2, 3);
     assert_is(bl_where(g, v, bl_at(g, a, 0), bl_at(g, a, 1)), 1, 5, 6);
     bl_graph_destroy(g);
@@ -297,6 +298,53 @@ TEST(a_singular_matrix_is_refused_in_any_units)
     }
 }
 
+TEST(each_matrix_of_a_batch_is_taken_alone)
+{
+    bl_graph *g = bl_graph_create(BL_F64);
+    bl_value a = bound(g, DIMS(2, 2, 2), NUMBERS(4, 2, 2, 5, 1, 0, 0, 9));
+    bl_value b = bound(g, DIMS(2, 2, 1), NUMBERS(6, 7, 2, -3));
+    assert_is(bl_solve(g, a, b), 1, 1, 2, -1.0 / 3);
+    assert_is(bl_solve(g, a, bound(g, DIMS(2), NUMBERS(6, 7))), 1, 1, 6, 7.0 / 9);
+    assert_is(bl_solve(g, bl_at(g, a, 0), b), 1, 1, 1, -1);
+    assert_is(bl_cholesky(g, a), 2, 0, 1, 2, 1, 0, 0, 3);
+    assert_is(bl_logdet(g, a), log(16), log(9));
+    bl_graph_destroy(g);
+}
+
+static void assert_run_fails(bl_graph *g, bl_value value, const char *message)
+{
+    bl_function *run = bl_function_create(g, 1, &value);
+    assert_int_equal(bl_function_set(run, "threads", "3"), BL_OK);
+    assert_int_equal(bl_function_run(run), BL_LINEAR_SOLVE_FAILED);
+    assert_contains(bl_function_error(run), message);
+    bl_function_destroy(run);
+}
+
+TEST(the_first_matrix_that_fails_in_a_shared_batch_is_named)
+{
+    enum {
+        MEMBERS = 3000
+    };
+    static double corners[MEMBERS];
+    corners[3 * 700 + 2] = corners[MEMBERS - 1] = -1;
+    for (bl_dtype real = BL_F32; real <= BL_F64; real++) {
+        bl_graph *g = bl_graph_create(real);
+        bl_value dents = bl_mul(g, bound(g, DIMS(MEMBERS / 3, 3, 1, 1), corners),
+                                bound(g, DIMS(2, 2), NUMBERS(0, 0, 0, 1)));
+        bl_value singular = bl_add(g, dents, bound(g, DIMS(2, 2), NUMBERS(1, 0, 0, 1)));
+        bl_value indefinite = bl_add(g, singular, dents);
+        assert_run_fails(
+            g, bl_solve(g, singular, bl_full(g, DIMS(2), 1)),
+            "at [700, 2] of the batch [1000, 3, 2, 2] given to solve or logdet is singular");
+        assert_run_fails(g, bl_logdet(g, indefinite),
+                         "at [700, 2] of the batch [1000, 3, 2, 2] given to logdet has a negative");
+        assert_run_fails(g, bl_cholesky(g, indefinite),
+                         "at [700, 2] of the batch [1000, 3, 2, 2] given to cholesky is not "
+                         "positive definite, as shows at its row 1");
+        bl_graph_destroy(g);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -315,6 +363,8 @@ int main(void)
         cmocka_unit_test(nan_passes_through_every_kernel_that_compares),
         cmocka_unit_test(the_units_of_rows_and_columns_do_not_make_a_matrix_singular),
         cmocka_unit_test(a_singular_matrix_is_refused_in_any_units),
+        cmocka_unit_test(each_matrix_of_a_batch_is_taken_alone),
+        cmocka_unit_test(the_first_matrix_that_fails_in_a_shared_batch_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

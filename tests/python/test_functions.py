@@ -1,4 +1,4 @@
-"""Convolutions, pooling and the special functions, against PyTorch and SciPy."""
+"""Convolutions, pooling, stacks of matrices and the special functions, against PyTorch and SciPy."""
 
 import numpy as np
 import pytest
@@ -81,6 +81,22 @@ def test_pooling_is_pytorchs(shape, size, stride, dilation):
 def test_bad_windows_are_named(call, cause):
     with pytest.raises(bilevel.InputError, match=cause):
         call(np.ones((1, 4, 4, 2)), np.ones((2, 2, 2, 2)))
+
+
+def test_the_gradients_through_stacks_of_matrices_are_pytorchs():
+    torch = pytest.importorskip("torch")
+    arrays = {"a": generator.normal(size=(50, 1, 3, 3)), "b": generator.normal(size=(2, 3, 4))}
+
+    def loss(module, a, b):
+        definite = a @ a.swapaxes(-1, -2) + module.diag(b[0, :, 0] ** 2 + 1)
+        lopsided = definite + (a - a.swapaxes(-1, -2))
+        solved = module.linalg.solve(lopsided, module.linalg.cholesky(definite) @ b)
+        return module.sin(solved).sum() + (module.linalg.slogdet(lopsided)[1] ** 2).sum()
+
+    tensors = {name: torch.tensor(array, requires_grad=True) for name, array in arrays.items()}
+    loss(torch, **tensors).backward()
+    for name, gradient in slope(lambda x: loss(np, **x), arrays).items():
+        np.testing.assert_allclose(gradient, tensors[name].grad, atol=1e-11)
 
 
 def test_the_special_functions_are_scipys():

@@ -10,6 +10,7 @@ import bilevel
 generator = np.random.default_rng(0)
 A, B, V = generator.normal(size=(4, 3)), generator.normal(size=(4, 3)), generator.normal(size=3)
 S = B.T @ B + np.eye(3)
+STACK = generator.normal(size=(2, 4, 3, 3)) / 4 + 3 * np.eye(3)
 LABELS = np.array([2, 0, 1, 2])
 
 EXPRESSIONS = """
@@ -36,6 +37,14 @@ np.diag(v); np.diag(a); a.trace(); a.diagonal(); np.outer(v, V); np.inner(a, v);
 np.tensordot(a, B, (0, 0)); np.einsum("ij,kj->ik", a, B); np.einsum("ij,ij->i", a, a)
 np.einsum("i,ij,j", v, S, v); np.einsum("ij->j", a); np.einsum("ij,j,ik->kj", a, v, B)
 np.linalg.solve(a.T @ a + S, v); np.linalg.solve(S, a.T); np.linalg.inv(a[:3])
+np.pad(a, 1); np.pad(a, ((0, 2), (1, 0))); np.pad(v, (2, 0), constant_values=-np.inf); np.pad(a, 0)
+np.pad(a, (1, 2), constant_values=((1, 2), (0, 4))); np.pad(a, [[1], [2]], constant_values=(v[0], 1))
+np.pad(a, (1, 2), "edge"); np.pad(a, ((0, 0), (7, 2)), "reflect"); np.pad(a, 5, "symmetric"); np.pad(a, 5, "wrap")
+np.kron(a, B); np.kron(v, a); np.kron(V, v); np.kron(2, a); np.kron(v[0], v[1]); np.kron(STACK, a[None] + STACK[0, :, :1])
+np.kron((a + 1).reshape(2, 1, 3, 1, 2, 1), a.reshape(1, 2, 2, 1, 1, 3)); np.convolve(v, 2)
+np.linalg.solve(STACK * v, a[:3, :2] + STACK[..., :2]); np.linalg.solve(STACK[:, :1], STACK[:1] * v); np.linalg.inv(STACK * v)
+np.linalg.cholesky(STACK + a.T @ a); np.linalg.slogdet(STACK * v**2)[1]; np.linalg.slogdet(STACK * v**2)[0] * v[0]
+np.linalg.matrix_power(STACK * v, -2); np.linalg.matrix_power(STACK * v, 0)
 np.linalg.cholesky(a.T @ a + S); np.linalg.slogdet(a.T @ a + S)[1]; len(a) * np.size(a) * v
 """
 
@@ -57,7 +66,8 @@ np.concatenate([v > 0, V > 0]) + np.tile(v > -1, 2); np.concatenate([v > 0, v]) 
 np.where(a > 1, a > 0, a < 0) + (a < 1); np.where(a > 0, True, False) + (a > 0); abs(a > 0) + (a > 0)
 np.maximum(a > 0, a > 1) + (a > 0); (a > 0).max(0) + (v > -9); np.tril(a > 0) + (a > 0); 1 - (a > 0)
 np.diag(v > -9) + np.eye(3, dtype=bool); np.stack([v > 0, v < 1]).prod(0) + True; (a > 0) ^ (a > -1)
-np.any(a > 1, 0); (a > -1).all(); np.count_nonzero(a > 0); a.astype(bool) + (a > 0); (a > 0).mean(0)
+np.pad(a > 0, 1, constant_values=2) + True; np.pad(v > 0, 1) + True; np.kron(v > 0, V > -1) + True
+np.convolve(v > -9, a[:, 0] > -9); np.any(a > 1, 0); (a > -1).all(); np.count_nonzero(a > 0); a.astype(bool) + (a > 0); (a > 0).mean(0)
 np.zeros_like(a > 0) + (a > 0) + (a > 0); np.average(a > 0, 0, a[:, 0] > -9); np.sum(a > 0, dtype=bool)
 np.take(v, [True, False, True]); np.take(v, v > 0); (a > 0) + [True, False, True]; np.var(a > 0)
 """
@@ -75,6 +85,8 @@ np.diagonal(np.stack([a, B])); np.linalg.diagonal(np.stack([a, B])) if NEW else 
 np.trace(np.stack([a, B])); np.linalg.trace(np.stack([a, B])) if NEW else v; np.trace(a, -1); np.tril(v)
 np.linalg.solve(np.array([[1, 1e17], [0, 1]]), v[:2]); np.linalg.inv(a[:3] * [1e20, 1, 1e-20])
 np.linalg.matrix_power(a[:3], 3); a.reshape(3, 4, order="F"); a.ravel("F"); np.diff(v, prepend=0)
+np.linalg.solve(STACK, v) if NEW else v; np.linalg.solve(STACK, a.T) if NEW else v
+np.linalg.solve(S * v, STACK) if NEW else v; np.linalg.cholesky(STACK + a.T @ a, upper=True) if NEW else v
 a.prod(); np.prod(a, (0, 1), keepdims=True); np.logaddexp(a, -np.inf); np.triu(np.log(a))
 """
 NEW = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
@@ -84,6 +96,15 @@ NEW = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
 def test_masks_and_corners_are_numpys(text):
     with np.errstate(invalid="ignore"):
         test_an_expression_has_numpys_value(text)
+
+
+@pytest.mark.parametrize("mode", ["valid", "same", "full"])
+@pytest.mark.parametrize("function", [np.convolve, np.correlate])
+def test_vectors_of_any_lengths_slide_as_in_numpy(function, mode):
+    for n, m in np.ndindex(5, 5):
+        a, v = A.flat[: n + 1], B.flat[: m + 1]
+        traced = bilevel.evaluate(lambda a, v: function(a, v, mode), a, v)
+        np.testing.assert_allclose(traced, function(a, v, mode), atol=1e-14)
 
 
 def test_the_corners_have_the_right_slopes():
@@ -175,6 +196,7 @@ def add_in_place(v):
         (lambda v: v[np.concatenate([v[:1] > 0, v[1:] < 0])], "np.where"),
         (lambda v: v[np.where(V > 0, v > 0, v < 0)], "np.where"),
         (lambda v: np.emath.sqrt(v), "sqrt cannot be traced"),
+        (lambda v: np.pad(v, 1, "median"), "in the modes"),
         (lambda v: v.round(), "round cannot be traced"),
         (lambda v: V[v.argmax()], "bilevel.take"),
         (lambda v: np.zeros(2).__setitem__(0, v[0]), "np.stack"),

@@ -80,6 +80,9 @@ static bl_value combine(drawn *self, bl_value a, bl_value b)
         return below(self, 2) ? bl_mul(g, a, bl_log(g, a))
                               : bl_gather(g, a, random_labels(g, self->random, DIMS(SIZE), SIZE));
     case 6:
+        return bl_solve(
+            g, bl_add(g, constant(self, 2), bl_diag(g, bl_full(g, DIMS(SIZE), 3 * SIZE))), a);
+    case 7:
         return slide_over(self, a, b);
     default:
         return below(self, 2) ? spread(self, unary[below(self, COUNT(unary))](g, a))

@@ -75,7 +75,7 @@ def take(a: Array, rows: Array) -> Array:
 
 
 def logdet(a: Array) -> Array:
-    """The logarithm of a matrix's determinant, which must be positive."""
+    """The logarithm of the determinant of a matrix, or of each of a stack. It must be positive."""
     return _op("logdet", [a])
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from ._dispatch import RULES, rule
 from ._elementwise import is_true, numbers
-from ._library import InputError, TraceError
+from ._library import Array, InputError, TraceError
 from ._shapes import axes_of
-from ._tracer import Tracer, lift, op
+from ._tracer import Tracer, lift, like, op
 
 
 class Slogdet(NamedTuple):
-    sign: float
+    sign: Array
     logabsdet: Tracer
 
 
@@ -46,6 +46,41 @@ def _inner(a: Any, b: Any) -> Any:
 def _outer(a: Any, b: Any) -> Any:
     a, b = lift(a, b)
     return a.reshape(-1, 1) * b.reshape(-1)
+
+
+@rule("kron")
+def _kron(a: Any, b: Any) -> Tracer:
+    a, b = lift(a, b)
+    return like(op("kron", a, b), a, b)
+
+
+def _signals(name: str, a: Any, v: Any) -> list[Tracer]:
+    signals = lift(a, v)
+    if any(one.ndim > 1 for one in signals):
+        shapes = " and ".join(str(one.shape) for one in signals)
+        raise InputError(f"{name} takes two vectors, not the shapes {shapes}", "bad_shape")
+    return [one.reshape(-1) for one in signals]
+
+
+@rule("correlate")
+def _correlate(a: Any, v: Any, mode: str = "valid") -> Any:
+    a, v = _signals("correlate", a, v)
+    if len(v) > len(a):
+        return _correlate(v, a, mode)[::-1]
+    width = len(v)
+    zeros = {"valid": (0, 0), "same": (width // 2, (width - 1) // 2), "full": (width - 1,) * 2}
+    if mode not in zeros:
+        raise InputError(
+            f'the mode must be "valid", "same" or "full", not {mode!r}', "bad_argument"
+        )
+    padded = a.build("pad", 0, *zeros[mode]).reshape(1, -1, 1)
+    return _summed(padded.build("conv1d", v.reshape(-1, 1, 1), 1, 0).reshape(-1), a, v)
+
+
+@rule("convolve")
+def _convolve(a: Any, v: Any, mode: str = "full") -> Any:
+    longer, shorter = sorted(_signals("convolve", a, v), key=len, reverse=True)
+    return _correlate(longer, shorter[::-1], mode)
 
 
 @rule("tensordot", "linalg.tensordot")
@@ -131,7 +166,7 @@ def _trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
 def _cholesky(a: Any, *, upper: bool = False) -> Any:
     """NumPy reads one triangle, where the library takes the mean of both."""
     if upper:
-        return _cholesky(a.T).T
+        return np.swapaxes(_cholesky(np.swapaxes(a, -1, -2)), -1, -2)
     return op("cholesky", np.where(np.tri(*a.shape[-2:], dtype=bool), a, np.swapaxes(a, -1, -2)))
 
 
@@ -140,7 +175,7 @@ def _matrix_power(a: Any, n: int) -> Any:
     if n < 0:
         return _matrix_power(np.linalg.inv(a), -n)
     if n < 2:
-        return a if n else lift(a, np.eye(len(a), dtype=a.dtype))[1]
+        return a if n else lift(a, np.broadcast_to(np.eye(a.shape[-1], dtype=a.dtype), a.shape))[1]
     half = _matrix_power(a, n // 2)
     return half @ half @ a if n % 2 else half @ half
 
@@ -150,8 +185,8 @@ RULES.update(
         "vdot": lambda a, b: _matmul(*(part.reshape(-1) for part in lift(a, b))),
         "linalg.trace": lambda a, *, offset=0: _trace(a, offset, -2, -1),
         "linalg.solve": lambda a, b: op("solve", a, b),
-        "linalg.inv": lambda a: op("solve", a, np.eye(len(a))),
+        "linalg.inv": lambda a: op("solve", a, np.eye(a.shape[-1] if a.ndim else 1)),
         # logdet fails unless the sign is 1.
-        "linalg.slogdet": lambda a: Slogdet(1.0, op("logdet", a)),
+        "linalg.slogdet": lambda a: Slogdet(np.ones(a.shape[:-2])[()], op("logdet", a)),
     }
 )

@@ -154,6 +154,53 @@ def _diag(v: Any, k: int = 0) -> Any:
     return _rows(_concatenate([[False], v]), positions)
 
 
+def _pad_widths(a: Tracer, pad_width: Any) -> list[list[int]]:
+    """The numbers of elements before and after each axis."""
+    if isinstance(pad_width, dict):
+        named = dict(zip(axes_of(a, list(pad_width)), pad_width.values()))
+        pad_width = [np.broadcast_to(named.get(axis, 0), 2) for axis in range(a.ndim)]
+    widths = np.asarray(pad_width)
+    if widths.dtype.kind not in "iu" or (widths < 0).any():
+        raise InputError(f"pad takes whole numbers from 0, not {pad_width!r}", "bad_argument")
+    return list(np.broadcast_to(widths, (a.ndim, 2)).tolist())
+
+
+def _pad_with(a: Tracer, axis: int, widths: list[int], values: Any) -> Tracer:
+    if not graph_of(values) and not np.any(values):
+        return like(a.build("pad", axis, *widths), a)
+
+    def border(end: int) -> list[Tracer]:
+        value = lift(a, values[end] != 0 if a.is_truth else values[end])[1]
+        shape = (*a.shape[:axis], widths[end], *a.shape[axis + 1 :])
+        return [_broadcast_to(value, shape)] if widths[end] else []
+
+    return _concatenate([*border(0), a, *border(1)], axis)
+
+
+@rule("pad")
+def _pad(
+    array: Tracer,
+    pad_width: Any,
+    mode: Any = "constant",
+    *,
+    constant_values: Any = 0,
+    reflect_type: str = "even",
+) -> Tracer:
+    if mode not in ("constant", "edge", "reflect", "symmetric", "wrap") or reflect_type != "even":
+        raise TraceError(
+            'pad can only be traced in the modes "constant", "edge", "wrap", and the even "reflect" '
+            'and "symmetric"'
+        )
+    values = lift(constant_values)[0] if graph_of(constant_values) else array_of(constant_values)
+    for axis, widths in enumerate(_pad_widths(array, pad_width)):
+        if mode == "constant":
+            array = _pad_with(array, axis, widths, np.broadcast_to(values, (array.ndim, 2))[axis])
+        elif any(widths):
+            sources = np.pad(np.arange(array.shape[axis]), widths, mode)
+            array = _moveaxis(_rows(_moveaxis(array, axis, 0), sources), 0, axis)
+    return array
+
+
 @rule("take")
 def _take(a: Any, indices: Any, axis: int | None = None) -> Any:
     table = lift(a, indices)[0]
