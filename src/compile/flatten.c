@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct result {
-    int32_t registers[MOST_ELEMENTS];
+    int32_t registers[MOST_IN_A_STEP];
     int32_t last_reader;
 } result;
 
@@ -26,13 +26,29 @@ typedef struct flattener {
     int32_t register_count;
 } flattener;
 
-static bool is_small(const program *compiled, const group *tested)
+static int64_t largest_tensor(const op_site *site)
+{
+    int64_t largest = shape_size(&site->out);
+    for (int i = 0; i < site->arity; i++)
+        largest = larger(largest, shape_size(&site->in[i]));
+    return largest;
+}
+
+static bool is_small(const program *compiled, const group *tested, bool is_in_step)
 {
     const op_site *site = &compiled->instructions[tested->first].site;
-    bool small = tested->count == 1 && !tested->loop && shape_size(&site->out) <= MOST_ELEMENTS &&
-                 (site->op->is_elementwise || site->op->only_adds);
-    for (int i = 0; i < site->arity; i++)
-        small &= shape_size(&site->in[i]) <= MOST_ELEMENTS;
+    const op_def *op = site->op;
+    return tested->count == 1 &&
+           largest_tensor(site) <= (is_in_step ? MOST_IN_A_STEP : MOST_ELEMENTS) &&
+           (op->is_elementwise || op->only_adds || (is_in_step && op->only_multiplies));
+}
+
+/* A scan's body that is flat throughout runs many steps at once, which is worth longer code. */
+static bool is_small_step(const program *compiled)
+{
+    bool small = compiled->first_cursor > 0;
+    for (int32_t i = 0; small && i < compiled->group_count; i++)
+        small = is_small(compiled, &compiled->groups[i], true);
     return small;
 }
 
@@ -93,8 +109,8 @@ static void flatten_sum(flattener *state, const instruction *member, int32_t *re
     const kernel_set *kernels = state->program->kernels;
     for (int which = 0; which < site->arity; which++)
         for (int64_t element = 0; element < shape_size(&site->in[which]); element++) {
-            double in[MAX_OPERANDS][MOST_ELEMENTS] = {{0}};
-            double out[MOST_ELEMENTS];
+            double in[MAX_OPERANDS][MOST_IN_A_STEP] = {{0}};
+            double out[MOST_IN_A_STEP];
             store_element(kernels->real, in[which], element, 1);
             site->op->run(&(op_call){site, kernels, site->rows, {in[0], in[1], in[2]}, .out = out});
             for (int64_t i = 0; i < shape_size(&site->out); i++)
@@ -104,11 +120,48 @@ static void flatten_sum(flattener *state, const instruction *member, int32_t *re
         }
 }
 
+/* Likewise with a 1 in the first operand, and the second's elements numbered from 1. */
+static void flatten_product(flattener *state, const instruction *member, int32_t *registers)
+{
+    const op_site *site = &member->site;
+    const kernel_set *kernels = state->program->kernels;
+    double numbered[MOST_IN_A_STEP];
+    for (int64_t i = 0; i < shape_size(&site->in[1]); i++)
+        store_element(kernels->real, numbered, i, (double)i + 1);
+    for (int64_t element = 0; element < shape_size(&site->in[0]); element++) {
+        double unit[MOST_IN_A_STEP] = {0};
+        double out[MOST_IN_A_STEP];
+        store_element(kernels->real, unit, element, 1);
+        site->op->run(&(op_call){site, kernels, site->rows, {unit, numbered}, .out = out});
+        for (int64_t i = 0; i < shape_size(&site->out); i++) {
+            const int64_t partner = (int64_t)element_at(kernels->real, out, i) - 1;
+            if (partner < 0)
+                continue;
+            const int32_t left = operand_register(state, member, 0, element);
+            const int32_t term =
+                emit(state, MAP_MUL, left, operand_register(state, member, 1, partner), 0);
+            registers[i] = emit(state, MAP_ADD, registers[i], term, 0);
+        }
+    }
+}
+
+/* At most so many operations, and as many loads for each operand. */
+static int64_t most_operations(const program *compiled, const group *run)
+{
+    int64_t count = 0;
+    for (int32_t at = run->first; at < run->first + run->count; at++) {
+        const op_site *site = &compiled->instructions[at].site;
+        const int64_t largest = largest_tensor(site);
+        count += site->op->only_multiplies ? 2 * largest * shape_last(&site->out) : largest;
+    }
+    return count;
+}
+
 /* All loads come before all stores, so the memory plan holds as it stands. */
 static bool flatten_run(flattener *state, group *run)
 {
     flat_code *code = state->code = &run->flat;
-    const int64_t elements = (int64_t)run->count * MOST_ELEMENTS;
+    const int64_t elements = most_operations(state->program, run);
     code->loads = allocate_zeroed(elements * MAX_OPERANDS, sizeof *code->loads);
     code->ops = allocate_zeroed(elements, sizeof *code->ops);
     code->stores = allocate_zeroed(elements, sizeof *code->stores);
@@ -121,6 +174,8 @@ static bool flatten_run(flattener *state, group *run)
         result *own = &state->results[at];
         if (member->site.op->is_elementwise)
             flatten_elementwise(state, member, own->registers);
+        else if (member->site.op->only_multiplies)
+            flatten_product(state, member, own->registers);
         else
             flatten_sum(state, member, own->registers);
         if (member->out.region == IN_RECORD || own->last_reader >= run->first + run->count)
@@ -136,10 +191,11 @@ static bool flatten_run(flattener *state, group *run)
 
 static void join_small_groups(program *compiled)
 {
+    const bool is_in_step = is_small_step(compiled);
     int32_t count = 0;
     for (int32_t i = 0; i < compiled->group_count; i++) {
         group next = compiled->groups[i];
-        next.is_flat = is_small(compiled, &next);
+        next.is_flat = is_small(compiled, &next, is_in_step);
         if (next.is_flat && count > 0 && compiled->groups[count - 1].is_flat)
             compiled->groups[count - 1].count++;
         else

@@ -80,7 +80,8 @@ static void add_link(const planner *self, int32_t cursor, bl_value member, bool 
 static void link_operands(const planner *self)
 {
     scan_loop *made = self->made;
-    made->bytes = align_up((size_t)(self->slots + self->output_count) * sizeof(char *));
+    made->cursor_count = self->slots + self->output_count;
+    made->bytes = align_up((size_t)made->cursor_count * sizeof(char *));
     for (int32_t slot = 0; slot < self->slots; slot++) {
         const bl_value operand = value_of(self->graph, operand_at(self->graph, self->scan, slot));
         if (self->is_read[slot] && slot >= self->scan->attribute[SCAN_STATES]) {
@@ -94,7 +95,6 @@ static void link_operands(const planner *self)
     }
     made->operand_count = made->members.count;
     made->body_offset = made->bytes;
-    made->bytes += made->body.scratch_bytes;
 }
 
 static void link_results(const planner *self)
@@ -163,12 +163,15 @@ scan_loop *loop_compile(program *owner, const bl_graph *graph, const node *scan,
                     slots,
                     .is_read = allocate_zeroed(slots, sizeof(bool)),
                     .outputs = allocate_zeroed(most, sizeof(bl_value))};
-    const bool done = made->members.at && made->links && made->states && self.is_read &&
-                      self.outputs && compile_body(&self, owner->kernels);
+    bool done = made->members.at && made->links && made->states && self.is_read && self.outputs &&
+                compile_body(&self, owner->kernels);
     if (done) {
         link_operands(&self);
         link_results(&self);
         use_cursors(&made->body);
+        done = recurrences_find(&made->recurrences, made);
+        made->bytes += made->body.scratch_bytes +
+                       (size_t)made->recurrences.rows * ROW_ELEMENTS * dtype_bytes(graph->real);
     }
     free(self.is_read);
     free(self.outputs);
@@ -178,6 +181,7 @@ scan_loop *loop_compile(program *owner, const bl_graph *graph, const node *scan,
 void loop_free(scan_loop *compiled)
 {
     program_free(&compiled->body);
+    recurrences_free(&compiled->recurrences);
     values_free(&compiled->members);
     free(compiled->links);
     free(compiled->states);

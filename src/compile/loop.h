@@ -5,7 +5,7 @@
 #ifndef BILEVEL_COMPILE_LOOP_H
 #define BILEVEL_COMPILE_LOOP_H
 
-#include "compile/program.h"
+#include "compile/recurrences.h"
 
 /* A cursor into a member's tensor. */
 typedef struct loop_link {
@@ -22,11 +22,12 @@ typedef struct loop_state {
 
 struct scan_loop {
     program body;
+    recurrences recurrences;
     int64_t steps;
     value_array members; /* the operands that it needs, then the parts */
     int32_t operand_count;
     loop_link *links; /* those that move come first */
-    int32_t link_count, moving_count;
+    int32_t link_count, moving_count, cursor_count;
     loop_state *states;
     int32_t state_count;
     size_t body_offset, bytes; /* its memory: the cursors, the states, then the body's scratch */

@@ -49,7 +49,8 @@ typedef struct scalar_move {
 } scalar_move;
 
 enum {
-    ZERO_REGISTER = 0
+    ZERO_REGISTER = 0,
+    MOST_IN_A_STEP = 36 /* elements of a tensor, in a scan's body that is flat throughout */
 };
 
 typedef struct flat_code {

@@ -49,7 +49,7 @@ static inline __attribute__((always_inline)) void run_flat(const machine *runnin
     for (const scalar_move *load = code->loads, *end = load + code->load_count; load < end; load++)
         memcpy(registers + (size_t)load->held_in * bytes,
                locate(running, load->tensor) + (size_t)load->element * bytes, bytes);
-    running->program->kernels->scalars(code->ops, code->op_count, registers);
+    running->program->kernels->scalars(code->ops, code->op_count, registers, 1);
     for (const scalar_move *store = code->stores, *end = store + code->store_count; store < end;
          store++)
         memcpy(locate_own(running, store->tensor) + (size_t)store->element * bytes,
@@ -204,7 +204,12 @@ static void run_loop(const machine *running, const group *looped, unsigned host_
                            cursors,
                            running->seconds ? running->seconds + scan->first_timer : NULL};
     start_cursors(running, looped, cursors);
-    for (int64_t left = scan->steps; left-- > 0;) {
+    if (scan->recurrences.rows > 0) {
+        const double start = start_clock(&inner);
+        recurrences_run(scan, cursors, inner.base[IN_SCRATCH]);
+        stop_clock(&inner, body->instructions, start);
+    }
+    for (int64_t left = scan->recurrences.rows > 0 ? 0 : scan->steps; left-- > 0;) {
         run_groups(&inner, host_mode);
         for (const record_field *copy = body->fields; copy < body->fields + body->field_count;
              copy++)

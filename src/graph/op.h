@@ -82,6 +82,7 @@ struct op_def {
     bool is_view;          /* the result is the operand's memory, and nothing runs */
     bool is_elementwise;   /* it computes `function`, and may overwrite an operand */
     bool only_adds;        /* each element of the result is a sum of operands' elements, or 0 */
+    bool only_multiplies;  /* each is a sum of products of an element of each operand */
     bool takes_sparse;     /* an operand may be sparse, and then so is the result */
     bool is_collective;    /* all processes run these together, and so in one order */
     bool is_anchor;        /* no builder rewrites it away, so it can be differentiated by */

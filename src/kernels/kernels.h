@@ -184,7 +184,8 @@ typedef struct kernel_set {
     bl_dtype real;
     bool tuned;
     void (*map)(const map_args *args);
-    void (*scalars)(const scalar_op *ops, int32_t count, void *registers); /* only if tuned */
+    /* Only if tuned. In each further step, every register is one element further on. */
+    void (*scalars)(const scalar_op *ops, int32_t count, void *registers, int64_t steps);
     void (*reduce)(const reduce_args *args);
     void (*product)(const product_args *args);
     void (*sparse)(const sparse_args *args);

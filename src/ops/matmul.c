@@ -76,7 +76,8 @@ static bl_value multiply(bl_graph *graph, bl_value a, bl_value b)
                               .vjp = multiply_vjp,
                               .structure = bilinear_structure,
                               .plan = plan_multiply,
-                              .run = run_multiply};
+                              .run = run_multiply,
+                              .only_multiplies = true};
     const node *left = graph_require(graph, a, op.name);
     if (!left)
         return BL_NONE;
@@ -126,7 +127,8 @@ static bl_value contract(bl_graph *graph, bl_value a, bl_value b)
                               .vjp = contract_vjp,
                               .structure = bilinear_structure,
                               .plan = plan_contract,
-                              .run = run_contract};
+                              .run = run_contract,
+                              .only_multiplies = true};
     int64_t m = bl_dim(graph, a, -1);
     int64_t n = bl_dim(graph, b, -1);
     if (is_skinny(n, m))
@@ -186,7 +188,8 @@ static bl_value batched(bl_graph *graph, bl_value a, bl_value b, shape batch)
                               .vjp = batched_vjp,
                               .structure = bilinear_structure,
                               .plan = plan_batched,
-                              .run = run_batched};
+                              .run = run_batched,
+                              .only_multiplies = true};
     int64_t m = bl_dim(graph, a, -2);
     int64_t k = bl_dim(graph, a, -1);
     int64_t n = bl_dim(graph, b, -1);

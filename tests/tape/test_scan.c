@@ -58,7 +58,7 @@ static void assert_same(bl_graph *graph, bl_value actual, bl_value expected)
 
 TEST(values_and_three_derivatives_are_those_of_the_steps_written_out)
 {
-    const int64_t sizes[][2] = {{1, 2}, {2, 9}, {40, 64}};
+    const int64_t sizes[][2] = {{1, 2}, {2, 5}, {2, 9}, {40, 64}};
     for (int trial = 0; trial < 2 * COUNT(sizes); trial++) {
         bl_graph *graph = bl_graph_create(BL_F64);
         const int64_t batch = sizes[trial / 2][0];

@@ -2,9 +2,8 @@
 #include "kernels/tuned/tuned.h"
 
 /* The commonest functions are written out, since a call costs more than they do. */
-void tuned_scalars(const scalar_op *ops, int32_t count, void *registers)
+static inline void run_step(const scalar_op *ops, int32_t count, real *at)
 {
-    real *const at = registers;
     for (const scalar_op *op = ops; op < ops + count; op++) {
         const real a = at[op->in[0]];
         const real b = at[op->in[1]];
@@ -23,4 +22,10 @@ void tuned_scalars(const scalar_op *ops, int32_t count, void *registers)
         else
             at[op->out] = (real)map_scalar(op->function, a, b, at[op->in[2]]);
     }
+}
+
+void tuned_scalars(const scalar_op *ops, int32_t count, void *registers, int64_t steps)
+{
+    for (real *at = registers, *end = at + steps; at < end; at++)
+        run_step(ops, count, at);
 }

@@ -17,7 +17,7 @@
 #define tuned_pool IN_SET(pool_)
 
 void tuned_map(const map_args *args);
-void tuned_scalars(const scalar_op *ops, int32_t count, void *registers);
+void tuned_scalars(const scalar_op *ops, int32_t count, void *registers, int64_t steps);
 void tuned_reduce(const reduce_args *args);
 void tuned_product(const product_args *args);
 void tuned_sparse(const sparse_args *args);

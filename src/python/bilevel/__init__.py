@@ -31,6 +31,7 @@ from ._functions import (
 )
 from ._labels import Verdicts, find_wrong_labels
 from ._library import Error, InputError, TraceError
+from ._modules import Model, from_torch
 from ._multipliers import multiplier
 from ._problem import Function, Problem, split_keywords
 from ._results import Comparison, Result
@@ -45,6 +46,7 @@ __all__ = [
     "Comparison",
     "Error",
     "InputError",
+    "Model",
     "Penalty",
     "Problem",
     "Result",
@@ -61,6 +63,7 @@ __all__ = [
     "erf",
     "evaluate",
     "find_wrong_labels",
+    "from_torch",
     "grad",
     "group_l2",
     "hypergradient",
