@@ -129,6 +129,11 @@ bool migrate_progress(const job *work, const archive *current, const double *num
         return take_single_loop(&self, of, current, count - 2);
     if (count < HEAD)
         return false;
+    /* A network was solved for then, and its training can use none of that but x. */
+    if (is_trained(work)) {
+        archive_list(stored, "optimizer", numbers, 0);
+        return true;
+    }
     const bool is_implicit = *self.next == IS_IMPLICIT;
     take(&self, 1, is_implicit ? "-" : "steps chosen");
     take(&self, 1, "halvings,least curvature,f lowest,f highest,F lowest,F highest");

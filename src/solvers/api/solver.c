@@ -85,6 +85,11 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
     if (work->asked.graph->has_scans &&
         (changed.tape != work->asked.options.tape || changed.memory != work->asked.options.memory))
         reach = REACH_PROGRAMS;
+    /* A network is trained by Adam unless an optimiser is named, even the default one. */
+    if (strcasecmp(option, "inner") == 0 && !work->asked.is_inner_given) {
+        work->asked.is_inner_given = true;
+        reach = is_trained(work) ? REACH_PROGRAMS : reach;
+    }
     work->asked.is_iters_given |= strcasecmp(option, "iters") == 0;
     work->asked.options = changed;
     return follow_option(work, reach);
@@ -128,6 +133,10 @@ bl_status bl_solver_evaluate(bl_solver *solver)
 bl_status bl_solver_hypergradient(bl_solver *solver)
 {
     TRY(solver_ready(solver));
+    if (is_trained(&solver->job))
+        return job_fail_unsolved(&solver->job,
+                                 "the lower level is a neural network, which auto trains and does "
+                                 "not solve, so it has no exact hypergradient");
     if (!solver->job.driver->check)
         return fail(&solver->job.failure, BL_BAD_OPTION,
                     "%s has no hypergradient at a fixed x, only an estimate that improves as it "

@@ -9,7 +9,7 @@
 struct bl_solver {
     job job;
     char *profile;
-    char plan[256];
+    char plan[320];
 };
 
 static inline bl_status solver_ready(bl_solver *solver)

@@ -106,10 +106,12 @@ bl_status bl_solver_plan(bl_solver *solver, const char **text)
 {
     TRY(solver_ready(solver));
     job *work = &solver->job;
-    char found[192] = "";
+    char found[256] = "";
     if (!text)
         return fail(&work->failure, BL_BAD_ARGUMENT, "the place for the plan is null");
-    if (!loads_tasks(&work->model))
+    if (work->driver->describe)
+        work->driver->describe(work->state, found, sizeof found);
+    else if (!loads_tasks(&work->model))
         TRY(describe_problem(&work->model, found, sizeof found));
     format_into(solver->plan, sizeof solver->plan, "%s%sThe driver is %s.", found,
                 *found ? " " : "", work->driver->name);
@@ -121,6 +123,8 @@ bl_status bl_solver_check(bl_solver *solver, double *error)
 {
     TRY(solver_ready(solver));
     job *work = &solver->job;
+    if (is_trained(work))
+        return bl_solver_hypergradient(solver);
     if (work->method->rules->is_approximate || !work->driver->check)
         return fail(&work->failure, BL_BAD_OPTION,
                     "%s's update is not the gradient of any function, so there is nothing to check "

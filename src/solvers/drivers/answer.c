@@ -201,5 +201,7 @@ bl_status job_solve(job *work, int (*callback)(void *user), void *user)
     work->poll.deadline = INFINITY;
     status = conclude(work, status, is_late);
     work->is_solving = false;
+    if (is_trained(work))
+        job_forget_results(work); /* which may be those of mini-batches */
     return status;
 }

@@ -3,6 +3,7 @@
 
 #define DRIVERS(ROW)        \
     ROW(single_loop_driver) \
+    ROW(training_driver)    \
     ROW(branch_driver)      \
     ROW(mpcc_driver)        \
     ROW(multistart_driver)  \

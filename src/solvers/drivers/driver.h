@@ -29,6 +29,7 @@ typedef struct driver {
     size_t state_size;
     int64_t usual_iterations;  /* unless the option is set; 0 for the option's default */
     bool evaluates_on_request; /* its steps leave F and y unknown */
+    bool trains;               /* the lower level, which it never solves */
     bool reads_coefficients;   /* so it alone takes whole numbers, and new data may not suit it */
 
     /* Closes the model. It is released even when this fails. */
@@ -52,6 +53,9 @@ typedef struct driver {
     bl_status (*explain)(void *state, diagnosis *found);
     bl_status (*check)(void *state, double *error); /* NULL if it has no hypergradient */
     bl_status (*profile)(void *state, FILE *text);
+
+    /* What it knows of the problem, for the plan; NULL for what the rules of structure tell. */
+    void (*describe)(void *state, char *text, size_t size);
 } driver;
 
 /* auto.c: the first driver that suits, or NULL and a failure. */

@@ -112,6 +112,7 @@ static bl_status build(job *self)
     self->driver = self->pick(self);
     if (!self->driver)
         return self->failure.status;
+    self->solves_lower &= !self->driver->trains;
     self->state = calloc(1, self->driver->state_size);
     TRY(self->state ? self->driver->build(self->state, self) : fail_memory(&self->failure));
     TRY(set_init(&self->set, problem->graph, &self->failure));

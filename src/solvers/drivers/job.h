@@ -94,6 +94,11 @@ bl_status job_enter_set(job *self);
 /* Fails a call that needs a solved lower level. */
 bl_status job_fail_unsolved(job *self, const char *why);
 
+static inline bool is_trained(const job *self)
+{
+    return self->driver && self->driver->trains;
+}
+
 static inline int64_t iterations_in_call(const job *self)
 {
     return self->iterations - self->call_began_at;

@@ -44,10 +44,10 @@ static bl_value adam_direction(inner_step *at, bl_value gradient)
     return bl_div(graph, mean, bl_add(graph, spread, bl_scalar(graph, ADAM_EPSILON)));
 }
 
-static bl_value direction(inner_step *at, bl_value gradient)
+bl_value inner_direction(inner_step *at, inner_id inner, bl_value gradient)
 {
     const double momentum = at->model->options->momentum;
-    switch ((inner_id)at->model->options->inner) {
+    switch (inner) {
     case INNER_MOMENTUM:
         return decaying_sum(at, momentum, gradient);
     case INNER_NESTEROV:
@@ -68,7 +68,8 @@ bl_value lower_update_by(inner_step *at, bl_value y, bl_value step, bl_value gra
     bl_value own = declaration_of(graph, y).next;
     if (own != BL_NONE)
         return own;
-    bl_value move = bl_mul(graph, step, direction(at, gradient));
+    bl_value move =
+        bl_mul(graph, step, inner_direction(at, (inner_id)at->model->options->inner, gradient));
     return proximal_map(graph, y, bl_sub(graph, y, move), step);
 }
 

@@ -51,6 +51,9 @@ bl_value lower_update(inner_step *at, bl_value y);
 /* The same, with another step size or another gradient of f. */
 bl_value lower_update_by(inner_step *at, bl_value y, bl_value step, bl_value gradient);
 
+/* What an inner optimiser steps against. It carries any moments, which start at 0. */
+bl_value inner_direction(inner_step *at, inner_id inner, bl_value gradient);
+
 /* Adds one tensor to the state that the steps carry. */
 void carry(inner_step *at, bl_value state, bl_value start, bl_value next);
 
