@@ -9,6 +9,7 @@ Usage: ./run.sh demo                   compare the methods on the counter-exampl
        ./run.sh coverage               measure the library's line coverage in its own tests
        ./run.sh bench [--data MNIST] [WORKLOAD...]
                                        time hypergradients beside PyTorch and JAX
+       ./run.sh models [WORKLOAD...]   the same for imported modules and loops
        ./run.sh specialists [WORD...]  time whole solves beside scikit-learn and others
        ./run.sh bolib FOLDER [LEAST]   score the defaults on BOLIB's problem files; fail under LEAST
        ./run.sh growth MNIST           measure how time and memory grow with K and the rows
@@ -23,8 +24,8 @@ BILEVEL_BUILD    the build folder (build)
 BILEVEL_FASHION  for the demo: Fashion-MNIST's folder (/usr/share/datasets/fashion-mnist)
 BILEVEL_MNIST    MNIST's folder, for the benchmark and for the tests that skip without it
 BILEVEL_PYTHON   for the specialists: a Python with scikit-learn and cffi (/usr/bin/python3)
-BILEVEL_PEERS    for the benchmark: a Python environment with PyTorch and JAX (build/peers, which
-                 micromamba creates)
+BILEVEL_PEERS    for the benchmarks: a Python environment with PyTorch, JAX and cffi (build/peers,
+                 which micromamba creates)
 TEXT
 }
 
@@ -33,6 +34,7 @@ cd "$(dirname "$0")"
 source src/packaging/debian.sh
 
 build=${BILEVEL_BUILD:-build}
+peers=${BILEVEL_PEERS:-$build/peers}
 
 install_for_program() {
     install_packages build-essential cmake pkg-config libopenblas-openmp-dev libsleef-dev \
@@ -103,8 +105,25 @@ find_data() {
     fi
 }
 
+install_peers() {
+    [[ ! -x $peers/bin/python ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        echo "This needs PyTorch and JAX: install micromamba, or set BILEVEL_PEERS." >&2
+        exit 2
+    fi
+    micromamba create -y -p "$(realpath -m "$peers")" -c conda-forge \
+        python=3.11 pytorch-cpu jax 'jaxlib=*=cpu*' numpy cffi >&2
+}
+
+run_models() {
+    install_peers
+    install_for_program
+    build_program
+    PYTHONPATH=$build/python "$peers/bin/python" -B tests/bench/models/compare.py "$@"
+}
+
 run_bench() {
-    local mnist=${BILEVEL_MNIST:-} peers=${BILEVEL_PEERS:-$build/peers}
+    local mnist=${BILEVEL_MNIST:-}
     if [[ ${1:-} == --data ]]; then
         mnist=${2:-}
         shift "$(($# > 1 ? 2 : 1))"
@@ -112,14 +131,7 @@ run_bench() {
     if [[ $# == 0 || $* =~ clean-|fewshot-|maml ]]; then
         mnist=$(find_data MNIST "$mnist")
     fi
-    if [[ ! -x $peers/bin/python ]]; then
-        if ! command -v micromamba >/dev/null; then
-            echo "This needs PyTorch and JAX: install micromamba, or set BILEVEL_PEERS." >&2
-            exit 2
-        fi
-        micromamba create -y -p "$(realpath -m "$peers")" -c conda-forge \
-            python=3.11 pytorch-cpu jax 'jaxlib=*=cpu*' numpy >&2
-    fi
+    install_peers
     build_all
     tests/bench/compare.sh "$build/bilevel-bench" "$peers/bin/python" "$mnist" "$@" \
         >"$build/bench.jsonl"
@@ -158,6 +170,7 @@ demo) run_demo ;;
 test) run_tests "${@:2}" ;;
 coverage) run_coverage ;;
 bench) run_bench "${@:2}" ;;
+models) run_models "${@:2}" ;;
 specialists) run_specialists "${@:2}" ;;
 bolib) run_bolib "${@:2}" ;;
 growth | table1 | few-rows) run_on_data "$1" MNIST "${2:-}" ;;

@@ -153,7 +153,7 @@ static void size_tiles(const program *compiled, group *tiled)
     double work = 0;
     double summed = 0;
     size_t row_bytes = 1;
-    size_t whole_bytes = 0; /* the largest operand or sum that every tile goes over */
+    size_t whole_bytes = 0; /* of the operands and sums that every tile goes over */
     for (int32_t at = tiled->first; at < tiled->first + tiled->count; at++) {
         const instruction *member = &compiled->instructions[at];
         const op_site *site = &member->site;
@@ -162,19 +162,19 @@ static void size_tiles(const program *compiled, group *tiled)
         row_bytes += member->out_row_bytes;
         if (site->kind == ROWS_SUM) {
             summed += (double)shape_size(&site->out);
-            whole_bytes = member->bytes > whole_bytes ? member->bytes : whole_bytes;
+            whole_bytes += member->bytes;
         }
         for (int i = 0; i < site->arity; i++) {
             size_t bytes = (size_t)shape_size(&site->in[i]) * element_bytes;
             if (!site->split[i])
-                whole_bytes = bytes > whole_bytes ? bytes : whole_bytes;
+                whole_bytes += bytes;
             else if (member->source[i] < tiled->first)
                 row_bytes += member->in_row_bytes[i];
         }
     }
     /* When that is out of cache anyway, tall tiles go over it less often. */
     int64_t rows = (int64_t)(TILE_BYTES / row_bytes);
-    if (whole_bytes > TILE_BYTES)
+    if (whole_bytes > 2 * (size_t)TILE_BYTES)
         rows = larger(rows, (int64_t)(4 * whole_bytes / row_bytes));
     rows = rows > TILE_MULTIPLE ? rows - rows % TILE_MULTIPLE : larger(rows, 1);
     while (2 * tiled->chunks <= smaller(MAX_CHUNKS, tiled->rows) &&

@@ -80,6 +80,7 @@ static void run_chunk(const machine *running, const group *tiled, int64_t chunk)
                     .processes = running->space->processes,
                     .failure = &running->space->failure};
     for (int64_t row = begin; row < end; row += tiled->tile_rows) {
+        call.first_row = row;
         call.rows = smaller(tiled->tile_rows, end - row);
         for (const instruction *next = first; next < first + tiled->count; next++) {
             bool is_sum = next->site.kind == ROWS_SUM;

@@ -18,10 +18,11 @@ static bl_status allocate_numbers(variables *list, bl_graph *graph)
         list->size += bl_size(graph, list->values.at[i]);
     const size_t bytes = align_up((size_t)list->size * sizeof(double));
     const size_t narrow = graph->real == BL_F64 ? 0 : bytes / 2;
-    list->numbers = allocate_aligned(bytes + narrow);
-    if (!list->numbers)
+    /* Many runs never touch some of these, and zeros from calloc take no memory until then. */
+    char *block = list->block = allocate_zeroed((int64_t)(bytes + narrow) + ALIGNMENT, 1);
+    if (!block)
         return fail_memory(&graph->failure);
-    memset(list->numbers, 0, bytes + narrow);
+    list->numbers = (double *)(block + ALIGNMENT - (uintptr_t)block % ALIGNMENT);
     list->reals = (char *)list->numbers + (narrow ? bytes : 0);
     return BL_OK;
 }
@@ -75,7 +76,7 @@ bl_status variables_scalars(variables *made, bl_graph *graph, int count, const c
 void variables_free(variables *owned)
 {
     values_free(&owned->values);
-    free(owned->numbers);
+    free(owned->block);
     *owned = (variables){0};
 }
 

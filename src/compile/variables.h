@@ -9,6 +9,7 @@ typedef struct variables {
     const bl_graph *graph;
     value_array values;
     int64_t size;
+    void *block; /* that holds the next two */
     double *numbers;
     void *reals;       /* the same in the graph's type, for programs to read */
     uint64_t *changes; /* counts the stores that changed them; may be NULL */

@@ -34,6 +34,8 @@ const char *bl_status_name(bl_status status)
         return "out_of_time";
     case BL_LOWER_UNSOLVED:
         return "lower_unsolved";
+    case BL_TRAINED:
+        return "trained";
     case BL_DIVERGED:
         return "diverged";
     case BL_BAD_ARGUMENT:

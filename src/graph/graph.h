@@ -21,7 +21,7 @@ struct node {
     node_id operand[MAX_OPERANDS];
     shape shape;
     int32_t attribute[MAX_ATTRIBUTES]; /* an input's first is its index among the inputs */
-    double number;                     /* of a scalar constant */
+    double number;                     /* of a scalar constant; or the work of a scan's step */
     int32_t label_limit;               /* above 0 when the elements are integers below it */
     bool is_sparse;                    /* a matrix that is never laid out; see ops/sparse.c */
     uint16_t roles;                    /* of all the inputs that it depends on */

@@ -67,7 +67,8 @@ typedef struct op_call {
     int64_t rows;
     const void *in[MAX_OPERANDS];
     void *out, *scratch;
-    bool accumulate; /* ROWS_SUM: add to `out` */
+    int64_t first_row; /* for an op that reads a whole operand by its rows */
+    bool accumulate;   /* ROWS_SUM: add to `out` */
     const processes *processes;
     fault *failure; /* for ops that run whole, and so on one thread */
 } op_call;

@@ -43,6 +43,12 @@ static inline bl_value next_state(const bl_graph *graph, const node *scan, int32
     return tuple_at(graph, scan->attribute[SCAN_NEXT], state);
 }
 
+/* The elements that a scan computes in all its steps; 0 for any other node. */
+static inline double scan_work(const node *of)
+{
+    return of->op->is_scan ? of->number * of->attribute[SCAN_STEPS] : 0;
+}
+
 /* A state or a row of a step that is still open. Its operand is no part of that step. */
 static inline bool is_step_input(const node *of)
 {

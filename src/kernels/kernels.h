@@ -52,7 +52,7 @@ typedef enum map_id {
 
 double map_scalar(map_id function, double a, double b, double c);
 
-/* Strides count elements. A column stride is 0 or 1, except for MAP_COPY. */
+/* Strides count elements. A column stride is 0 or 1. */
 typedef struct map_operand {
     const void *data;
     int64_t row_stride, column_stride;
@@ -66,6 +66,15 @@ typedef struct map_args {
     map_operand in[MAX_OPERANDS];
     void *out;
 } map_args;
+
+/* out [rows, columns] from in [columns, rows], each with the stride between its own rows. */
+typedef struct transpose_args {
+    int64_t rows, columns;
+    const void *in;
+    int64_t in_stride;
+    void *out;
+    int64_t out_stride;
+} transpose_args;
 
 /* One operation of a flat scalar program, on registers. */
 typedef struct scalar_op {
@@ -186,6 +195,7 @@ typedef struct kernel_set {
     void (*map)(const map_args *args);
     /* Only if tuned. In each further step, every register is one element further on. */
     void (*scalars)(const scalar_op *ops, int32_t count, void *registers, int64_t steps);
+    void (*transpose)(const transpose_args *args);
     void (*reduce)(const reduce_args *args);
     void (*product)(const product_args *args);
     void (*sparse)(const sparse_args *args);

@@ -12,11 +12,14 @@ enum {
     MAX_BLOCK = 384
 };
 
-static const op_def op_conv, op_conv_images, op_conv_filters;
+static const op_def op_conv, op_conv_images, op_conv_filters, op_conv_turned;
 
-/* How many windows of `length` elements make a block. */
-static int64_t block_of(int64_t length)
+/* How many windows of `length` elements make a block. Filters that are out of cache anyway are best
+ * gone over seldom. */
+static int64_t block_of(int64_t length, int64_t outputs)
 {
+    if (length * outputs > 2 * (int64_t)BLOCK_ELEMENTS)
+        return MAX_BLOCK;
     return MIN_BLOCK * larger(1, smaller(BLOCK_ELEMENTS / length, MAX_BLOCK) / MIN_BLOCK);
 }
 
@@ -26,13 +29,14 @@ static void plan_windows(op_site *site, row_kind kind, const shape *images, cons
     split_all(site, kind);
     site->split[1] = kind == ROWS_SUM;
     site->work = MULTIPLY_ADD_WORK * (double)shape_size(maps) * (double)length;
-    site->scratch_elements = length * smaller(block_of(length), shape_span(maps, 0, 3));
+    site->scratch_elements =
+        length * smaller(block_of(length, maps->dim[3]), shape_span(maps, 0, 3));
 }
 
 /* The windows of a call, a block at a time. */
 typedef struct blocks {
     windows over;
-    int64_t length, total;
+    int64_t length, total, most;
     size_t maps_offset, map_bytes; /* to the block's first pixel in the maps, and of one pixel */
 } blocks;
 
@@ -41,6 +45,7 @@ static blocks blocks_of(const op_call *call, const shape *images, const shape *m
     blocks all = {.over = windows_of(call, images),
                   .map_bytes = (size_t)maps->dim[3] * dtype_bytes(call->kernels->real)};
     all.length = all.over.window_height * all.over.window_width * all.over.channels;
+    all.most = block_of(all.length, maps->dim[3]);
     all.total = all.over.count;
     all.over.count = 0;
     return all;
@@ -51,7 +56,7 @@ static bool next_block(blocks *all)
     all->over.first += all->over.count;
     all->maps_offset = (size_t)all->over.first * all->map_bytes;
     int64_t left = all->total - all->over.first;
-    all->over.count = left > 0 ? divide_up(left, divide_up(left, block_of(all->length))) : 0;
+    all->over.count = left > 0 ? divide_up(left, divide_up(left, all->most)) : 0;
     return left > 0;
 }
 
@@ -92,7 +97,7 @@ static void run_conv_images(const op_call *call)
     }
 }
 
-/* From images and maps to filters. */
+/* From images and maps to filters, which may be turned too. */
 
 static void plan_conv_filters(op_site *site)
 {
@@ -101,12 +106,14 @@ static void plan_conv_filters(op_site *site)
 
 static void run_conv_filters(const op_call *call)
 {
+    const int first = call->site->op == &op_conv_turned;
     const shape *maps = &call->site->in[1];
     for (blocks all = blocks_of(call, &call->site->in[0], maps); next_block(&all);) {
         call->kernels->copy_patches(&all.over, call->in[0], call->scratch);
-        call->kernels->product(&(product_args){A_TRANSPOSED_TIMES_B, all.length, maps->dim[3],
-                                               all.over.count, call->scratch,
-                                               (const char *)call->in[1] + all.maps_offset,
+        const void *factors[] = {call->scratch, (const char *)call->in[1] + all.maps_offset};
+        const int64_t sides[] = {all.length, maps->dim[3]};
+        call->kernels->product(&(product_args){A_TRANSPOSED_TIMES_B, sides[first], sides[!first],
+                                               all.over.count, factors[first], factors[!first],
                                                call->out, call->accumulate || all.over.first > 0});
     }
 }
@@ -121,6 +128,20 @@ static bl_value outputs_last(bl_graph *graph, bl_value turned)
     return bl_permute(graph, turned, 4, (const int[]){1, 2, 3, 0});
 }
 
+/* The cotangent of filters, laid out as is nearest to where they came from, such as PyTorch. */
+static bl_value to_filters(bl_graph *graph, const int32_t *window, bl_value images, bl_value maps,
+                           bl_value filters)
+{
+    const node *like = graph_require(graph, filters, op_conv.name);
+    if (!like)
+        return BL_NONE;
+    const int64_t *dim = like->shape.dim;
+    if (like->op != &op_permute || like->attribute[3] != 0)
+        return windowed(graph, &op_conv_filters, window, images, maps, &like->shape);
+    return outputs_last(graph, windowed(graph, &op_conv_turned, window, images, maps,
+                                        &(shape){4, {dim[3], dim[0], dim[1], dim[2]}}));
+}
+
 static bl_value conv_vjp(bl_graph *graph, const vjp_args *args)
 {
     const int32_t *window = args->node->attribute;
@@ -128,7 +149,7 @@ static bl_value conv_vjp(bl_graph *graph, const vjp_args *args)
     if (args->which == 0)
         return windowed(graph, &op_conv_images, window, args->cotangent,
                         outputs_first(graph, args->operand[1]), wanted);
-    return windowed(graph, &op_conv_filters, window, args->operand[0], args->cotangent, wanted);
+    return to_filters(graph, window, args->operand[0], args->cotangent, args->operand[1]);
 }
 
 static bl_value conv_images_vjp(bl_graph *graph, const vjp_args *args)
@@ -138,19 +159,20 @@ static bl_value conv_images_vjp(bl_graph *graph, const vjp_args *args)
     if (args->which == 0)
         return windowed(graph, &op_conv, window, args->cotangent,
                         outputs_last(graph, args->operand[1]), wanted);
-    const shape filters = {4, {wanted->dim[1], wanted->dim[2], wanted->dim[3], wanted->dim[0]}};
-    return outputs_first(graph, windowed(graph, &op_conv_filters, window, args->cotangent,
-                                         args->operand[0], &filters));
+    return outputs_first(graph, to_filters(graph, window, args->cotangent, args->operand[0],
+                                           outputs_last(graph, args->operand[1])));
 }
 
 static bl_value conv_filters_vjp(bl_graph *graph, const vjp_args *args)
 {
     const int32_t *window = args->node->attribute;
     const shape *wanted = operand_shape(graph, args);
+    const bl_value filters =
+        args->node->op == &op_conv_turned ? outputs_last(graph, args->cotangent) : args->cotangent;
     if (args->which == 0)
         return windowed(graph, &op_conv_images, window, args->operand[1],
-                        outputs_first(graph, args->cotangent), wanted);
-    return windowed(graph, &op_conv, window, args->operand[0], args->cotangent, wanted);
+                        outputs_first(graph, filters), wanted);
+    return windowed(graph, &op_conv, window, args->operand[0], filters, wanted);
 }
 
 static const op_def op_conv = {.name = "conv2d",
@@ -168,6 +190,11 @@ static const op_def op_conv_filters = {.name = "conv2d to filters",
                                        .structure = bilinear_structure,
                                        .plan = plan_conv_filters,
                                        .run = run_conv_filters};
+static const op_def op_conv_turned = {.name = "conv2d to filters",
+                                      .vjp = conv_filters_vjp,
+                                      .structure = bilinear_structure,
+                                      .plan = plan_conv_filters,
+                                      .run = run_conv_filters};
 
 /* Groups [first, end), each with the maps `of_one`. Joined in halves, no map is copied often. */
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the logarithm of the groups

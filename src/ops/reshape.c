@@ -1,4 +1,4 @@
-/* Ops that show the same elements another way: reshape, broadcast, permute, stop-gradient. */
+/* Ops that show the same elements another way: reshape, broadcast, stop-gradient. */
 #include "ops/ops.h"
 
 #include <inttypes.h>
@@ -103,89 +103,6 @@ bl_value as_column(bl_graph *graph, bl_value a)
     shape to = operand->shape;
     to.dim[to.rank++] = 1;
     return reshape_to(graph, a, &to);
-}
-
-static bl_value permute_vjp(bl_graph *graph, const vjp_args *args)
-{
-    int inverse[BL_MAX_RANK] = {0};
-    for (int axis = 0; axis < args->node->shape.rank; axis++)
-        inverse[args->node->attribute[axis]] = axis;
-    return bl_permute(graph, args->cotangent, args->node->shape.rank, inverse);
-}
-
-static void plan_permute(op_site *site)
-{
-    int64_t stride[MAX_OPERANDS][BL_MAX_RANK] = {{0}};
-    for (int axis = 0; axis < site->out.rank; axis++)
-        stride[0][axis] = shape_span(&site->in[0], site->attribute[axis] + 1, site->out.rank);
-    if (site->attribute[0] == 0)
-        split_all(site, ROWS_MAP);
-    plan_loops(site, stride);
-}
-
-const op_def op_permute = {.name = "permute",
-                           .vjp = permute_vjp,
-                           .structure = moved_structure,
-                           .plan = plan_permute,
-                           .run = run_elementwise,
-                           .only_adds = true,
-                           .takes_sparse = true,
-                           .function = MAP_COPY};
-
-bool is_transposed(const bl_graph *graph, bl_value a)
-{
-    return bl_rank(graph, a) == 2 && graph_find(graph, a)->op == &op_permute;
-}
-
-bool moves_elements(const shape *of, const int *axes)
-{
-    int last = -1;
-    for (int axis = 0; axis < of->rank; axis++) {
-        if (of->dim[axes[axis]] == 1)
-            continue;
-        if (axes[axis] < last)
-            return true;
-        last = axes[axis];
-    }
-    return false;
-}
-
-bl_value bl_permute(bl_graph *graph, bl_value a, int rank, const int *axes)
-{
-    const node *operand = graph_require(graph, a, "permute");
-    if (!operand)
-        return BL_NONE;
-    bool composes = operand->op == &op_permute;
-    if (composes)
-        a = operand_of(graph, operand, 0);
-    node result = rearranged(&op_permute, a, operand, &operand->shape);
-    unsigned seen = 0;
-    for (int axis = 0; axes && rank == operand->shape.rank && axis < rank; axis++) {
-        int from = axes[axis];
-        if (!graph_axis(graph, operand, &from, "permute"))
-            return BL_NONE;
-        seen |= 1U << from;
-        result.shape.dim[axis] = operand->shape.dim[from];
-        result.attribute[axis] = composes ? operand->attribute[from] : from;
-    }
-    if (rank != operand->shape.rank || seen != (1U << rank) - 1)
-        return graph_fail(graph, BL_BAD_SHAPE, "permute: name each axis of %s once",
-                          node_print(graph, operand).text);
-    return moves_elements(&graph_find(graph, a)->shape, result.attribute) ||
-                   (operand->is_sparse && result.attribute[0] == 1)
-               ? graph_add(graph, &result)
-               : reshape_to(graph, a, &result.shape);
-}
-
-bl_value bl_transpose(bl_graph *graph, bl_value a)
-{
-    int axes[BL_MAX_RANK] = {0, 1, 2, 3, 4, 5};
-    int rank = bl_rank(graph, a);
-    if (rank >= 2) {
-        axes[rank - 2] = rank - 1;
-        axes[rank - 1] = rank - 2;
-    }
-    return bl_permute(graph, a, rank, axes);
 }
 
 bl_value bl_full(bl_graph *graph, int rank, const int64_t *dim, double number)

@@ -85,7 +85,7 @@ static bool goes_by_rows(const bl_graph *graph, const node *of, bool split[MAX_O
                    (site.split[i] && !(of->op->is_elementwise && site.in[i].rank < of->shape.rank));
         does &= !split[i] || (site.in[i].rank > 0 && site.in[i].dim[0] == of->shape.dim[0]);
     }
-    return does;
+    return does && (split[0] || split[1] || split[2]);
 }
 
 bl_value gather_early(bl_graph *graph, bl_value a, bl_value rows, unsigned *sources)

@@ -5,7 +5,8 @@
 #include "ops/windows.h"
 
 enum {
-    BLOCK = 54 /* windows at a time */
+    BLOCK = 54,         /* windows at a time */
+    WIDE_CHANNELS = 128 /* from which the filters are out of cache, and blocks are longer */
 };
 
 typedef enum role {
@@ -31,13 +32,18 @@ static const shape *maps_of(const op_site *site)
     return role_of(site->op) == TO_MAPS ? &site->out : &site->in[role_of(site->op) == TO_FILTERS];
 }
 
+static int64_t block_of(const op_site *site)
+{
+    return images_of(site)->dim[3] >= WIDE_CHANNELS ? 3 * BLOCK : BLOCK;
+}
+
 static void plan(op_site *site)
 {
     const int64_t channels = images_of(site)->dim[3];
     split_all(site, role_of(site->op) == TO_FILTERS ? ROWS_SUM : ROWS_MAP);
     site->split[1] = site->kind == ROWS_SUM;
     site->work = MULTIPLY_ADD_WORK * 9 * (double)shape_size(maps_of(site)) * (double)channels;
-    site->scratch_elements = (channels + maps_of(site)->dim[3]) * PLANES * BLOCK;
+    site->scratch_elements = (channels + maps_of(site)->dim[3]) * PLANES * block_of(site);
 }
 
 static windows windows_over(const shape *of, const shape *maps, int64_t side,
@@ -76,12 +82,12 @@ static void run(const op_call *call)
     windows first = to == TO_IMAGES ? maps : images;
     windows second = to == TO_IMAGES ? images : maps;
     char *first_planes = call->scratch;
-    char *second_planes =
-        first_planes + (size_t)first.channels * PLANES * BLOCK * dtype_bytes(call->kernels->real);
+    char *second_planes = first_planes + (size_t)(first.channels * PLANES * block_of(site)) *
+                                             dtype_bytes(call->kernels->real);
     if (to != TO_FILTERS)
         clear_result(call);
     for (int64_t done = 0, left = call->rows * maps.rows * maps.columns; left > 0;) {
-        const int64_t count = divide_up(left, divide_up(left, BLOCK));
+        const int64_t count = divide_up(left, divide_up(left, block_of(site)));
         first.first = second.first = done;
         first.count = second.count = count;
         call->kernels->planes(&first, false, call->in[0], first_planes);
@@ -141,16 +147,18 @@ static const op_def ops[] = {
                     .run = run},
 };
 
-/* The transforms cost too much beside few channels, small maps or few images. */
+/* The transforms cost too much beside few channels or windows, or where windows overhang the maps.
+ */
 bool suits_winograd(const int32_t *window, const shape *filters, const shape *maps)
 {
     for (int axis = 0; axis < IMAGE_AXES; axis++)
         if (window[WINDOW_SIZE + axis] != 3 || window[WINDOW_STRIDE + axis] != 1 ||
             window[WINDOW_DILATION + axis] != 1)
             return false;
+    const int64_t count = divide_up(maps->dim[1], 2) * divide_up(maps->dim[2], 2);
     return filters->dim[2] >= 32 && filters->dim[2] % 16 == 0 && filters->dim[3] >= 32 &&
-           filters->dim[3] % 16 == 0 && maps->dim[1] >= 6 && maps->dim[2] >= 6 &&
-           shape_span(maps, 0, 3) >= 256;
+           filters->dim[3] % 16 == 0 && 3 * count <= maps->dim[1] * maps->dim[2] &&
+           maps->dim[0] * count >= larger(64, filters->dim[2] / 2);
 }
 
 bl_value winograd(bl_graph *graph, const int32_t *window, bl_value images, bl_value filters,

@@ -4,11 +4,16 @@
 #include "core/memory.h"
 #include "ops/ops.h"
 #include "ops/rewrite.h"
+#include "ops/sparse.h"
 
 #include <bilevel/scan.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+enum {
+    WORK_OF_AN_OP = 4 /* beside its elements: within a step, each waits for the one before */
+};
 
 static const op_def op_state = {.name = "scan_state", .is_anchor = true};
 static const op_def op_row = {.name = "scan_row", .is_anchor = true};
@@ -143,6 +148,8 @@ typedef struct closure {
     value_array roots; /* the next states, then the outputs */
     value_array closed;
     int32_t states;
+    int32_t depth; /* of the scans within the step */
+    double work;
 } closure;
 
 /* A state that no step changes is its start, and needs no carrying. */
@@ -167,15 +174,17 @@ static void list_states(bl_graph *graph, const scan_draft *draft, closure *made)
     values_free(&roots);
 }
 
-/* Returns how deep scans are nested within the step. */
-static int32_t hoist(bl_graph *graph, closure *made)
+/* Also measures the step. */
+static void hoist(bl_graph *graph, closure *made)
 {
     value_array boundary = {0};
-    int32_t depth = 0;
     bool *varies = mark_dependents(graph, list_of(&made->open));
-    for (node_id id = 0; varies && id < graph->node_count; id++)
-        if (varies[id] && node_at(graph, id)->op->is_scan)
-            depth = (int32_t)larger(depth, node_at(graph, id)->attribute[SCAN_DEPTH]);
+    for (node_id id = 0; varies && id < end_of(list_of(&made->roots)); id++) {
+        const node *at = node_at(graph, id);
+        made->work += varies[id] ? (double)stored_size(at) + WORK_OF_AN_OP + scan_work(at) : 0;
+        if (varies[id] && at->op->is_scan)
+            made->depth = (int32_t)larger(made->depth, at->attribute[SCAN_DEPTH]);
+    }
     if (varies)
         graph_boundary(graph, list_of(&made->roots), varies, &boundary);
     for (int32_t i = 0; i < boundary.count; i++)
@@ -185,7 +194,6 @@ static int32_t hoist(bl_graph *graph, closure *made)
         }
     values_free(&boundary);
     free(varies);
-    return depth;
 }
 
 static bl_value close_step(bl_graph *graph, const scan_draft *draft, closure *made)
@@ -196,7 +204,8 @@ static bl_value close_step(bl_graph *graph, const scan_draft *draft, closure *ma
         values_push(graph, &made->operands,
                     operand_of(graph, graph_find(graph, draft->rows.at[i]), 0));
     }
-    const int32_t depth = hoist(graph, made) + 1;
+    hoist(graph, made);
+    const int32_t depth = made->depth + 1;
     if (depth > BL_MAX_SCAN_DEPTH && draft->policy == TAPE_AUTO)
         graph_fail(graph, BL_TOO_LARGE, "scans may be nested %d deep", BL_MAX_SCAN_DEPTH);
     for (int32_t i = 0; i < made->open.count && graph_usable(graph); i++)
@@ -210,6 +219,7 @@ static bl_value close_step(bl_graph *graph, const scan_draft *draft, closure *ma
     const bl_value next = tuple_of(graph, (value_list){made->states, made->closed.at});
     const node scan = {.op = &op_scan,
                        .arity = 1,
+                       .number = made->work,
                        .attribute = {[SCAN_NEXT] = id_of(next),
                                      [SCAN_STATES] = made->states,
                                      [SCAN_SEQUENCES] = draft->rows.count,

@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "derive/pullback.h"
 #include "ops/rewrite.h"
+#include "tape/residuals.h"
 
 #include <bilevel/scan.h>
 
@@ -79,46 +80,27 @@ static void pull_through_body(adjoint *self, value_list seeded)
                    &self->pulled);
 }
 
-/* Arithmetic and moves cost less than a trip to memory. */
-static bool is_cheap(const op_def *op)
-{
-    const map_id function = op->function;
-    return op->is_view || op->only_adds ||
-           (op->is_elementwise &&
-            (function == MAP_COPY || function == MAP_NEG || function == MAP_ADD ||
-             function == MAP_SUB || function == MAP_MUL || function == MAP_CHAIN));
-}
-
 typedef struct node_marks {
-    bool *varies, *is_primal, *is_due, *is_at_hand;
+    bool *is_free, *is_given, *is_read;
 } node_marks;
 
-/* Lists the states and rows that the adjoint reads, and with `keeps` the residuals: what the first
- * scan computes anyway, unless it follows cheaply from the rest. */
+/* Lists the states that the adjoint reads, and with `keeps` the residuals. */
 static void list_reads(adjoint *self, const node_marks *marks, value_list wanted, bool keeps)
 {
     bl_graph *graph = self->graph;
     const node_id end = end_of(wanted);
-    for (node_id id = 0; id < end; id++) {
-        const node *at = node_at(graph, id);
-        const bool is_primal = marks->is_primal[at->op->is_part ? at->operand[0] : id];
-        marks->is_due[id] = false;
-        marks->is_at_hand[id] = !marks->varies[id] || at->op == &op_slot ||
-                                (keeps && is_primal && at->op != &op_tuple && !at->op->is_view);
-    }
-    graph_mark(graph, wanted, marks->is_at_hand, marks->is_due);
+    memset(marks->is_given, 0, (size_t)end * sizeof(bool));
+    memset(marks->is_read, 0, (size_t)end * sizeof(bool));
+    if (keeps)
+        graph_mark(graph, list_of(&self->roots), NULL, marks->is_given);
+    for (node_id id = 0; id < end; id++)
+        marks->is_given[id] |= marks->is_free[id] || node_at(graph, id)->op == &op_slot;
+    choose_residuals(graph, wanted, marks->is_free, marks->is_given);
+    graph_mark(graph, wanted, marks->is_given, marks->is_read);
     self->read.count = 0;
-    for (node_id id = 0; id < end; id++) {
-        const node *at = node_at(graph, id);
-        const bool is_read = marks->varies[id] && marks->is_due[id] && marks->is_at_hand[id];
-        const bool is_row = at->op == &op_slot && at->attribute[0] >= self->states;
-        bool follows = is_cheap(at->op);
-        for (int i = 0; i < at->arity; i++)
-            follows &= marks->is_at_hand[at->operand[i]];
-        marks->is_at_hand[id] = !marks->varies[id] || is_read || follows || is_row;
-        if (is_read && !follows && !is_row)
+    for (node_id id = 0; id < end; id++)
+        if (marks->is_read[id] && marks->is_given[id] && !marks->is_free[id])
             values_push(graph, &self->read, value_of(graph, id));
-    }
 }
 
 static double bytes_read(const adjoint *self)
@@ -287,11 +269,14 @@ static int64_t plan_frames(adjoint *self)
         values_append(graph, &wanted,
                       (value_list){self->pulled.at[i] != BL_NONE, self->pulled.at + i});
     const int64_t count = graph->node_count;
-    bool *varies = mark_dependents(graph, (value_list){varying, self->slots.at});
-    bool *more = allocate_zeroed(3 * count, sizeof *more);
-    if (varies && more) {
-        const node_marks marks = {varies, more, more + count, more + 2 * count};
-        graph_mark(graph, list_of(&self->roots), NULL, marks.is_primal);
+    bool *is_free = mark_dependents(graph, (value_list){varying, self->slots.at});
+    bool *more = allocate_zeroed(2 * count, sizeof *more);
+    if (is_free && more) {
+        const node_marks marks = {is_free, more, more + count};
+        for (node_id id = 0; id < count; id++) {
+            const node *at = node_at(graph, id);
+            is_free[id] = !is_free[id] || (at->op == &op_slot && at->attribute[0] >= self->states);
+        }
         list_reads(self, &marks, list_of(&wanted), true);
         segment = choose_segment(self, bytes_read(self));
         if (segment < attribute[SCAN_STEPS])
@@ -299,7 +284,7 @@ static int64_t plan_frames(adjoint *self)
     } else {
         graph_fail(graph, BL_NO_MEMORY, "out of memory");
     }
-    free(varies);
+    free(is_free);
     free(more);
     values_free(&wanted);
     return segment;

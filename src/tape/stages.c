@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "derive/pullback.h"
 #include "graph/scan.h"
+#include "tape/residuals.h"
 
 #include <bilevel/ops.h>
 
@@ -27,12 +28,12 @@ static bool varies(const bl_graph *graph, node_id id)
     return node_at(graph, id)->roles & ROLES_THAT_VARY;
 }
 
-/* Fresh marks, on what `roots` depend on. */
+/* Fresh marks, on what `roots` depend on, and room for as many more. */
 static bl_status mark(builder *b, value_list roots)
 {
     TRY(bl_graph_status(b->graph));
     free(b->marks);
-    b->marks = allocate_zeroed(b->graph->node_count, sizeof *b->marks);
+    b->marks = allocate_zeroed(2 * (int64_t)b->graph->node_count, sizeof *b->marks);
     if (!b->marks)
         return fail_memory(&b->graph->failure);
     graph_mark(b->graph, roots, NULL, b->marks);
@@ -104,12 +105,18 @@ static bl_status compile_stage(builder *b, stage_id stage, const bool *given)
                            given, b->kernels, &b->graph->failure);
 }
 
-/* A stage that is given all that no step changes, and also all that `computed` depend on. */
+/* A stage that is given all that no step changes, and what it had best read of `computed`. */
 static bl_status compile_looped(builder *b, stage_id stage, value_list computed)
 {
+    bl_graph *graph = b->graph;
     TRY(mark(b, computed));
-    for (node_id id = 0; id < b->graph->node_count; id++)
-        b->marks[id] |= !varies(b->graph, id);
+    bool *is_free = b->marks + graph->node_count;
+    for (node_id id = 0; id < graph->node_count; id++) {
+        is_free[id] = !varies(graph, id) || node_at(graph, id)->op == &op_input;
+        b->marks[id] |= is_free[id];
+    }
+    if (computed.count > 0)
+        TRY(choose_residuals(graph, list_of(&b->outputs[stage]), is_free, b->marks));
     return compile_stage(b, stage, b->marks);
 }
 

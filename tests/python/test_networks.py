@@ -63,7 +63,7 @@ def driver_of(problem, **options):
 def test_the_tuned_weight_decay_serves_another_start_too(settings):
     activation = settings.get("activation", bilevel.relu)
     got = bilevel.Solver(decay(**settings)).solve()
-    assert (got.status, got.iterations) == ("lower_unsolved", 50)
+    assert (got.status, got.iterations) == ("trained", 50)
     assert "trained and not solved" in got.plan
     assert got.F == pytest.approx(settings.get("unit", 1) * error(got.y, VALID, activation), 1e-4)
     other = bilevel.Solver(decay(y0=start(seed=2), **settings))

@@ -45,18 +45,21 @@ BEST = min(np.linspace(-6, 3, 9001), key=phi)
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/python/*.py")), ids=lambda p: p.name)
 def test_an_example_passes_its_own_check(path):
     assert len(path.read_text().splitlines()) < 40
+    if "import torch" in path.read_text():
+        pytest.importorskip("torch")
     runpy.run_path(str(path))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/models.md"])
 def test_the_manuals_code_runs(page):
     pytest.importorskip("matplotlib").use("agg")
     pytest.importorskip("scipy")
     names = {}
     for block in re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text()):
-        if "torch" not in block:
-            exec(block, names)  # noqa: S102
-    assert names["result"].status == "converged"
+        if "import torch" in block:
+            pytest.importorskip("torch")
+        exec(block, names)  # noqa: S102
+    assert names["result"].status == ("out_of_iterations" if "models" in page else "converged")
 
 
 def test_ridge_has_its_closed_form():

@@ -77,8 +77,7 @@ TEST(tuning_beats_training_at_the_given_x_and_says_what_it_did)
         const char *plan;
         assert_status(solver, bl_solver_evaluate(solver), BL_OK);
         const double untuned = bl_solver_stat(solver, BL_STAT_UPPER);
-        assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_LOWER_UNSOLVED);
-        assert_contains(bl_solver_error(solver), "trained, not solved");
+        assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_TRAINED);
         assert_true(bl_solver_stat(solver, BL_STAT_UPPER) < 0.8 * untuned);
         assert_status(solver, bl_solver_diagnose(solver), BL_OK);
         assert_null(bl_solver_warning(solver, 0));
@@ -100,13 +99,13 @@ TEST(a_resumed_solve_has_the_same_bits)
         bl_solver *whole = solver_with(problem.graph, settings[i / 2]);
         bl_solver *first = solver_with(problem.graph, settings[i / 2]);
         bl_solver *second = solver_with(problem.graph, settings[i / 2]);
-        assert_status(whole, bl_solver_solve(whole, NULL, NULL), BL_LOWER_UNSOLVED);
+        assert_status(whole, bl_solver_solve(whole, NULL, NULL), BL_TRAINED);
         assert_status(first, bl_solver_solve(first, stop_at_seven, NULL), BL_STOPPED);
         hand_over(first, second);
-        assert_status(second, bl_solver_solve(second, NULL, NULL), BL_LOWER_UNSOLVED);
+        assert_status(second, bl_solver_solve(second, NULL, NULL), BL_TRAINED);
         assert_same_state(whole, second);
         hand_over(whole, first);
-        assert_status(first, bl_solver_solve(first, NULL, NULL), BL_LOWER_UNSOLVED);
+        assert_status(first, bl_solver_solve(first, NULL, NULL), BL_TRAINED);
         assert_true(bl_solver_stat(first, BL_STAT_UPPER) == bl_solver_stat(whole, BL_STAT_UPPER));
         bl_solver_destroy(whole);
         bl_solver_destroy(first);
@@ -123,7 +122,7 @@ TEST(the_progress_of_a_nested_solve_opens)
     assert_true(bl_solver_solve(nested, NULL, NULL) > BL_OK);
     hand_over(nested, solver);
     assert_true(read_scalar(solver, problem.x) == read_scalar(nested, problem.x));
-    assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_LOWER_UNSOLVED);
+    assert_status(solver, bl_solver_solve(solver, NULL, NULL), BL_TRAINED);
     bl_solver_destroy(nested);
     bl_solver_destroy(solver);
     bl_graph_destroy(problem.graph);

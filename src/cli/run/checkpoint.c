@@ -26,6 +26,7 @@ static const char *const ending_names[] = {
     [BL_STOPPED] = "out_of_time",
     [BL_OUT_OF_TIME] = "unfinished", /* time-limit is for each call */
     [BL_LOWER_UNSOLVED] = "lower_unsolved",
+    [BL_TRAINED] = "trained",
 };
 
 int checkpoint_write(const checkpoint *self, const char *path)

@@ -19,6 +19,15 @@ static void map(const map_args *args)
         }
 }
 
+static void transpose(const transpose_args *args)
+{
+    const real *in = args->in;
+    real *out = args->out;
+    for (int64_t row = 0; row < args->rows; row++)
+        for (int64_t column = 0; column < args->columns; column++)
+            out[row * args->out_stride + column] = in[column * args->in_stride + row];
+}
+
 static double sum_of(const real *in, int64_t length, int64_t stride)
 {
     long double sum = 0;
@@ -203,6 +212,7 @@ const kernel_set IN_SET(kernels_) = {
     .name = KERNEL_NAME,
     .real = REAL_DTYPE,
     .map = map,
+    .transpose = transpose,
     .reduce = reduce,
     .product = product,
     .sparse = sparse,

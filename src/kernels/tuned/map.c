@@ -143,31 +143,9 @@ INLINE void map_rows(const map_args *args, map_id function, int arity)
     }
 }
 
-/* Strips of columns, so that a transposed source is read from cache. */
-static void copy_strided(const map_args *args)
-{
-    enum {
-        STRIP = 64
-    };
-    const map_operand from = args->in[0];
-    for (int64_t first = 0; first < args->columns; first += STRIP) {
-        int64_t end = smaller(first + STRIP, args->columns);
-        for (int64_t row = 0; row < args->rows; row++) {
-            const real *in = (const real *)from.data + row * from.row_stride;
-            real *out = (real *)args->out + row * args->columns;
-            for (int64_t column = first; column < end; column++)
-                out[column] = in[column * from.column_stride];
-        }
-    }
-}
-
 /* Each case gets its own copy of the loops, with the function folded in. */
 void tuned_map(const map_args *args)
 {
-    if (args->function == MAP_COPY && args->in[0].column_stride > 1) {
-        copy_strided(args);
-        return;
-    }
     // clang-format off
     switch (args->function) {
     case MAP_COPY:     map_rows(args, MAP_COPY, 1); break;

@@ -7,6 +7,7 @@ const kernel_set IN_SET(kernels_) = {
     .tuned = true,
     .map = tuned_map,
     .scalars = tuned_scalars,
+    .transpose = tuned_transpose,
     .reduce = tuned_reduce,
     .product = tuned_product,
     .sparse = tuned_sparse,

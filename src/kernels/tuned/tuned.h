@@ -6,6 +6,7 @@
 
 #define tuned_map IN_SET(map_)
 #define tuned_scalars IN_SET(scalars_)
+#define tuned_transpose IN_SET(transpose_)
 #define tuned_reduce IN_SET(reduce_)
 #define tuned_product IN_SET(product_)
 #define tuned_sparse IN_SET(sparse_)
@@ -18,6 +19,7 @@
 
 void tuned_map(const map_args *args);
 void tuned_scalars(const scalar_op *ops, int32_t count, void *registers, int64_t steps);
+void tuned_transpose(const transpose_args *given);
 void tuned_reduce(const reduce_args *args);
 void tuned_product(const product_args *args);
 void tuned_sparse(const sparse_args *args);

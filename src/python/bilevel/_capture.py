@@ -125,7 +125,7 @@ class _Capture(TorchDispatchMode):  # type: ignore[misc]
             self._written[address] = target, lift_into(self._graph, whole.numpy())
         self._written[address][1][_positions(target)] = value
 
-    def apply(self, rule: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    def apply(self, rule: Callable[..., Any], args: Any, kwargs: Any, is_view: bool = False) -> Any:
         kinds = [one.dtype for one in tree_leaves((args, kwargs)) if isinstance(one, torch.Tensor)]
         is_real = any(kind.is_floating_point for kind in kinds) or float in map(type, args)
         dtype = next(
@@ -136,6 +136,7 @@ class _Capture(TorchDispatchMode):  # type: ignore[misc]
             if not isinstance(one, (Tracer, np.ndarray)):
                 return one
             value = lift_into(self._graph, one)
+            value = value if is_view else copy.copy(value)
             return _Traced.of(value, dtype or (self.real if is_real else torch.int64))
 
         try:
@@ -175,11 +176,11 @@ class _Capture(TorchDispatchMode):  # type: ignore[misc]
             return self.apply(_layers.refuse_randomness, (name,), {})
         if not any(map(self._is_traced, tree_leaves((args, kwargs)))):
             return operation(*args, **kwargs)
-        if operation.is_view and not isinstance(args[0], _Traced):
+        if operation.is_view and not isinstance(args[0], _Traced) and name != "detach":
             return operation(*args, **kwargs)
         if not rule or "out" in kwargs:
             return self._decompose(operation, args, kwargs)
-        result = self.apply(rule, args, kwargs)
+        result = self.apply(rule, args, kwargs, operation.is_view)
         if result is NotImplemented or (is_in_place and result.shape != args[0].shape):
             return self._decompose(operation, args, kwargs)
         if is_in_place:

@@ -27,8 +27,8 @@ def _cell(value: Any) -> str:
 class Result:
     """The end of a solve.
 
-    status: "converged", "out_of_iterations", "out_of_time", "stalled", "lower_unsolved", or
-        "stopped" by the callback.
+    status: "converged", "out_of_iterations", "out_of_time", "stalled", "lower_unsolved",
+        "trained" for a network, or "stopped" by the callback.
     error: an estimate of how far F is from a local optimum, or NaN.
     F_bound, gap: from branch and bound, an F that no x beats, and its relative distance; else NaN.
     proved: whether x is proved to be the global optimum.

@@ -70,7 +70,9 @@ def store(a: Tracer, key: Any, value: Any) -> None:
         return
     value = value.reshape(value.shape[max(value.ndim - np.ndim(targets), 0) :])
     value = np.broadcast_to(value, np.shape(targets))
-    if owner is not a or key is not ...:
+    if np.array_equal(np.ravel(targets), np.arange(owner.size)):
+        value = value.reshape(owner.shape)
+    else:
         origins = np.full(owner.size, -1)
         origins[np.ravel(targets)] = np.arange(value.size)
         origins = origins.reshape(owner.shape)

@@ -2,6 +2,7 @@
 #include "solvers/problem/model.h"
 
 #include "core/memory.h"
+#include "graph/scan.h"
 #include "ops/ops.h"
 #include "ops/rewrite.h"
 #include "ops/sparse.h"
@@ -177,7 +178,8 @@ bl_status model_open(model *built, const request *asked, fault *failure)
     built->y.changes = &built->changes[PHASE_Y];
     built->direction.changes = &built->changes[PHASE_DIRECTION];
     for (node_id id = 0; id < graph->node_count; id++)
-        built->bulk += stored_size(node_at(graph, id));
+        built->bulk += stored_size(node_at(graph, id)) +
+                       (int64_t)fmin(scan_work(node_at(graph, id)), (double)MAX_ELEMENTS);
     for (int32_t i = 0; i < graph->input_count; i++)
         built->has_wholes |= graph->inputs[i].whole != BL_NONE;
     model_refresh(built);

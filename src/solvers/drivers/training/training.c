@@ -218,9 +218,7 @@ static bl_status conclude(training *self)
     job *work = self->job;
     TRY(self->is_tuning ? end_tuning(self) : BL_OK);
     TRY(job_evaluate(work, KNOWS_VALUES));
-    fail(&work->failure, BL_UNSOLVED,
-         "the lower level is a network, which was trained, not solved");
-    return BL_LOWER_UNSOLVED;
+    return BL_TRAINED;
 }
 
 static bl_status step(void *state, bool may_move)
