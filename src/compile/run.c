@@ -17,6 +17,7 @@ typedef struct machine {
 
 static char *locate_own(const machine *running, place of)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a scan's body has such places
     return of.region == AT_CURSOR ? running->cursors[of.offset]
                                   : running->base[of.region] + of.offset;
 }

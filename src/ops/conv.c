@@ -4,7 +4,7 @@
  * filters the copy costs little beside the product, so one product kernel serves all shapes. */
 #include "core/memory.h"
 #include "core/reals.h"
-#include "ops/windows.h"
+#include "ops/planar.h"
 
 enum {
     BLOCK_ELEMENTS = 1 << 16,
@@ -216,6 +216,8 @@ static bl_value conv_groups(bl_graph *graph, const int32_t *window, bl_value ima
         return BL_NONE;
     if (suits_winograd(window, &graph_find(graph, filters)->shape, of_one))
         return winograd(graph, window, images, filters, of_one);
+    if (suits_taps(window, &graph_find(graph, images)->shape, of_one))
+        return by_taps(graph, window, images, filters, of_one);
     return windowed(graph, &op_conv, window, images, filters, of_one);
 }
 

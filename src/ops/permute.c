@@ -47,6 +47,7 @@ static void transpose_block(const op_call *call, const planes *all, int64_t row,
         int64_t to = column + row * block.out_stride;
         for (int64_t loop = all->inner - 1, rest = plane; rest > 0; loop--)
             if (loop != all->across) {
+                // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no axis is empty
                 from += rest % all->extent[loop] * stride[loop];
                 to += rest % all->extent[loop] * all->out_stride[loop];
                 rest /= all->extent[loop];

@@ -52,8 +52,4 @@ bl_value windowed(bl_graph *graph, const op_def *op, const int32_t *attribute, b
 bl_value depthwise(bl_graph *graph, const int32_t *window, bl_value images, bl_value filters,
                    const shape *maps);
 
-bool suits_winograd(const int32_t *window, const shape *filters, const shape *maps);
-bl_value winograd(bl_graph *graph, const int32_t *window, bl_value images, bl_value filters,
-                  const shape *maps);
-
 #endif

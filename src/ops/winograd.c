@@ -1,35 +1,28 @@
 /* A 3 x 3 convolution in 4/9 of the multiplications, by Winograd's F(2 x 2, 3 x 3). The filters are
- * transformed by ordinary ops, so these three are bilinear in them, and each other's derivatives.
- */
+ * transformed by ordinary ops. */
 #include "core/memory.h"
-#include "ops/windows.h"
+#include "ops/planar.h"
 
 enum {
     BLOCK = 54,         /* windows at a time */
     WIDE_CHANNELS = 128 /* from which the filters are out of cache, and blocks are longer */
 };
 
-typedef enum role {
-    TO_MAPS,   /* from images and filters [16, channels, outputs] */
-    TO_IMAGES, /* from maps and the filters' transposes */
-    TO_FILTERS /* from images and maps */
-} role;
-
 static const op_def ops[3];
 
-static role role_of(const op_def *op)
+static planar_role role_of(const op_site *site)
 {
-    return (role)(op - ops);
+    return (planar_role)(site->op - ops);
 }
 
 static const shape *images_of(const op_site *site)
 {
-    return role_of(site->op) == TO_IMAGES ? &site->out : &site->in[0];
+    return planar_images(site, role_of(site));
 }
 
 static const shape *maps_of(const op_site *site)
 {
-    return role_of(site->op) == TO_MAPS ? &site->out : &site->in[role_of(site->op) == TO_FILTERS];
+    return planar_maps(site, role_of(site));
 }
 
 static int64_t block_of(const op_site *site)
@@ -40,9 +33,7 @@ static int64_t block_of(const op_site *site)
 static void plan(op_site *site)
 {
     const int64_t channels = images_of(site)->dim[3];
-    split_all(site, role_of(site->op) == TO_FILTERS ? ROWS_SUM : ROWS_MAP);
-    site->split[1] = site->kind == ROWS_SUM;
-    site->work = MULTIPLY_ADD_WORK * 9 * (double)shape_size(maps_of(site)) * (double)channels;
+    planar_plan(site, role_of(site), 9);
     site->scratch_elements = (channels + maps_of(site)->dim[3]) * PLANES * block_of(site);
 }
 
@@ -75,7 +66,7 @@ static void multiply_planes(const op_call *call, product_args args)
 static void run(const op_call *call)
 {
     const op_site *site = call->site;
-    const role to = role_of(site->op);
+    const planar_role to = role_of(site);
     const windows images =
         windows_over(images_of(site), maps_of(site), 4, site->attribute + WINDOW_PADDING);
     const windows maps = windows_over(maps_of(site), maps_of(site), 2, (const int32_t[]){0, 0});
@@ -109,22 +100,7 @@ static void run(const op_call *call)
 
 static bl_value vjp(bl_graph *graph, const vjp_args *args)
 {
-    const int32_t *window = args->node->attribute;
-    const shape *wanted = operand_shape(graph, args);
-    const role to = role_of(args->node->op);
-    const bl_value other = args->operand[1 - args->which];
-    const bl_value cotangent = args->cotangent;
-    if (to == TO_FILTERS)
-        return windowed(graph, &ops[args->which ? TO_MAPS : TO_IMAGES], window, other,
-                        args->which ? cotangent : bl_transpose(graph, cotangent), wanted);
-    if (args->which == 0)
-        return windowed(graph, &ops[to == TO_MAPS ? TO_IMAGES : TO_MAPS], window, cotangent,
-                        bl_transpose(graph, other), wanted);
-    if (to == TO_MAPS)
-        return windowed(graph, &ops[TO_FILTERS], window, other, cotangent, wanted);
-    const shape filters = {3, {PLANES, wanted->dim[2], wanted->dim[1]}};
-    return bl_transpose(graph,
-                        windowed(graph, &ops[TO_FILTERS], window, cotangent, other, &filters));
+    return planar_vjp(graph, args, ops);
 }
 
 /* The transforms subtract, so no sign is known. */

@@ -46,7 +46,7 @@ static bl_value seed_of_last(const adjoint *self, value_list seeded, int32_t sta
         if (!part[PART_IS_STACK] && part[PART_SOURCE] == state)
             return seeded.at[i + 1];
     }
-    return or_zeros(self->graph, BL_NONE, self->slots.at[state]);
+    return or_zeros(self->graph, BL_NONE, scan_slot(self->graph, self->scan, state));
 }
 
 static void pull_through_body(adjoint *self, value_list seeded)

@@ -109,7 +109,7 @@ bl_value pull_by_segments(bl_graph *graph, const node *scan, value_list seeded, 
     }
     run_in_segments(&self, seeded, length, &parts);
     graph_pullback(graph, list_of(&parts), seeds.at, list_of(&targets), &pulled);
-    for (int32_t i = 0; i < pulled.count; i++)
+    for (int32_t i = 0; i < pulled.count && i < targets.count; i++)
         pulled.at[i] = or_zeros(graph, pulled.at[i], targets.at[i]);
     const bl_value cotangents = tuple_of(graph, list_of(&pulled));
     value_array *const owned[] = {&self.operands, &self.sources, &targets, &seeds, &parts, &pulled};

@@ -117,7 +117,11 @@ def test_bdas_hypergradient_is_pytorchs(name, as_data):
         x,
         w0,
         data=inputs if as_data else None,
-        **{"method": "bda", "K": 2, "lower_step": 0.01, "upper_step": 0.01, "alpha": "0.5/k"},
+        method="bda",
+        K=2,
+        lower_step=0.01,
+        upper_step=0.01,
+        alpha="0.5/k",
     )
     torch.testing.assert_close(net.state_dict(), before, rtol=0, atol=0)
     expected, slope = bda_in_torch(net, inputs, labels, x, 2, 0.01)
@@ -150,6 +154,27 @@ def attending(**keywords):
 
 def after_a_product(forward):
     return Custom(lambda m, x: forward(m.layer(x)), layer=nn.Linear(4, 4))
+
+
+def without_gradients(x):
+    with torch.no_grad():
+        scale = x.std()
+        x[:, 0].clamp_(-0.1, 0.1)
+    x.detach()[:, 1].mul_(2)
+    with torch.no_grad():
+        last = x[:, 3:]
+    return x / scale + last.exp()
+
+
+def hooked(module, x):
+    if x.requires_grad:
+        x.register_hook(torch.neg)
+    return x
+
+
+class Reversal(torch.autograd.Function):
+    forward = staticmethod(lambda context, x: x)
+    backward = staticmethod(lambda context, slope: -slope)
 
 
 LINE, IMAGE, ROWS, WORDS = (3, 4, 11), (2, 4, 9, 8), (6, 4), (3, 5, 8)
@@ -193,6 +218,9 @@ LAYERS = [
     (ROWS, after_a_product(lambda x: torch.cat(x.chunk(3)[::-1]).repeat(1, 2)[[0, 0, 4], ::3])),
     (ROWS, after_a_product(lambda x: x.gather(1, x.argmin(1, True)) * (x > 0).to(x.dtype))),
     (ROWS, after_a_product(lambda x: functional.cross_entropy(x, torch.arange(6) % 4))),
+    (ROWS, after_a_product(without_gradients)),
+    (ROWS, after_a_product(lambda x: x.unfold(0, 3, 2).tanh().asin() + x[0, 0].tanh().acos())),
+    (ROWS, after_a_product(lambda x: torch.distributions.Normal(x, x.exp()).log_prob(x * x))),
     (WORDS, first_of(nn.GRU(8, 3, 2, bidirectional=True))),
     (WORDS, first_of(nn.LSTM(8, 4, bias=False, proj_size=2))),
     (WORDS[1:], first_of(nn.RNN(8, 3, nonlinearity="relu"))),
@@ -263,6 +291,9 @@ def test_a_result_loads_back_and_frozen_parameters_stay():
         (Custom(lambda m, x: x if x.sum() > 0 else -x), "reads a traced value"),
         (Custom(lambda m, x: x[x > 0]), "reads a traced value"),
         (Custom(lambda m, x: (9 * x).long() * 1.0), "on plain numbers, but"),
+        (Custom(lambda m, x: x % 0.3), "uses remainder, which"),
+        (Custom(lambda m, x: Reversal.apply(x)), "uses the autograd.Function Reversal"),
+        (Custom(hooked), "has a hook on a gradient"),
         (nn.Linear(3, 2), r"in the layer '1' \(Linear\): matmul"),
     ],
 )
@@ -270,3 +301,19 @@ def test_what_cannot_be_followed_is_named(layer, message):
     model, w0 = bilevel.from_torch(nn.Sequential(nn.Linear(4, 4), layer))
     with pytest.raises((bilevel.TraceError, bilevel.InputError), match=message):
         bilevel.evaluate(lambda a: model(w0, a), random.normal(size=ROWS))
+
+
+def test_a_causal_mask_may_be_an_argument():
+    net = nn.TransformerDecoder(nn.TransformerDecoderLayer(8, 2, 9, 0), 1).double()
+    words, mask = random.normal(size=WORDS), nn.Transformer.generate_square_subsequent_mask(3)
+    model, w0 = bilevel.from_torch(net)
+    value = bilevel.evaluate(lambda w: model(w, words, words, tgt_mask=mask), w0)
+    expected = net(torch.tensor(words), torch.tensor(words), tgt_mask=mask.double())
+    np.testing.assert_allclose(value, expected.detach(), rtol=1e-10)
+
+
+def test_a_part_in_float_is_checked_to_its_own_digits():
+    net = after_a_product(lambda x: x.float().softmax(-1).type_as(x)).double()
+    rows = random.normal(size=ROWS)
+    model, w0 = bilevel.from_torch(net)
+    np.testing.assert_allclose(bilevel.evaluate(model, w0, rows), model(w0, rows), rtol=1e-6)

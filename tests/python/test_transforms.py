@@ -136,3 +136,8 @@ def test_a_physics_informed_loss_finds_the_rate():
         np.zeros(6),
     )
     assert result.status == "converged" and result.x == pytest.approx(1.5, abs=1e-3)
+
+
+def test_grad_passes_on_what_is_auxiliary():
+    slope, aux = bilevel.grad(lambda a: (np.sum(a**2), {"twice": 2 * a}), has_aux=True)(np.ones(2))
+    np.testing.assert_array_equal([slope, aux["twice"]], np.full((2, 2), 2))

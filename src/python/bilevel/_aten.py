@@ -47,16 +47,13 @@ _SAME = "abs sign exp expm1 exp2 log log1p log2 log10 sqrt square reciprocal sin
 _SAME += (
     " tanh minimum maximum hypot logaddexp isnan logical_not logical_and logical_or logical_xor"
 )
-_RENAMED = {
-    **{"neg": "negative", "pow": "power", "mul": "multiply", "atan": "arctan", "atan2": "arctan2"},
-    **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
-    **{"eq": "equal", "ne": "not_equal", "bitwise_not": "logical_not"},
-    **{"bitwise_and": "logical_and", "bitwise_or": "logical_or", "mm": "matmul", "bmm": "matmul"},
-    **{"mv": "matmul", "dot": "matmul", "matmul": "matmul", "kron": "kron", "where": "where"},
-    **{"tril": "tril", "triu": "triu", "flip": "flip", "diagonal": "diagonal", "trace": "trace"},
-}
+_SAME += " matmul dot kron where tril triu flip diagonal trace"
+_RENAMED = "neg:negative pow:power mul:multiply atan:arctan atan2:arctan2 asin:arcsin acos:arccos"
+_RENAMED += " lt:less le:less_equal gt:greater ge:greater_equal eq:equal ne:not_equal"
+_RENAMED += " bitwise_not:logical_not bitwise_and:logical_and bitwise_or:logical_or"
+_RENAMED += " mm:matmul bmm:matmul mv:matmul vdot:dot"
 ATEN.update({name: getattr(np, name) for name in _SAME.split()})
-ATEN.update({name: getattr(np, own) for name, own in _RENAMED.items()})
+ATEN.update({name: getattr(np, own) for name, own in (p.split(":") for p in _RENAMED.split())})
 ATEN.update({name: functools.partial(op, name) for name in ("relu", "sigmoid", "erf", "lgamma")})
 ATEN.update(
     add=lambda a, b, alpha=1: a + (b if alpha == 1 else alpha * b),
@@ -230,6 +227,12 @@ def _gather(a: Any, dim: int, index: Any, sparse_grad: bool = False) -> Any:
     for axis in set(range(a.ndim)) - {dim % a.ndim}:
         a = _slice(a, axis, 0, index.shape[axis])
     return np.take_along_axis(a, index, dim)
+
+
+@aten("unfold")
+def _unfold(a: Any, dim: int, size: int, step: int) -> Any:
+    windows = np.arange(0, a.shape[dim] - size + 1, step)[:, None] + np.arange(size)
+    return np.moveaxis(_along(a, dim, windows), dim % a.ndim + 1, -1)
 
 
 @aten("constant_pad_nd")

@@ -141,6 +141,8 @@ ELEMENTWISE.update(
     log10=lambda a: np.log(a) / math.log(10),
     sinh=lambda a: (np.expm1(a) - np.expm1(-a)) / 2,
     cosh=lambda a: (np.exp(a) + np.exp(-a)) / 2,
+    arcsin=lambda a: np.arctan2(a, np.sqrt((1 - a) * (1 + a))),
+    arccos=lambda a: np.arctan2(np.sqrt((1 - a) * (1 + a)), a),
     hypot=lambda a, b: op("hypot", *lift(a, b)),
     logaddexp=_logaddexp,
     log_expit=lambda a: -op("softplus", -a),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _data
+from . import _data, _trees
 from ._graph import Graph
 from ._library import Array, InputError, lib
 from ._tracer import Tracer, array_of, graph_of, lift, lift_into
@@ -18,10 +18,12 @@ PerAxis = int | Sequence[int]  # one number for all the spatial axes, or one for
 def evaluate(function: Callable[..., Any], *arrays: Any) -> Array:
     """Traces `function` on the arrays, and returns its value as the library computes it."""
     graph = Graph()
-    values = tuple(_data.traced(graph, "an argument", array) for array in arrays)
-    trace = Trace(graph, "the function", function, values)
+    given = [leaf for array in arrays for _, leaf in _trees.leaves(array)]
+    values = [_data.traced(graph, "an argument", leaf) for leaf in given]
+    rest = iter(values)
+    trace = Trace(graph, "the function", function, tuple(_trees.rebuild(a, rest) for a in arrays))
     numbers = graph.run([lift_into(graph, trace.result).handle])[0]
-    trace.check({value.handle: array for value, array in zip(values, arrays)}, {}, is_strict=True)
+    trace.check({value.handle: array for value, array in zip(values, given)}, {}, is_strict=True)
     return numbers[()]
 
 

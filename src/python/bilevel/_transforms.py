@@ -77,23 +77,24 @@ def _steps(sequences: list[Tracer], length: int | None) -> int:
 
 
 def scan(
-    step: Callable[[Tree, Tree], tuple[Tree, Tree]],
+    f: Callable[[Tree, Tree], tuple[Tree, Tree]],
     init: Tree,
     xs: Tree = None,
     length: int | None = None,
     reverse: bool = False,
+    unroll: int = 1,
 ) -> tuple[Tree, Tree]:
     """A loop whose step is traced and compiled once, with the arguments of `jax.lax.scan`.
 
         state = init
         for t in range(length):
-            state, ys[t] = step(state, xs[t])
+            state, ys[t] = f(state, xs[t])
         return state, ys
 
     Each of init, xs and ys may be None, an array, or a dict, list or tuple of them. The state keeps
-    its shapes. `length` is needed only without xs.
+    its shapes. `length` is needed only without xs, and `unroll` has no effect.
     """
-    call = _Call("the step of a scan", step, (init, xs))
+    call = _Call("the step of a scan", f, (init, xs))
     graph = call.graph
     first, rows = ([_plain(a) for a in _values(tree)] for tree in (init, xs))
     starts, sequences = ([lift_into(graph, a) for a in given] for given in (first, rows))
@@ -124,11 +125,12 @@ def scan(
     return last, ys
 
 
-def grad(function: Function, argnums: int | tuple[int, ...] = 0) -> Function:
+def grad(function: Function, argnums: int | tuple[int, ...] = 0, has_aux: bool = False) -> Function:
     """The gradient of a function that gives one number, with the arguments of `jax.grad`.
 
     It is by the argument at `argnums`, which may be a dict, list or tuple of arrays, and has its
-    form. F and f may use it, and it may be nested.
+    form. F and f may use it, and it may be nested. With `has_aux`, the function returns a pair,
+    whose second part is passed on beside the gradient.
     """
     positions = argnums if isinstance(argnums, tuple) else (argnums,)
 
@@ -148,9 +150,17 @@ def grad(function: Function, argnums: int | tuple[int, ...] = 0) -> Function:
         call = _Call("the function given to grad", of_chosen, (arguments, keywords))
         first = [a if graph_of(a) else np.asarray(array_of(a), float) for a in _values(chosen)]
         watched = [lift_into(call.graph, a).build("watch") for a in first]
-        value = lift_into(call.graph, _one_value(call.trace(chosen, watched, first)))
-        results = call.finish(chosen, [value.build("gradient", a) for a in watched])
-        return results if isinstance(argnums, tuple) else results[0]
+        result = call.trace(chosen, watched, first)
+        if has_aux and not (isinstance(result, (tuple, list)) and len(result) == 2):
+            raise TraceError("with has_aux, the function given to grad must return a pair")
+        result, aux = result if has_aux else (result, None)
+        value = lift_into(call.graph, _one_value(result))
+        passed_on = [lift_into(call.graph, a) for a in _values(aux)]
+        slopes, aux = call.finish(
+            (chosen, aux), [value.build("gradient", a) for a in watched] + passed_on
+        )
+        slopes = slopes if isinstance(argnums, tuple) else slopes[0]
+        return (slopes, aux) if has_aux else slopes
 
     return gradient
 
