@@ -141,3 +141,26 @@ def test_a_physics_informed_loss_finds_the_rate():
 def test_grad_passes_on_what_is_auxiliary():
     slope, aux = bilevel.grad(lambda a: (np.sum(a**2), {"twice": 2 * a}), has_aux=True)(np.ones(2))
     np.testing.assert_array_equal([slope, aux["twice"]], np.full((2, 2), 2))
+
+
+@pytest.mark.filterwarnings("ignore::bilevel.ResultWarning")
+def test_a_lower_level_that_stops_being_solved_midway_still_gives_a_result():
+    draws, times = np.random.default_rng(0), np.linspace(0, 1, 20)
+    start = {
+        "a": draws.normal(size=12),
+        "b": draws.normal(size=12),
+        "c": draws.normal(size=12) * 0.3,
+    }
+
+    def u(w, t):
+        return np.tanh(t[:, None] * w["a"] + w["b"]) @ w["c"]
+
+    def f(x, w):
+        bend = bilevel.grad(lambda t: bilevel.grad(lambda t: u(w, t).sum())(t).sum())(times)
+        ends = u(w, np.array([0.0, 1]))
+        return np.mean((bend + x * np.sin(np.pi * times)) ** 2) + 10 * np.sum(ends**2)
+
+    result = bilevel.solve(
+        lambda x, w: np.mean((u(w, times) - np.sin(np.pi * times)) ** 2), f, 5.0, start
+    )
+    assert result.x == pytest.approx(np.pi**2, rel=0.01)

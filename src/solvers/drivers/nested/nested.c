@@ -233,10 +233,14 @@ static bl_status step(void *state, bool may_move)
     vector_copy(work->size, before.x, work->x);
     const bl_status status =
         meet_upper_constraints(self, may_move ? move(self) : attempt_step(self, NULL), may_move);
-    if (status != BL_INTERRUPTED)
+    /* A trial may fail where another succeeded, even on coming back to x. */
+    const int obstacle = status == BL_DIVERGED && is_implicit(self) ? self->solved.obstacle : 0;
+    if (status != BL_INTERRUPTED && !obstacle)
         return status;
     work->iterations = iterations + 1;
-    return undo(work, status, before.x);
+    TRY(undo(work, obstacle ? BL_OK : status, before.x));
+    nested_restart(self, obstacle);
+    return job_evaluate(work, KNOWS_GRADIENT);
 }
 
 static bl_status begin(void *state)
