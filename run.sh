@@ -119,7 +119,7 @@ run_models() {
     install_peers
     install_for_program
     build_program
-    PYTHONPATH=$build/python "$peers/bin/python" -B tests/bench/models/compare.py "$@"
+    PYTHONPATH=$build/python "$peers/bin/python" -B tests/bench/models/beside_peers.py "$@"
 }
 
 run_bench() {

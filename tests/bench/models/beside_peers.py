@@ -1,6 +1,6 @@
 """Prints a hypergradient of imported networks and of a loop beside the peer's, as a Markdown table.
 
-Usage: compare.py [WORKLOAD...]
+Usage: beside_peers.py [WORKLOAD...]
 
 Each side runs in a process of its own. A peer runs in two spellings, and its best figures count.
 """
