@@ -6,6 +6,7 @@ usage() {
     cat <<'TEXT'
 Usage: ./run.sh demo                   compare the methods on the counter-example and on real data
        ./run.sh test [CMAKE_FLAG...]   run the tests
+       ./run.sh wheel                  build a Python wheel that carries its libraries
        ./run.sh coverage               measure the library's line coverage in its own tests
        ./run.sh bench [--data MNIST] [WORKLOAD...]
                                        time hypergradients beside PyTorch and JAX
@@ -26,6 +27,8 @@ BILEVEL_MNIST    MNIST's folder, for the benchmark and for the tests that skip w
 BILEVEL_PYTHON   for the specialists: a Python with scikit-learn and cffi (/usr/bin/python3)
 BILEVEL_PEERS    for the benchmarks: a Python environment with PyTorch, JAX and cffi (build/peers,
                  which micromamba creates)
+BILEVEL_PACKERS  for the wheel: a Python environment with pip, wheel, scikit-build-core, auditwheel
+                 and patchelf 0.18 or later (build/packers, which micromamba creates)
 TEXT
 }
 
@@ -82,6 +85,20 @@ run_demo() {
 run_tests() {
     build_all "$@"
     ctest --test-dir "$build" --output-on-failure --no-tests=error
+}
+
+run_wheel() {
+    local packers=${BILEVEL_PACKERS:-$build/packers}
+    local tools=(pip wheel scikit-build-core auditwheel patchelf)
+    if [[ ! -x $packers/bin/python ]]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "This needs ${tools[*]}: install micromamba, or set BILEVEL_PACKERS." >&2
+            exit 2
+        fi
+        micromamba create -y -q -p "$(realpath -m "$packers")" -c conda-forge "${tools[@]}" >&2
+    fi
+    install_for_program liblapack3
+    src/packaging/wheel.sh "$packers" "$build/wheel"
 }
 
 run_coverage() {
@@ -168,6 +185,7 @@ run_on_data() {
 case ${1:-} in
 demo) run_demo ;;
 test) run_tests "${@:2}" ;;
+wheel) run_wheel ;;
 coverage) run_coverage ;;
 bench) run_bench "${@:2}" ;;
 models) run_models "${@:2}" ;;

@@ -1,5 +1,7 @@
 # The package is its Python files, with the library and its headers beside them.
 if(SKBUILD)
+    # A build's own search path ends in an empty entry, which stands for the working directory.
+    set_target_properties(bilevel PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
     install(FILES $<TARGET_FILE:bilevel> DESTINATION bilevel RENAME libbilevel.so COMPONENT python)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/bilevel/ DESTINATION bilevel/include COMPONENT python)
     return()
