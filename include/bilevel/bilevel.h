@@ -3,6 +3,7 @@
 #define BILEVEL_BILEVEL_H
 
 #include <bilevel/autodiff.h>
+#include <bilevel/batch.h>
 #include <bilevel/graph.h>
 #include <bilevel/info.h>
 #include <bilevel/labels.h>

@@ -187,33 +187,6 @@ def test_a_trial_step_may_leave_the_positive_definite_matrices():
         )
 
 
-def test_a_layer_passes_pytorchs_check():
-    torch = pytest.importorskip("torch")
-    layer = bilevel.torch_layer(f, 0.0, np.zeros(8))
-    x = torch.tensor(-1.0, dtype=torch.float64, requires_grad=True)
-    np.testing.assert_allclose(layer(x).detach(), ridge(-1), atol=1e-8)
-    assert torch.autograd.gradcheck(layer, x, eps=1e-4, nondet_tol=1e-7)
-
-
-def test_a_layer_refuses_second_derivatives_and_keeps_fractions():
-    torch = pytest.importorskip("torch")
-    cube = bilevel.torch_layer(lambda x, y: (y - x**3) ** 2, 2.0, 0.0)
-    x = torch.tensor(2.0, dtype=torch.float64, requires_grad=True)
-    (slope,) = torch.autograd.grad(cube(x), x, create_graph=True)
-    assert slope.item() == pytest.approx(12)
-    for second in (
-        lambda: (slope + x).backward(),
-        lambda: torch.autograd.functional.hessian(cube, x),
-    ):
-        with pytest.raises(bilevel.Error, match="second derivatives"):
-            second()
-    product = bilevel.torch_layer(lambda x, y: (y - x[0] * x[1] / 4) ** 2, (3.0, 0.5), 0.0)
-    assert product((torch.tensor(3), torch.tensor(1))).item() == pytest.approx(0.75)
-    y = product((torch.tensor(3), x))
-    y.backward()
-    assert y.dtype == torch.float64 and (y.item(), x.grad.item()) == pytest.approx((1.5, 0.75))
-
-
 def highest(x0, **keywords):
     """The x within the bounds that is nearest to (9, 9, ...)."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 Array = Any  # a NumPy array, or a traced value
 HEADERS = ["status", "graph", "ops", "autodiff", "problem", "solver", "tasks", "info"]
-HEADERS += ["scan", "table", "labels"]
+HEADERS += ["scan", "table", "labels", "batch"]
 
 
 class Error(RuntimeError):

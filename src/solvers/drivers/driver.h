@@ -13,6 +13,7 @@ typedef enum event {
     X_WILL_CHANGE, /* by the user's hand */
     START_CHANGED, /* of y */
     DATA_CHANGED,
+    MEMBER_CHANGED,  /* of a batch, so nothing may carry over; only the nested driver is told */
     RESULTS_CHANGED, /* by an option, which outdates the optimiser too */
     MEND_ASKED,      /* by the verdict: x has moved, and the job offers a y */
     OPTIMIZER_CHANGED,

@@ -40,6 +40,20 @@ void solve_scaled(const scaled_factor *by, double *vector)
         vector[by->order[i] - 1] = ordered[i] * scales[by->order[i] - 1];
 }
 
+double scaled_length(const scaled_factor *by, const double *vector)
+{
+    const double *scales = scales_of(by);
+    double *ordered = scales_of(by) + by->size;
+    double square = 0;
+    for (int i = 0; i < by->size; i++)
+        ordered[i] = vector[by->order[i] - 1] / scales[by->order[i] - 1];
+    for (int64_t i = 0; i < by->size; i++) {
+        const double part = quick_dot(by->size - i, by->numbers + i * (by->size + 1), ordered + i);
+        square += part * part;
+    }
+    return sqrt(square);
+}
+
 static void move_element(const box_qp *of, int i, double to)
 {
     to = fmin(fmax(to, of->low[i]), of->high[i]);

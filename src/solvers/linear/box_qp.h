@@ -23,6 +23,9 @@ void factorise_scaled(scaled_factor *made, double least_pivot);
 /* In place. Elements beyond the rank get 0. */
 void solve_scaled(const scaled_factor *by, double *vector);
 
+/* The root of vector . matrix vector, for a matrix of full rank. */
+double scaled_length(const scaled_factor *by, const double *vector);
+
 /* min slope . move + move . matrix move / 2, for low <= move <= high, which holds 0. */
 typedef struct box_qp {
     int size;

@@ -14,6 +14,7 @@ typedef enum inner_id {
 
 enum {
     SPARSE_AUTO = 0,
+    SPARSE_OFF = 1,
     MAX_OWN_OPTIONS = 16,
     USUAL_STEPS = 1000
 };

@@ -89,6 +89,11 @@ static bl_status notice(void *state, event what)
         nested_restart(self, 0);
         self->has_new_data = true;
         return carry_over(&self->steps);
+    case MEMBER_CHANGED:
+        implicit_forget(&self->solved);
+        nested_restart(self, 0);
+        self->steps.choice = (choice){.x = self->steps.choice.x};
+        break;
     case RESULTS_CHANGED:
         nested_restart(self, 0);
         self->steps.choice.is_made &= self->steps.choice.steps == self->job->asked.options.steps;
