@@ -20,7 +20,7 @@ bl_batch *bl_batch_create(bl_solver *solver);
 void bl_batch_destroy(bl_batch *batch);
 
 /* Begins a batch of so many members, and forgets what was written for the last. */
-bl_status bl_batch_begin(bl_batch *batch, int64_t members);
+bl_status bl_batch_begin(bl_batch *batch, int64_t count);
 
 /* Copies in an upper variable or dense data: the elements of one member after another, or just one
  * member's, which then serve all. What is not written has its declared start, or the graph's data.

@@ -3,9 +3,10 @@
 import copy
 import io
 
-import bilevel
 import numpy as np
 import pytest
+
+import bilevel
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit.script")

@@ -24,7 +24,7 @@ class Call:
         try:
             results = getattr(self.response, name)(*(a.numpy(force=True) for a in own), arrays)
         except MemberFailure as failure:
-            raise self._placed(*failure.args, len(own[0])) from None
+            raise self._placed(failure.args[0], failure.args[1], len(own[0])) from None
         is_one = isinstance(results, np.ndarray)
         return torch.from_numpy(results) if is_one else tuple(map(torch.from_numpy, results))
 

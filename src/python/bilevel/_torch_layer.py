@@ -98,7 +98,7 @@ class Layer(torch.nn.Module):  # type: ignore[misc]
 
     def _data_parts(self, data: Tree) -> list[tuple[str, Any, Any]]:
         problem = self._response.problem
-        declared = problem._data.get("given")
+        declared = (problem._data or {}).get("given")
         if declared is None and data is not None:
             raise InputError("this layer was made without data=", "bad_argument")
         if declared is None:

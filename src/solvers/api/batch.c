@@ -136,7 +136,7 @@ static bl_status hire(bl_batch *batch, int threads)
     batch->all.data_revision += batch->graph_revision != revision;
     batch->graph_revision = revision;
     batch_worker **workers = (batch_worker **)grow((void *)batch->workers, &batch->worker_capacity,
-                                                   threads, sizeof *workers);
+                                                   threads, sizeof(batch_worker *));
     if (!workers)
         return BL_NO_MEMORY;
     for (batch->workers = workers; batch->worker_count < threads; batch->worker_count++)

@@ -160,9 +160,10 @@ static bl_status factorise(dense_qp *self)
     double *unit = self->primal.step;
     vector_fill(n, unit, 0);
     variables_store(&of->y, unit);
-    for (int64_t column = 0; column < n; unit[column++] = 0) {
+    for (int64_t column = 0; column < n; column++) {
         unit[column] = 1;
         variables_store(&of->direction, unit);
+        unit[column] = 0;
         TRY(PROBE_FOR(self, of, build_products, BL_NONE, self->hessian.numbers + column * n,
                       self->dual.work));
         for (int64_t row = 0; row < m; row++)

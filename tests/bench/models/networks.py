@@ -94,7 +94,7 @@ def ours(name: str, **options: Any) -> Any:
         w0,
         dtype=np.float32,
     )
-    sizes = {"lower_step": STEP, "upper_step": STEP, "alpha": "0.5/k"}
+    sizes: dict[str, Any] = {"lower_step": STEP, "upper_step": STEP, "alpha": "0.5/k"}
     return bilevel.Solver(problem, method="bda", K=steps, **sizes, **options)
 
 
