@@ -81,6 +81,12 @@ bl_value bl_sparse_data(bl_graph *graph, const char *name, int64_t rows, int64_t
 bl_status bl_bind_csr(bl_graph *graph, bl_value data, const int64_t *starts, const int32_t *columns,
                       bl_dtype type, const void *values);
 
+/* Copies out what bl_bind_csr bound, in the graph's own type, and returns the number of elements;
+ * or -1 unless `data` is a bound sparse matrix. Each array may be NULL, so ask for the count first.
+ */
+int64_t bl_read_csr(const bl_graph *graph, bl_value data, int64_t *starts, int32_t *columns,
+                    void *values);
+
 /* The number of axes, the length of one (-1 is the last), and the number of elements. Each is -1
  * for a handle or an axis that does not exist. */
 int bl_rank(const bl_graph *graph, bl_value value);

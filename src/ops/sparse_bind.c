@@ -1,10 +1,11 @@
-/* Checks a matrix in compressed rows, and copies it into a graph. */
+/* Checks a matrix in compressed rows, and copies it into a graph or out of one. */
 #include "core/memory.h"
 #include "ops/ops.h"
 #include "ops/sparse.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct compressed {
     const int64_t *starts;
@@ -134,4 +135,28 @@ bl_status bl_bind_csr(bl_graph *graph, bl_value data, const int64_t *starts, con
     input->elements = input->owned = rows;
     graph->data_revision++;
     return BL_OK;
+}
+
+int64_t bl_read_csr(const bl_graph *graph, bl_value data, int64_t *starts, int32_t *columns,
+                    void *values)
+{
+    const node *matrix = graph_find(graph, data);
+    const graph_input *input = matrix && matrix->op == &op_sparse
+                                   ? input_of(graph, node_at(graph, matrix->operand[0]))
+                                   : NULL;
+    if (!input || !input->elements)
+        return -1;
+    /* The rows lie one after the other in their block. */
+    const sparse_row *rows = input->elements;
+    int64_t count = 0;
+    for (int64_t row = 0; row <= matrix->shape.dim[0]; row++) {
+        if (starts)
+            starts[row] = count;
+        count += row < matrix->shape.dim[0] ? rows[row].count : 0;
+    }
+    if (columns)
+        memcpy(columns, rows->columns, (size_t)count * sizeof *columns);
+    if (values)
+        memcpy(values, rows->values, (size_t)count * dtype_bytes(graph->real));
+    return count;
 }

@@ -115,6 +115,25 @@ TEST(a_vast_matrix_takes_the_room_of_its_nonzeros)
     bl_graph_destroy(g);
 }
 
+TEST(what_was_bound_is_read_back)
+{
+    bl_graph *g = bl_graph_create(BL_F32);
+    const bl_value a = bl_sparse_data(g, "a", 3, 4, 1);
+    assert_int_equal(bl_read_csr(g, a, NULL, NULL, NULL), -1);
+    bl_bind_csr(g, a, (int64_t[]){1, 3, 3, 4}, (int32_t[]){0, 3, 1, 2}, BL_I32,
+                (int32_t[]){9, 5, 6, 7});
+    int64_t starts[4];
+    int32_t columns[3];
+    float values[3];
+    assert_int_equal(bl_read_csr(g, a, starts, columns, values), 3);
+    assert_memory_equal(starts, ((int64_t[]){0, 2, 2, 3}), sizeof starts);
+    assert_memory_equal(columns, ((int32_t[]){3, 1, 2}), sizeof columns);
+    assert_memory_equal(values, ((float[]){5, 6, 7}), sizeof values);
+    assert_int_equal(bl_read_csr(g, bl_scalar(g, 1), NULL, NULL, NULL), -1);
+    assert_int_equal(bl_read_csr(NULL, a, NULL, NULL, NULL), -1);
+    bl_graph_destroy(g);
+}
+
 TEST(what_would_be_dense_or_is_malformed_is_refused)
 {
     bl_graph *g = bl_graph_create(BL_F64);
@@ -147,6 +166,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_and_their_derivatives_match_dense_ones),
         cmocka_unit_test(a_vast_matrix_takes_the_room_of_its_nonzeros),
+        cmocka_unit_test(what_was_bound_is_read_back),
         cmocka_unit_test(what_would_be_dense_or_is_malformed_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,18 +29,20 @@ from ._functions import (
     stop_gradient,
     take,
 )
+from ._help import with_all_keywords
 from ._labels import Verdicts, find_wrong_labels
 from ._library import Error, InputError, TraceError
 from ._modules import Model, from_torch
 from ._multipliers import multiplier
 from ._problem import Function, Problem, split_keywords
+from ._processes import mean_across, sum_across
 from ._results import Comparison, Result
-from ._solver import ResultWarning, Solver
+from ._solver import SOLVE_KEYWORDS, ResultWarning, Solver
 from ._torch import torch_layer
 from ._transforms import grad, scan
 from ._trees import Tree
 
-__version__ = _library.text(_library.lib.bl_version())
+__version__ = _library.RELEASE
 __all__ = [
     "Ball",
     "Comparison",
@@ -73,6 +75,7 @@ __all__ = [
     "logdet",
     "logsumexp",
     "max_pool",
+    "mean_across",
     "mean_pool",
     "multiplier",
     "proximal",
@@ -83,12 +86,14 @@ __all__ = [
     "softplus",
     "solve",
     "stop_gradient",
+    "sum_across",
     "sumsq",
     "take",
     "torch_layer",
 ]
 
 
+@with_all_keywords
 def solve(
     F: Function,
     f: Function,
@@ -100,13 +105,19 @@ def solve(
     diagnose: bool = True,
     **keywords: Any,
 ) -> Result:
-    """Solves the problem from x0 and y0, by the method "auto" unless another is given."""
-    declarations, options = split_keywords(keywords)
+    """Solves the problem from x0 and y0, by the method "auto" unless another is given.
+
+    callback: callback(solver) is called after each step, and stops the solve by a true result.
+    progress: whether a solve that takes over two seconds shows how far it is.
+    diagnose: whether to test the lower level at the end, for the result's notes and warnings.
+    """
+    declarations, options = split_keywords(keywords, *SOLVE_KEYWORDS)
     return Solver(Problem(F, f, x0, y0, **declarations), **options).solve(
         callback, progress, diagnose
     )
 
 
+@with_all_keywords
 def hypergradient(
     F: Function, f: Function, x0: Tree, y0: Tree, **keywords: Any
 ) -> tuple[float, Tree]:
@@ -118,6 +129,7 @@ def hypergradient(
     return Solver(Problem(F, f, x0, y0, **declarations), **options).hypergradient()
 
 
+@with_all_keywords
 def compare(
     F: Function,
     f: Function,
@@ -130,7 +142,7 @@ def compare(
     **keywords: Any,
 ) -> Comparison:
     """Solves the problem by each method, for a table or a plot."""
-    declarations, options = split_keywords(keywords)
+    declarations, options = split_keywords(keywords, "methods", "progress", "diagnose")
     problem = Problem(F, f, x0, y0, **declarations)
     solvers = {name: Solver(problem, method=name, **options) for name in methods}
     return Comparison({name: one.solve(None, progress, diagnose) for name, one in solvers.items()})

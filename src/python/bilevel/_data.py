@@ -2,26 +2,69 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from typing import Any
 
 import numpy as np
 
-from ._alignment import Axis, Table, is_pandas
+from ._alignment import Axis, Table, is_pandas, pandas_object
 from ._frames import Labelled
-from ._graph import Graph
-from ._library import InputError
+from ._graph import Graph, Handle
+from ._library import InputError, numbers_of
 from ._matrices import is_matrix, is_sparse_matrix, matrix
 from ._tracer import Tracer, array_of
+
+# Whether it is a mask; pandas' labels, if any; whether * is the matrix product; and if it is SciPy's.
+Kind = tuple[bool, list[Any] | None, bool, bool]
 
 
 def traced(graph: Graph, name: str, data: Any) -> Tracer:
     """A value of the same kind as the data."""
     handle = graph.data(name, array_of(data) if is_pandas(data) else data)
-    value = Tracer(graph, handle, _is_mask(data))
-    if is_pandas(data):
-        axes = [Axis(labels, (name, axis)) for axis, labels in enumerate(data.axes)]
-        return Labelled(Table(value, axes))
-    return matrix(value, is_sparse_matrix(data)) if is_matrix(data) else value
+    labels = list(data.axes) if is_pandas(data) else None
+    kind = _is_mask(data), labels, is_matrix(data), is_sparse_matrix(data)
+    return of_kind(graph, name, handle, kind)
+
+
+def kind_of(value: Tracer) -> Kind:
+    labels = [axis.labels for axis in value.table().axes] if isinstance(value, Labelled) else None
+    return value.is_truth, labels, is_matrix(value), is_sparse_matrix(value)
+
+
+def of_kind(graph: Graph, name: str, handle: Handle, kind: Kind) -> Tracer:
+    is_mask, labels, multiplies, is_sparse = kind
+    value = Tracer(graph, handle, is_mask)
+    if labels is not None:
+        return Labelled(Table(value, [Axis(one, (name, axis)) for axis, one in enumerate(labels)]))
+    return matrix(value, is_sparse) if multiplies else value
+
+
+def like(name: str, value: Tracer, data: Any) -> Any:
+    """Data of other lengths, made of the kind that was traced, so that it means the same."""
+    is_mask, labels, multiplies, _ = kind_of(value)
+    _check_mask(name, value, data)
+    if np.ndim(data) != value.ndim:
+        raise InputError(f"{name} has the shape {np.shape(data)}, not {value.shape}", "bad_shape")
+    if hasattr(data, "tocsr") and labels is None:
+        sparse = sys.modules["scipy.sparse"]
+        data = (sparse.csr_matrix if multiplies else sparse.csr_array)(data)
+    elif labels is None:
+        data = (np.asmatrix if multiplies else np.asarray)(numbers_of(array_of(data)))
+    elif not is_pandas(data):
+        kept = [one if len(one) == n else None for one, n in zip(labels, np.shape(data))]
+        data = pandas_object(numbers_of(array_of(data)), kept)
+    return data if _is_mask(data) == is_mask else data.astype(bool if is_mask else float)
+
+
+def fits(value: Tracer, data: Any) -> bool:
+    shape = tuple(np.shape(data))
+    return shape == value.shape or (math.prod(shape), value.size) == (1, 1)
+
+
+def _check_mask(name: str, value: Tracer, data: Any) -> None:
+    if value.is_truth and not _is_mask(data) and not np.isin(array_of(data), (0, 1)).all():
+        raise InputError(f"{name} was traced as a mask, so it must stay one", "bad_data")
 
 
 def _is_mask(data: Any) -> bool:
@@ -50,8 +93,7 @@ def check_replacement(graph: Graph, old: list[tuple[str, Tracer]], new: list[Any
     """The trace holds for other data only where that has the masks and labels that it relied on."""
     before, after = {}, {}
     for (name, value), data in zip(old, new):
-        if value.is_truth and not _is_mask(data) and not np.isin(array_of(data), (0, 1)).all():
-            raise InputError(f"{name} was traced as a mask, so it must stay one", "bad_data")
+        _check_mask(name, value, data)
         if isinstance(value, Labelled) and is_pandas(data):
             for axis, labels in zip(value.table().axes, data.axes):
                 before[axis.origin], after[axis.origin] = axis.labels, labels

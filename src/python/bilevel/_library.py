@@ -11,6 +11,7 @@ import numpy as np
 Array = Any  # a NumPy array, or a traced value
 HEADERS = ["status", "graph", "ops", "autodiff", "problem", "solver", "tasks", "info"]
 HEADERS += ["scan", "table", "labels", "batch"]
+HEADERS += ["problem_file", "processes"]
 
 
 class Error(RuntimeError):
@@ -60,6 +61,9 @@ lib: Any = ffi.dlopen(str(_folder / "libbilevel.so"))
 
 def text(pointer: Any) -> str:
     return str(ffi.string(pointer).decode(errors="replace"))
+
+
+RELEASE = text(lib.bl_version())
 
 
 def error_of(status: int, message: Any) -> Error:

@@ -1,29 +1,31 @@
-"""Traces a problem's functions into a graph."""
+"""A problem: its graph, its data, and what it takes to make them again."""
 
 from __future__ import annotations
 
-import functools
 import inspect
-from collections.abc import Callable, Iterable
+import itertools
+import pickle
+import weakref
+import zlib
+from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from . import _data, _multipliers, _trees
-from ._bounds import ends_of
-from ._declarations import PLAIN, Ball, Penalty, Simplex
+from . import _data, _options, _pickling, _trees
 from ._graph import Graph, Handle
-from ._library import Callbacks, InputError, TraceError, ffi
-from ._probes import Probes, Variable
-from ._tracer import Tracer, lift_into
-from ._tracing import Trace
+from ._library import RELEASE, Callbacks, InputError, TraceError, ffi
+from ._pickling import State
+from ._processes import Ranks
+from ._replay import mapped
+from ._statement import Function as Function  # noqa: PLC0414
+from ._statement import Statement
+from ._tracer import Tracer, array_of
 from ._trees import Tree
 
-Function = Callable[..., Any]
-SCHEDULES = ["lower_step", "upper_step", "alpha", "lower_weight"]
 
-
-class Problem:
+class Problem(_pickling.Stored):
     """Minimise F(x, y) over x, where y minimises f(x, y).
 
     The functions are traced here, and then run on plain numbers near the start to check the trace.
@@ -42,6 +44,11 @@ class Problem:
     batch: sums and means over rows of data are taken over mini-batches of this size.
     step: step(x, y, k) gives the next y, in place of a step on f.
     schedules: for "lower_step", "upper_step", "alpha" or "lower_weight", a function of x and k.
+    dtype: np.float64 or np.float32.
+    comm: a communicator of mpi4py. Its ranks share their rows through `bilevel.mean_across` and
+        `bilevel.sum_across`, or else the tasks of a loader.
+
+    It can be pickled and copied, with its data, even if its functions cannot.
     """
 
     def __init__(
@@ -64,80 +71,39 @@ class Problem:
         step: Function | None = None,
         schedules: dict[str, Function] | None = None,
         dtype: Any = np.float64,
+        comm: Any = None,
+        **mistyped: Any,
     ) -> None:
-        graph = self._graph = Graph(dtype)
-        maximize = maximize if isinstance(maximize, str) else " ".join(maximize)
-        self._callbacks = Callbacks()
-        self._kept: list[Any] = []  # for the library to call
-        self._constraints: list[tuple[str, tuple[int, ...]]] = []
-        self._lower_indices: dict[Any, int] = {}  # of the constraints, by name
-        self._variables: dict[Handle, Variable] = {}
-        given = [] if data is None else _trees.leaves(data, "data")
-        self._data_leaves = [(name, _data.traced(graph, name, leaf)) for name, leaf in given]
-        self._data = (
-            None if data is None else _trees.rebuild(data, (v for _, v in self._data_leaves))
-        )
-        traces: list[Trace] = []
-
-        def trace(name: str, function: Function, *arguments: Tree) -> Any:
-            traces.append(Trace(graph, name, function, arguments))
-            return traces[-1].result
-
-        x = self._x = self._declare("upper", "x", x0)
-        y = self._y = self._declare("lower", "y", trace("y0", y0, x) if callable(y0) else y0)
-        at = (x, y) if data is None else (x, y, self._data)
-        # They are declared last, unless a multiplier is asked for sooner.
-        undeclared = [lower_constraints] if lower_constraints else []
-
-        def constrain_lower() -> None:
-            with _multipliers.given_by(None):
-                while undeclared:
-                    self._constrain("lower", trace("lower_constraints", undeclared.pop(), *at))
-
-        def multiplier(name: Any) -> Tracer:
-            constrain_lower()
-            return Tracer(graph, self._multiplier(name))
-
-        with _multipliers.given_by(multiplier):
-            upper = self._scalar("F", trace("F", F, *at))
-        lower = self._scalar("f", trace("f", f, *at), declares="f" not in maximize)
-        graph.call("set_objectives", upper, lower)
-        self._bound("x", x, x_bounds)
-        self._bound("y", y, trace("y_bounds", y_bounds, x) if callable(y_bounds) else y_bounds)
-        self._confine(x_set)
-        self._make_whole(integer)
-        if g:
-            rest = self._scalar("g", trace("g", g, *at), declares=True)
-            lower = graph.build("sub" if "f" in maximize else "add", lower, rest)
-            graph.call("set_objectives", upper, lower)
-        if upper_constraints:
-            with _multipliers.given_by(multiplier):
-                self._constrain("upper", trace("upper_constraints", upper_constraints, *at))
-        constrain_lower()
-        k = Tracer(graph, graph.build("step_number"))
-        if step:
-            self._set_step(trace("step", step, x, y, k))
-        for name, schedule in (schedules or {}).items():
-            if name not in SCHEDULES:
-                raise InputError(
-                    f"there is no schedule {name!r}; they are {SCHEDULES}", "bad_option"
-                )
-            value = self._lift(trace(f"the schedule {name}", schedule, x, k))
-            graph.call("set_schedule", SCHEDULES.index(name), value)
-        self._check(traces, k.handle, [leaf for _, leaf in given])
-        for name in maximize.replace(",", " ").split():
-            if name not in ("F", "f"):
-                raise InputError('maximize takes "F", "f" or "F f"', "bad_option")
-            graph.call("maximize", name == "f")
-        if batch is not None:
-            graph.call("estimate_by_batches", batch)
+        for name in mistyped:
+            raise _options.unknown(name, KEYWORDS, Solver=["loader", *_options.INDICES])
+        given = SimpleNamespace(F=F, f=f, g=g, x0=x0, y0=y0, x_bounds=x_bounds, y_bounds=y_bounds)
+        given.x_set, given.integer, given.step, given.schedules = x_set, integer, step, schedules
+        given.upper_constraints, given.lower_constraints = upper_constraints, lower_constraints
+        given.maximize = maximize if isinstance(maximize, str) else " ".join(maximize)
+        self._begin(Graph(dtype), batch, comm)
+        self._trace(given, data)
 
     def bind(self, data: Tree) -> None:
-        """Replaces the data by more of the same shapes. No solver has to compile again."""
-        if self._data is None:
-            raise InputError("this problem was made without data=", "bad_argument")
-        leaves = self._replacements(data, "data")
-        for (name, value), leaf in zip(self._data_leaves, leaves):
+        """Replaces the data. If that fails, all stays as it was.
+
+        With the same shapes, nothing is compiled again. With others, such as more rows, the
+        functions are traced again, and each solver starts anew from its x and with its options.
+        """
+        with self._ranks.together():
+            if self._data is None:
+                raise InputError("this problem was made without data=", "bad_argument")
+            leaves = _trees.leaves_like(self._data, data, "data")
+            pairs = list(zip(self._data_leaves, leaves))
+            fits = all(_data.fits(value, leaf) for (_, value), leaf in pairs)
+        if not all(self._ranks.gather(fits)):
+            self._become(self._with_other_rows(leaves))
+            return
+        with self._ranks.together():
+            _data.check_replacement(self._graph, self._data_leaves, leaves)
+            for (name, value), leaf in pairs[self._ranks.count == 1 :]:
+                if not self._graph.takes(value.handle, leaf):
+                    self._graph.bind(name, value.handle, leaf)  # fails, and tells why
+        for (name, value), leaf in pairs:
             self._graph.bind(name, value.handle, leaf)
 
     def _replacements(self, data: Tree, name: str) -> list[Any]:
@@ -145,149 +111,246 @@ class Problem:
         _data.check_replacement(self._graph, self._data_leaves, leaves)
         return leaves
 
-    def _check(self, traces: list[Trace], k: Handle, data: list[Any]) -> None:
-        inputs = {value.handle: leaf for (_, value), leaf in zip(self._data_leaves, data)}
-        probes = Probes(self._graph, list(self._variables.values()), k)
-        unsettled = set(traces)
-        for point in probes:
-            # All run at each point and in order, as one may use what another has kept.
-            at = inputs | point
-            with _multipliers.given_by(functools.partial(self._plain_multiplier, at)):
-                unsettled -= {trace for trace in traces if trace.check(at, probes.twins)}
-            if not unsettled:
-                break
-        self._graph.recipes.clear()
+    def _begin(self, graph: Graph, batch: int | None, comm: Any = None) -> None:
+        self._graph, self._batch, self._ranks = graph, batch, Ranks(comm)
+        self._callbacks = Callbacks()
+        self._kept = [self._ranks.join(graph, self._callbacks)]  # for the library to call
+        self._solvers = weakref.WeakSet[Any]()
+        self._options: dict[str, tuple[str, str]] = {}  # a file's, each with its place
+        self._reports: dict[str, Tracer] = {}
+        self._unshared = ""  # why the ranks can share tasks only
 
-    def _multiplier(self, name: Any) -> Handle:
-        index = self._lower_indices.get(name, self._lower_indices.get(f"lower[{name}]"))
-        if index is None:
-            raise InputError(
-                f"there is no lower constraint {name!r}; they are {list(self._lower_indices)}",
-                "bad_argument",
-            )
-        handle = self._graph.build("multiplier", index)
-        if handle not in self._variables:
-            self._variables[handle] = Variable(
-                handle, self._lift(np.ones(self._graph.shape(handle)))
-            )
-        return handle
-
-    def _plain_multiplier(self, point: dict[Handle, Any], name: Any) -> Any:
-        return _data.plain(point[self._multiplier(name)], True)
-
-    def _make_whole(self, integer: Any) -> None:
-        masks = _trees.leaves_like(self._x, integer, "integer", True)
-        for (name, x), mask in zip(_trees.leaves(self._x, "x"), masks):
-            if mask is None or not np.any(mask):
-                continue
-            if np.shape(mask) not in ((), x.shape) or not np.isin(mask, (0, 1)).all():
-                raise InputError(
-                    f"integer must be True, False or a mask of the shape of {name}, {x.shape}",
-                    "bad_shape",
-                )
-            self._graph.call("set_integer", x.handle, self._lift(np.array(mask, float)))
-
-    def _lift(self, value: Any) -> Handle:
-        return lift_into(self._graph, value).handle
-
-    def _declare(self, level: str, name: str, start: Tree) -> Tree:
-        parts = []
-        for path, leaf in _trees.leaves(start, name):
-            first = self._lift(leaf)
-            parts.append(Tracer(self._graph, self._graph.build(level, path.encode(), first)))
-            self._variables[parts[-1].handle] = Variable(parts[-1].handle, first)
-        return _trees.rebuild(start, iter(parts))
-
-    def _scalar(self, name: str, value: Any, declares: bool = False) -> Handle:
-        if value is None:
-            raise TraceError(f"{name} returned None; it must return one number")
-        if isinstance(value, Penalty):
-            terms = (term for term in value.terms if not (declares and self._penalise(term)))
-            value = sum(term.written_out() for term in terms)
-        traced = lift_into(self._graph, value)
-        if traced.size != 1:
-            raise TraceError(f"{name} must be one number, but has the shape {traced.shape}; sum it")
-        return traced.handle
-
-    def _bound(self, name: str, variables: Tree, bounds: Any) -> None:
-        if bounds is None:
-            return
-        for (_, part), ends in zip(
-            _trees.leaves(variables), ends_of(variables, bounds, f"{name}_bounds")
-        ):
-            variable = self._variables[part.handle]
-            variable.low, variable.high = (None if e is None else self._lift(e) for e in ends)
-            self._graph.call("set_bounds", part.handle, variable.low or 0, variable.high or 0)
-
-    def _confine(self, sets: Any) -> None:
-        parts = _trees.leaves(self._x)
-        if len(parts) > 1 and isinstance(sets, (Ball, Simplex)):
-            raise InputError(
-                f"x has {len(parts)} parts, so x_set may mean all together or each alone. For all, "
-                "make x one array. For each, give x_set in the form of x, with a set for each part",
-                "bad_argument",
-            )
-        for (_, x), one in zip(parts, _trees.leaves_like(self._x, sets, "x_set", True)):
-            if isinstance(one, Ball):
-                self._graph.call("set_ball", x.handle, one.radius)
-            elif isinstance(one, Simplex):
-                self._graph.call("set_simplex", x.handle, one.total)
-            elif one is not None:
-                self._project(x, one)
-
-    def _project(self, x: Tracer, projection: Function) -> None:
-        def project(point: Any, count: int, user: Any) -> None:
-            array = np.frombuffer(ffi.buffer(point, 8 * count)).reshape(x.shape)
-            array[...] = projection(array.copy())
-
-        self._kept.append(self._callbacks.make("bl_projection", project))
-        self._graph.call("set_projection", x.handle, self._kept[-1], ffi.NULL)
-
-    def _penalise(self, term: Any) -> bool:
-        """Declares a penalty on a whole lower variable, whose prox is known, and no other term."""
-        is_whole = isinstance(term.variable, Tracer) and any(
-            term.variable.handle == y.handle for _, y in _trees.leaves(self._y)
+    def _take_data(self, form: Tree, leaves: list[tuple[str, Tracer]]) -> None:
+        self._data_leaves = leaves
+        self._data = (
+            None if form is None and not leaves else _trees.rebuild(form, (v for _, v in leaves))
         )
-        if not is_whole or term.kind == PLAIN:
-            return False
-        y = term.variable.handle
-        if term.prox:
-            value = 0 if term.value is None else self._lift(term.value)
-            self._kept.append(self._callbacks.make("bl_prox", _prox(self._graph, term.prox), 0))
-            self._graph.call("set_prox", y, value, self._kept[-1], ffi.NULL)
-        else:
-            self._graph.call("add_penalty", y, term.kind, self._lift(term.weight))
-        return True
 
-    def _constrain(self, level: str, comparisons: Any) -> None:
-        if not isinstance(comparisons, dict):
-            listed = comparisons if isinstance(comparisons, (list, tuple)) else [comparisons]
-            comparisons = {f"{level}[{i}]": one for i, one in enumerate(listed)}
-        for key, one in comparisons.items():
-            if not isinstance(one, Tracer) or not one.relation:
-                raise TraceError(f"the constraint {key} must be a comparison, such as y <= x")
-            self._graph.call("add_constraint", level == "lower", str(key).encode(), *one.relation)
-            if level == "lower":
-                self._lower_indices[key] = len(self._constraints)
-            self._constraints.append((key, one.shape))
+    def _trace(self, given: SimpleNamespace, data: Tree) -> None:
+        graph = self._graph
+        with self._ranks.together():
+            leaves = [] if data is None else _trees.leaves(data, "data")
+            self._take_data(data, [(name, _data.traced(graph, name, one)) for name, one in leaves])
+            stated = Statement(graph, given, self._data)
+            numbers = {value.handle: one for (_, value), (_, one) in zip(self._data_leaves, leaves)}
+            common = stated.check(numbers, self._ranks)
+            self._set_callbacks(stated.projections, stated.proxes)
+            if self._batch is not None:
+                graph.declare("estimate_by_batches", self._batch)
+        self._x, self._y, self._constraints = stated.x, stated.y, stated.constraints
+        self._compare_ranks(common)
+        if leaves:
+            given.x0, given.y0 = _copied(given.x0), _copied(given.y0)
+        # For data of other shapes: what was given, its pickle, or why there is none.
+        self._given: SimpleNamespace | bytes | str = given if leaves else ""
+        self._digest = stated.digest
 
-    def _set_step(self, after: Tree) -> None:
-        values = _trees.leaves_like(self._y, after, "the step's result")
-        for (_, y), value in zip(_trees.leaves(self._y), values):
-            self._graph.call("set_step", y.handle, self._lift(value))
+    def _shares_rows(self) -> bool:
+        return any(name.endswith("_across") for name, _, _ in self._graph.journal)
+
+    def _compare_ranks(self, common: dict[str, Any]) -> None:
+        """Ranks that disagree would wait for each other without end, or solve another problem."""
+        if self._ranks.count == 1:
+            return
+        for name in self._ranks.differing(common)[:1]:
+            self._unshared = (
+                f"{name} differs among the ranks. Write each mean or sum over a rank's own rows "
+                "with bilevel.mean_across or bilevel.sum_across"
+                if name in ("F", "f")
+                else f"{name} must have the same shape, start and bounds on all the ranks"
+            )
+            if name.startswith("x") or any(self._ranks.gather(self._shares_rows())):
+                raise InputError(self._unshared, "bad_argument")
+
+    def _set_callbacks(
+        self, projections: dict[Handle, Function], proxes: list[tuple[Handle, ...]]
+    ) -> None:
+        graph, self._projections, self._proxes = self._graph, projections, proxes
+        for x, projection in projections.items():
+            project = _in_place(projection, graph.shape(x))
+            self._kept.append(self._callbacks.make("bl_projection", project))
+            graph.call("set_projection", x, self._kept[-1], ffi.NULL)
+        for y, term, *traced in proxes:
+            self._kept.append(self._callbacks.make("bl_prox", _builder(graph, *traced), 0))
+            graph.call("set_prox", y, term, self._kept[-1], ffi.NULL)
+
+    def _with_other_rows(self, leaves: list[Any]) -> Problem:
+        with self._ranks.together():
+            pairs = list(zip(self._data_leaves, leaves))
+            data = _trees.rebuild(self._data, (_data.like(*old, new) for old, new in pairs))
+            given = self._unchanged_functions()
+        other = object.__new__(Problem)
+        other._begin(Graph(self._graph.dtype), self._batch, self._ranks.comm)
+        try:
+            other._trace(given, data)
+        except (ValueError, IndexError, TraceError) as error:
+            if getattr(error, "status", "") == "bad_data":
+                raise
+            changes = ", ".join(
+                f"{name} from {value.shape} to {np.shape(leaf)}"
+                for (name, value), leaf in pairs
+                if not _data.fits(value, leaf)
+            )
+            raise InputError(
+                f"the functions do not take the new shapes ({changes}): {error}. x, y and arrays "
+                "outside data= keep their shapes, so if one depends on the rows, make a new Problem",
+                "bad_shape",
+            ) from error
+        return other
+
+    def _unchanged_functions(self) -> SimpleNamespace:
+        """What they refer to may have changed since, and would silently make another problem."""
+        given = self._given
+        try:
+            given = pickle.loads(given) if isinstance(given, bytes) else given
+        except (AttributeError, ImportError) as error:
+            given = str(error)
+        cause = "data of other shapes needs the functions to be traced again, but"
+        if not isinstance(given, SimpleNamespace):
+            raise InputError(
+                f"{cause} they did not come with this problem's pickle: {given}. Define them at "
+                "the top of a module, or make a new Problem",
+                "bad_shape",
+            )
+        graph = Graph(self._graph.dtype)
+        kept = self._ranks.join(graph, Callbacks())  # noqa: F841
+        values = (
+            _data.of_kind(graph, name, graph.like(self._graph, one.handle), _data.kind_of(one))
+            for name, one in self._data_leaves
+        )
+        data = _trees.rebuild(self._data, values)
+        try:
+            is_same = not self._digest or Statement(graph, given, data).digest == self._digest
+        except (ValueError, IndexError):
+            is_same = False
+        if not is_same:
+            raise InputError(
+                f"{cause} something that they use has changed since this problem was made. Put it "
+                "in data=, or make a new Problem",
+                "bad_argument",
+            )
+        return given
+
+    def _become(self, other: Problem) -> None:
+        with self._ranks.together():
+            for level, old, new in (("x", self._x, other._x), ("y", self._y, other._y)):
+                for (name, a), (_, b) in zip(_trees.leaves(old, level), _trees.leaves(new)):
+                    if a.shape != b.shape:
+                        raise InputError(
+                            f"{name} would have the shape {b.shape} in place of {a.shape}. Its "
+                            "shape depends on the data's, so make a new Problem",
+                            "bad_shape",
+                        )
+        moves = [solver._prepare_for(other) for solver in self._solvers]
+        vars(self).update(vars(other), _solvers=self._solvers)
+        for move in moves:
+            move()
+
+    def _fingerprint(self) -> dict[str, str]:
+        """For a checkpoint: CRCs of the arrays, and of the rest."""
+        data = 0
+        for numbers in self._graph.inputs():
+            for array in numbers[1:] if isinstance(numbers, tuple) else [numbers]:
+                data = zlib.crc32(array, data)
+        functions = zlib.crc32(repr(self._graph.journal.written()).encode())
+        return {"data": f"{data:08x}", "functions": f"{functions:08x}"}
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self.__copy__()
+
+    def _saved(self, is_pickled: bool) -> State:
+        if is_pickled and self._ranks.count > 1:
+            raise pickle.PicklingError(
+                "a problem that several ranks share cannot be pickled, as each holds only its "
+                "part; give solve a checkpoint"
+            )
+        for projection in self._projections.values() if is_pickled else ():
+            _pickling.require(projection, "the function in x_set")
+        places, given = self._graph.journal.places(), self._given
+        if is_pickled and isinstance(given, SimpleNamespace):
+            given = _pickling.sealed(given)
+
+        def flat(tree: Tree) -> tuple[Tree, list[int]]:
+            values = [value for _, value in _trees.leaves(tree) if value is not None]
+            return _trees.rebuild(tree, itertools.repeat(None)), [places[v.handle] for v in values]
+
+        return {
+            "release": RELEASE,
+            "dtype": self._graph.dtype.name,
+            "batch": self._batch,
+            "comm": None if is_pickled else self._ranks.comm,
+            "unshared": self._unshared,
+            "calls": self._graph.journal.written(),
+            "inputs": list(self._graph.inputs()),
+            "trees": [flat(self._x), flat(self._y), flat(self._data)],
+            "kinds": [(name, _data.kind_of(value)) for name, value in self._data_leaves],
+            "matched axes": sorted(self._graph.matched_axes, key=repr),
+            "constraints": self._constraints,
+            "projections": {places[x]: one for x, one in self._projections.items()},
+            "proxes": [[places[v] if v else None for v in prox] for prox in self._proxes],
+            "given": given,
+            "digest": self._digest,
+        }
+
+    def _restore(self, state: State) -> None:
+        self._begin(graph := Graph(state["dtype"]), state["batch"], state["comm"])
+        values = graph.replay(state["calls"], state["inputs"])
+        *variables, (form, places) = state["trees"]
+        self._x, self._y = (
+            _trees.rebuild(form, (Tracer(graph, values[i]) for i in at)) for form, at in variables
+        )
+        kinds = zip(places, state["kinds"])
+        self._take_data(form, [(n, _data.of_kind(graph, n, values[i], k)) for i, (n, k) in kinds])
+        graph.matched_axes.update(state["matched axes"])
+        self._set_callbacks(
+            {values[place]: one for place, one in state["projections"].items()},
+            [tuple(Handle(0) if i is None else values[i] for i in at) for at in state["proxes"]],
+        )
+        self._constraints, self._unshared = state["constraints"], state["unshared"]
+        # Another release may trace the same functions otherwise.
+        self._given, self._digest = state["given"], state["digest"] * (state["release"] == RELEASE)
 
 
-def _prox(graph: Graph, prox: Function) -> Function:
-    def build(copy: Any, point: int, step: int, user: Any) -> int:
+KEYWORDS = [
+    name
+    for name, one in inspect.signature(Problem).parameters.items()
+    if one.kind == one.KEYWORD_ONLY
+]
+
+
+def _copied(start: Tree) -> Tree:
+    """The user may go on to change it in place, as by training a module."""
+    if callable(start):
+        return start
+    return _trees.rebuild(start, (np.array(array_of(one)) for _, one in _trees.leaves(start)))
+
+
+def _in_place(projection: Function, shape: tuple[int, ...]) -> Function:
+    def project(point: Any, count: int, user: Any) -> None:
+        array = np.frombuffer(ffi.buffer(point, 8 * count)).reshape(shape)
+        array[...] = projection(array.copy())
+
+    return project
+
+
+def _builder(graph: Graph, point: Handle, step: Handle, result: Handle) -> Function:
+    calls = graph.journal.built_on([point, step])
+
+    def build(copy: Any, own_point: int, own_step: int, user: Any) -> int:
+        twins: dict[Any, Handle] = {point: Handle(own_point), step: Handle(own_step)}
         with graph.building_in(copy):
-            result = prox(Tracer(graph, Handle(point)), Tracer(graph, Handle(step)))
-            return lift_into(graph, result).handle
+            for name, arguments, value in calls:
+                twins[value] = graph.build(name, *mapped(arguments, twins))
+        return twins.get(result, result)
 
     return build
 
 
-def split_keywords(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Those for Problem, and the rest."""
-    names = inspect.signature(Problem).parameters
-    own = {name: value for name, value in keywords.items() if name in names}
-    return own, {name: value for name, value in keywords.items() if name not in own}
+def split_keywords(keywords: dict[str, Any], *more: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those for Problem, and those for Solver. The caller itself takes `more`."""
+    own = {name: value for name, value in keywords.items() if name in KEYWORDS}
+    rest = {name: value for name, value in keywords.items() if name not in own}
+    for name in rest:
+        if name != "loader" and not _options.option_named(name):
+            raise _options.unknown(name, [*KEYWORDS, "loader", *_options.INDICES, *more])
+    return own, rest

@@ -32,11 +32,11 @@ def substituted(graph: Graph, values: list[Handle], twins: dict[Handle, Handle])
     for handle in ancestry(graph, values):
         name, arguments = graph.recipes[handle]
         if handle not in twins and any(isinstance(a, Handle) and a in twins for a in arguments):
-            twins[handle] = graph.build(name, *_mapped(arguments, twins))
-    return _mapped(values, twins)
+            twins[handle] = graph.build(name, *mapped(arguments, twins))
+    return mapped(values, twins)
 
 
-def _mapped(arguments: Any, twins: dict[Handle, Handle]) -> list[Any]:
+def mapped(arguments: Any, twins: dict[Handle, Handle]) -> list[Any]:
     return [twins.get(a, a) if isinstance(a, Handle) else a for a in arguments]
 
 
@@ -63,13 +63,13 @@ def _jittered(graph: Graph, values: list[Handle], seed: int, size: float) -> lis
         name, arguments = graph.recipes[handle]
         if not arguments:
             continue
-        operands = _mapped(arguments, twins)
+        operands = mapped(arguments, twins)
         rounds = name not in EXACT and handle not in indices
         # An exponent or a label must stay whole too.
         for i in range((1 if name in ("pow", "cross_entropy") else len(operands)) if rounds else 0):
             operands[i] = jitter(operands[i]) if isinstance(operands[i], Handle) else operands[i]
         twins[handle] = graph.build(name, *operands)
-    return _mapped(values, twins)
+    return mapped(values, twins)
 
 
 def rounding_errors(graph: Graph, values: list[Handle], numbers: list[Array]) -> list[Array]:

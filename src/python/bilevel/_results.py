@@ -1,7 +1,7 @@
 """What solves return, and how it shows in a terminal, a notebook or a plot."""
 
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,7 @@ class Result:
     history: arrays for "iteration", "F", "f", "hypergradient_norm" and "seconds".
     warnings: why the result may be wrong. `notes` tell what was chosen and measured.
     plan: a line on what was recognised in the problem, and which driver ran.
+    reports: by name, the values of a problem file's `report` lines.
     """
 
     method: str
@@ -55,6 +56,10 @@ class Result:
     F_bound: float = np.nan
     gap: float = np.nan
     proved: bool = False
+    reports: dict[str, Array] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"reports": {}} | state)
 
     def plot(self, **keywords: Any) -> Any:
         """As Comparison.plot."""
@@ -70,7 +75,7 @@ class Result:
         variables = dict(_trees.leaves(self.x, "x") + _trees.leaves(self.y, "y"))
         bounds = ("F_bound", "gap") if has_bounds else ()
         others = ("F", *bounds, "f", "status", "iterations", "seconds")
-        return variables | {name: getattr(self, name) for name in others}
+        return variables | self.reports | {name: getattr(self, name) for name in others}
 
 
 class Comparison(dict[str, Result]):
