@@ -47,7 +47,8 @@ install_for_program() {
 
 build_all() {
     install_for_program jq time libopenmpi-dev openmpi-bin libcmocka-dev locales git file \
-        python3-numpy python3-cffi python3-pytest python3-scipy python3-pandas python3-matplotlib
+        python3-numpy python3-cffi python3-pytest python3-scipy python3-pandas python3-matplotlib \
+        python3-mpi4py python3-joblib
     cmake -B "$build" --log-level=WARNING -DBILEVEL_TESTS=ON "$@" >&2
     cmake --build "$build" --parallel "$(nproc)" >&2
 }

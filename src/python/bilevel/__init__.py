@@ -4,6 +4,7 @@ Write F and f with NumPy, and pass them to `solve`, `hypergradient` or `compare`
 those of `Problem` and of `Solver`, which are for when you own the loop.
 """
 
+import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -35,6 +36,7 @@ from ._library import Error, InputError, TraceError
 from ._modules import Model, from_torch
 from ._multipliers import multiplier
 from ._problem import Function, Problem, split_keywords
+from ._problem_file import load
 from ._processes import mean_across, sum_across
 from ._results import Comparison, Result
 from ._solver import SOLVE_KEYWORDS, ResultWarning, Solver
@@ -71,6 +73,7 @@ __all__ = [
     "hypergradient",
     "l1",
     "lgamma",
+    "load",
     "log_softmax",
     "logdet",
     "logsumexp",
@@ -103,6 +106,8 @@ def solve(
     callback: Callable[[Solver], Any] | None = None,
     progress: bool = True,
     diagnose: bool = True,
+    checkpoint: str | os.PathLike[str] | None = None,
+    save_every: float = 30,
     **keywords: Any,
 ) -> Result:
     """Solves the problem from x0 and y0, by the method "auto" unless another is given.
@@ -110,10 +115,12 @@ def solve(
     callback: callback(solver) is called after each step, and stops the solve by a true result.
     progress: whether a solve that takes over two seconds shows how far it is.
     diagnose: whether to test the lower level at the end, for the result's notes and warnings.
+    checkpoint: a file to go on from if it exists, and to save to at the end and on Ctrl-C.
+    save_every: the seconds between saves on the way.
     """
     declarations, options = split_keywords(keywords, *SOLVE_KEYWORDS)
     return Solver(Problem(F, f, x0, y0, **declarations), **options).solve(
-        callback, progress, diagnose
+        callback, progress, diagnose, checkpoint=checkpoint, save_every=save_every
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import itertools
+import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import _options, _pickling, _trees
+from ._checkpointer import Checkpointer
 from ._graph import shaped
 from ._library import Array, Callbacks, InputError, doubles, elements_of, error_of, ffi, lib, text
 from ._pickling import State
@@ -22,7 +24,7 @@ from ._watcher import HISTORY, Watcher
 
 Loader = Callable[[int, int], Tree]
 Parts = Sequence[Array]
-SOLVE_KEYWORDS = ["callback", "progress", "diagnose"]
+SOLVE_KEYWORDS = ["callback", "progress", "diagnose", "checkpoint", "save_every"]
 
 
 class ResultWarning(UserWarning):
@@ -140,24 +142,43 @@ class Solver(_pickling.Stored):
         callback: Callable[[Solver], Any] | None = None,
         progress: bool = True,
         diagnose: bool = True,
+        *,
+        checkpoint: str | os.PathLike[str] | None = None,
+        save_every: float = 30,
     ) -> Result:
         """Steps to the end. `callback(solver)` is called after each step, and stops by a true result.
 
         After Ctrl-C, the solver and the KeyboardInterrupt both have the last x as `.x`.
+
+        With a `checkpoint`, the solve goes on from that file if it exists. It saves there every
+        `save_every` seconds, at its end, and on Ctrl-C or another exception.
         """
+        if checkpoint is None:
+            return self._solve(callback, progress, diagnose, None)
+        with Checkpointer(self, checkpoint, float(save_every)) as keeper:
+            keeper.begin()
+            return self._solve(callback, progress, diagnose, keeper)
+
+    def _solve(
+        self,
+        callback: Callable[[Solver], Any] | None,
+        progress: bool,
+        diagnose: bool,
+        keeper: Checkpointer | None,
+    ) -> Result:
         if self._is_copy:
             self._take(self._created(self._problem, self._options, _anew(self._parts())))
         self._is_copy = self._is_resumed = self._is_moved = False
-        watcher = Watcher(self, callback, progress)
+        watcher = Watcher(self, callback, progress, keeper)
         self._watchers.append(watcher)
         try:
-            hook = self._callbacks.make("bl_callback", watcher, 1)
-            status = self._check(lib.bl_solver_solve(self._pointer, hook, ffi.NULL))
+            status = watcher.run()
             reason = text(lib.bl_solver_error(self._pointer))
             result = self._result(status, watcher)
             if diagnose and status != lib.BL_OUT_OF_TIME:
                 self._diagnose(result)
             elif status == lib.BL_LOWER_UNSOLVED:
+                reason = reason or "the lower level was not solved"
                 result.warnings.append(f"This may not be the answer: {reason}.")
         except KeyboardInterrupt as interrupt:
             interrupt.x = self.x  # type: ignore[attr-defined]
@@ -169,11 +190,17 @@ class Solver(_pickling.Stored):
         has_budget = "iters" in self._settings() or watcher.is_single_loop
         if status == lib.BL_OUT_OF_ITERATIONS and not has_budget:
             result.warnings.append(f"It has not converged in {self.iterations} steps; raise iters.")
+        result.warnings.extend(keeper.warnings.values() if keeper else ())
         for warning in result.warnings:
-            warnings.warn(f"{self.method}: {warning}", ResultWarning, stacklevel=_users_level())
+            self._warn(warning)
         return result
 
-    def _created(self, problem: Problem, options: dict[str, str], parts: Parts = ()) -> Any:
+    def _warn(self, warning: str) -> None:
+        warnings.warn(f"{self.method}: {warning}", ResultWarning, stacklevel=_users_level())
+
+    def _created(
+        self, problem: Problem, options: dict[str, str], parts: Parts = (), is_own: bool = True
+    ) -> Any:
         """A solver of the library, with x and the progress if they are given."""
         graph = problem._graph.pointer
         # The destructor holds the graph, which must outlive the solver.
@@ -194,7 +221,7 @@ class Solver(_pickling.Stored):
         for part, numbers in enumerate(parts):
             array = np.ascontiguousarray(numbers, float)
             self._expect(pointer, lib.bl_solver_restore(pointer, part, doubles(array), array.size))
-        for _, x in _trees.leaves(problem._x) if parts and self._is_moved else ():
+        for _, x in _trees.leaves(problem._x) if parts and is_own and self._is_moved else ():
             array = np.empty(x.size)  # a restored x would be taken to be within its set
             for call in (lib.bl_solver_read, lib.bl_solver_write):
                 self._expect(pointer, call(pointer, x.handle, doubles(array), x.size))
@@ -302,7 +329,7 @@ class Solver(_pickling.Stored):
             )
             constraints[name] = {"slack": slack[()], "multiplier": multiplier[()]}
         watcher.record()
-        _, F, f, _, seconds = watcher.rows[-1]
+        _, F, f, _, seconds, *_ = watcher.rows[-1]
         ending = text(lib.bl_status_name(status))
         error = lib.bl_solver_stat(self._pointer, lib.BL_STAT_UPPER_ERROR)
         history = dict(zip(HISTORY, np.transpose(watcher.rows)))
