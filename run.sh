@@ -12,6 +12,7 @@ Usage: ./run.sh demo                   compare the methods on the counter-exampl
                                        time hypergradients beside PyTorch and JAX
        ./run.sh models [WORKLOAD...]   the same for imported modules and loops
        ./run.sh specialists [WORD...]  time whole solves beside scikit-learn and others
+       ./run.sh estimators             compare the estimators with scikit-learn's grids
        ./run.sh bolib FOLDER [LEAST]   score the defaults on BOLIB's problem files; fail under LEAST
        ./run.sh growth MNIST           measure how time and memory grow with K and the rows
        ./run.sh table1 MNIST           measure the cells of Table 1 that docs/table1.jsonl lacks
@@ -24,7 +25,8 @@ images_evaluation.zip.
 BILEVEL_BUILD    the build folder (build)
 BILEVEL_FASHION  for the demo: Fashion-MNIST's folder (/usr/share/datasets/fashion-mnist)
 BILEVEL_MNIST    MNIST's folder, for the benchmark and for the tests that skip without it
-BILEVEL_PYTHON   for the specialists: a Python with scikit-learn and cffi (/usr/bin/python3)
+BILEVEL_PYTHON   for the specialists and the estimators: a Python with scikit-learn and cffi
+                 (/usr/bin/python3)
 BILEVEL_PEERS    for the benchmarks: a Python environment with PyTorch, JAX and cffi (build/peers,
                  which micromamba creates)
 BILEVEL_PACKERS  for the wheel: a Python environment with pip, wheel, scikit-build-core, auditwheel
@@ -157,10 +159,11 @@ run_bench() {
     echo "Each ratio is over the better peer. The full figures are in $build/bench.jsonl."
 }
 
-run_specialists() {
+# Usage: run_beside_sklearn SCRIPT [ARGUMENT...]
+run_beside_sklearn() {
     install_for_program python3-cffi python3-sklearn
     build_program
-    PYTHONPATH=$build/python "${BILEVEL_PYTHON:-/usr/bin/python3}" -B tests/bench/specialists/compare.py "$@"
+    PYTHONPATH=$build/python "${BILEVEL_PYTHON:-/usr/bin/python3}" -B "$@"
 }
 
 run_bolib() {
@@ -190,7 +193,8 @@ wheel) run_wheel ;;
 coverage) run_coverage ;;
 bench) run_bench "${@:2}" ;;
 models) run_models "${@:2}" ;;
-specialists) run_specialists "${@:2}" ;;
+specialists) run_beside_sklearn tests/bench/specialists/compare.py "${@:2}" ;;
+estimators) run_beside_sklearn tests/bench/estimators.py ;;
 bolib) run_bolib "${@:2}" ;;
 growth | table1 | few-rows) run_on_data "$1" MNIST "${2:-}" ;;
 table2) run_on_data "$1" Omniglot "${2:-}" ;;
