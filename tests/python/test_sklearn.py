@@ -147,6 +147,16 @@ def test_awkward_columns_and_weights_are_fitted_dense_or_sparse(penalty, classes
     assert fits[0].cv_loss_ == pytest.approx(fits[1].cv_loss_, rel=1e-2)
 
 
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
+@pytest.mark.parametrize("groups", [None, "each", np.arange(90) % 2], ids=["all", "each", "some"])
+def test_a_wide_ridge_is_fitted_by_its_dual(groups, form, fit_intercept):
+    X, y = draw(40, 90)
+    X, weights = X * (X > 0.5) * np.logspace(-1, 1, 90), np.arange(40) % 4
+    model = BilevelRegressor(feature_groups=groups, fit_intercept=fit_intercept)
+    assert_optimal(model.fit(form(X), y, weights), X, y, weights)
+
+
 @penalties
 @pytest.mark.parametrize("groups", [None, "each"])
 def test_units_do_not_matter(penalty, groups):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from . import cross_entropy, softplus
+from . import cross_entropy, softplus, sumsq
 
 Array = Any
 Loss = Callable[[Array], Array]
@@ -100,3 +100,29 @@ class Rows:
         coef = np.zeros((self.shape[1], len(self.spread)))
         coef[:, self.varies] = self.unit * model[:-1].T / self.spread[self.varies]
         return coef, (self.level + self.unit * model[-1] - coef @ self.mean) * self.has_intercept
+
+
+class RidgeDual:
+    """A ridge regression on some rows, with an unknown for each row in place of each feature.
+
+    Where features outnumber rows, it stays well conditioned as the penalty vanishes. `spans` holds
+    the reciprocals of the model's penalties, with 0 for the intercept.
+    """
+
+    def __init__(self, data: Rows, rows: Array, total: float) -> None:
+        self.data, self.X = data, data.X[rows]
+        self.roots = np.sqrt(data.weights[rows] / total)
+        shares = data.weights[rows] / data.weights[rows].sum() * data.has_intercept
+        self.mean, self.level = self.X.T @ shares, shares @ data.target[rows]
+        self.target = (data.target[rows] - self.level) * self.roots
+
+    def _slope(self, dual: Array) -> Array:
+        return self.X.T @ (self.roots * dual) - self.mean * (self.roots @ dual)
+
+    def objective(self, spans: Array, dual: Array) -> Array:
+        return (sumsq(self._slope(dual), spans) + sumsq(dual)) / 2 - self.target @ dual
+
+    def model(self, spans: Array, dual: Array) -> Array:
+        coef = spans * self._slope(dual)
+        intercept = self.level - (self.mean - self.data.offset * self.data.is_sparse) @ coef
+        return np.concatenate([coef[:-1], np.reshape(intercept, 1)])[:, None]

@@ -1,6 +1,6 @@
 """Cross-validation of a linear model's penalties, as a bi-level problem.
 
-x holds their logarithms, with a row for each norm and a column for each group. y holds a model for
+x holds their logarithms, with a row for each norm and a column for each group. y holds a fit for
 each fold, as independent blocks.
 """
 
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import Error, Problem, Solver, l1, sumsq
-from ._folds import Array, Rows
+from ._folds import Array, RidgeDual, Rows
 
 # A ridge that leaves one solution where columns repeat or a fold lacks a class.
 FAINT = 1e-10
@@ -30,6 +30,47 @@ class Tuned:
     doubts: list[str]
 
 
+class Fits:
+    """The penalised fits to several sets of rows, each with the total that divides its loss."""
+
+    def __init__(self, rows: Rows, norms: list[int], sets: list[tuple[Array, float]]) -> None:
+        self.rows, self.norms = rows, norms
+        self.log_spread = np.log(rows.spread[rows.varies])
+        self.losses = [rows.loss(*one) for one in sets]
+        self.y = [np.zeros(rows.shape)] * len(sets)
+
+    def objective(self, logs: Array, y: list[Array]) -> Array:
+        """`logs` has a column for each feature."""
+        weights = {
+            norm: np.concatenate([np.exp(row - norm * self.log_spread), [0.0]])[:, None]
+            for norm, row in zip(self.norms, logs)
+        }
+        total = sum(loss(model) for loss, model in zip(self.losses, y))
+        total += sum(sumsq(model, (weights.get(2, 0) + FAINT) / 2) for model in y)
+        if self.rows.classes > 2:  # only the differences of the intercepts count
+            total += sum(np.sum(model[-1]) ** 2 for model in y) / self.rows.classes**2
+        return total + sum(l1(model, weights[1]) for model in y if 1 in weights)
+
+    def models(self, logs: Array, y: list[Array]) -> list[Array]:
+        return y
+
+
+class DualFits(Fits):
+    def __init__(self, rows: Rows, norms: list[int], sets: list[tuple[Array, float]]) -> None:
+        super().__init__(rows, norms, [])
+        self.duals = [RidgeDual(rows, *one) for one in sets]
+        self.y = [np.zeros(len(chosen)) for chosen, _ in sets]
+
+    def spans(self, logs: Array) -> Array:
+        return np.concatenate([np.exp(2 * self.log_spread - logs[0]), [0.0]])
+
+    def objective(self, logs: Array, y: list[Array]) -> Array:
+        return sum(dual.objective(self.spans(logs), one) for dual, one in zip(self.duals, y))
+
+    def models(self, logs: Array, y: list[Array]) -> list[Array]:
+        return [dual.model(self.spans(logs), one) for dual, one in zip(self.duals, y)]
+
+
 class Tuning:
     """`norms` holds 1, 2 or both. With `is_summed`, folds share the penalty of their summed loss."""
 
@@ -40,12 +81,11 @@ class Tuning:
         self.spread = rows.spread[rows.varies]
         weights = rows.weights
         held_out = sum(weights[test].sum() for _, test in folds)
-        self.training = [
-            rows.loss(train, weights[slice(None) if is_summed else train].sum())
-            for train, _ in folds
-        ]
+        is_wide = len(self.spread) > max(len(train) for train, _ in folds)
+        self.form = DualFits if is_wide and norms == [2] and not rows.classes else Fits
+        sets = [(train, weights[slice(None) if is_summed else train].sum()) for train, _ in folds]
+        self.fits = self.form(rows, norms, sets)
         self.validation = [rows.loss(test, held_out) for _, test in folds]
-        self.models = [np.zeros(rows.shape)] * len(folds)
         self.iterations = 0
         self.doubts: list[str] = []
         logs = np.outer(norms, np.log(self.spread))
@@ -60,9 +100,10 @@ class Tuning:
         x = self.descend(solver, max_iter, tol)
         if groups.any():
             x = self.part(x, groups, max_iter, tol)
-        model = self.refit(x[:, groups[self.rows.varies]])
-        loss = float(self.held_out_loss(self.models))
-        return Tuned(np.exp(x), model, loss, self.iterations, self.doubts)
+        logs = x[:, groups[self.rows.varies]]
+        models = self.fits.models(logs, self.fits.y)
+        loss = float(self.held_out_loss(models))
+        return Tuned(np.exp(x), self.refit(logs, models), loss, self.iterations, self.doubts)
 
     def held_out_loss(self, models: list[Array]) -> Array:
         return sum(loss(model) for loss, model in zip(self.validation, models))
@@ -71,17 +112,6 @@ class Tuning:
         """A row's negative log-likelihood, with the noise's variance at its best."""
         return loss if self.rows.classes else np.log(loss + FAINT) / 2
 
-    def penalty(self, logs: Array, models: list[Array]) -> Array:
-        """`logs` has a column for each feature."""
-        weights = {
-            norm: np.concatenate([np.exp(row - norm * np.log(self.spread)), [0.0]])[:, None]
-            for norm, row in zip(self.norms, logs)
-        }
-        total = sum(sumsq(model, (weights.get(2, 0) + FAINT) / 2) for model in models)
-        if self.rows.classes > 2:  # only the differences of the intercepts count
-            total += sum(np.sum(model[-1]) ** 2 for model in models) / self.rows.classes**2
-        return total + sum(l1(model, weights[1]) for model in models if 1 in weights)
-
     def solver(
         self,
         x0: Array,
@@ -89,14 +119,14 @@ class Tuning:
         upper: Callable[[Array, Array], Array],
         bounds: tuple[Array, Array],
     ) -> Solver:
-        def F(x: Array, models: list[Array]) -> Array:
-            return upper(x, self.held_out_loss(models))
-
-        def f(x: Array, models: list[Array]) -> Array:
-            fit = sum(loss(model) for loss, model in zip(self.training, models))
-            return fit + self.penalty(logs_of(x), models)
-
-        return Solver(Problem(F, f, x0, self.models, x_bounds=bounds), starts=1)
+        problem = Problem(
+            lambda x, y: upper(x, self.held_out_loss(self.fits.models(logs_of(x), y))),
+            lambda x, y: self.fits.objective(logs_of(x), y),
+            x0,
+            self.fits.y,
+            x_bounds=bounds,
+        )
+        return Solver(problem, starts=1)
 
     def scan(self, solver: Solver, tol: float) -> Array:
         """Lowers the penalties in long strides, since F has plateaus and may have several dips."""
@@ -113,7 +143,7 @@ class Tuning:
             x = np.array([[level], [level + np.log(spread)]])[: len(self.norms)]
             x = np.clip(x, self.low, self.high)
             try:
-                value = solver.hypergradient(x)[0]
+                value, slope = solver.hypergradient(x)
             except Error as error:
                 if best is None or error.status != "unsolved":
                     raise
@@ -123,6 +153,9 @@ class Tuning:
             if gain > tol * STRIDE[norm]:
                 best, least = x, value
             elif level < (entries.min() if gain > -NEAR else last_telling) - STRIDE[norm]:
+                break
+            # A ridge's loss is smooth, so its slope spares the next fit, which costs the most.
+            if norm == 2 and slope[0, 0] < 0 and level < entries.min() - STRIDE[2]:
                 break
             level -= STRIDE[norm]
         return best
@@ -137,7 +170,7 @@ class Tuning:
 
         solver.set(iters=max_iter, tol=tol)
         result = solver.solve(has_settled, progress=False, diagnose=False)
-        self.models = result.y
+        self.fits.y = result.y
         self.iterations += result.iterations
         if result.status == "out_of_iterations":
             self.doubts.append(
@@ -153,7 +186,8 @@ class Tuning:
         deviation = np.outer([PRIOR[norm] for norm in self.norms], np.minimum(np.sqrt(sizes), 4))
         count = 1 / np.sum(self.rows.shares**2)  # Kish's effective number of rows
         # A variance that fell with the loss would reward overfitting ever more.
-        variance = 1 if self.rows.classes else 2 * (self.held_out_loss(self.models) + FAINT)
+        models = self.fits.models(np.repeat(shared, len(self.spread), axis=1), self.fits.y)
+        variance = 1 if self.rows.classes else 2 * (self.held_out_loss(models) + FAINT)
         solver = self.solver(
             np.zeros(deviation.shape),
             lambda x: (shared + deviation * x)[:, groups[self.rows.varies]],
@@ -162,18 +196,13 @@ class Tuning:
         )
         return shared + deviation * self.descend(solver, max_iter, tol / np.sqrt(len(sizes)))
 
-    def refit(self, logs: Array) -> Array:
-        weights = self.rows.weights
-        loss = self.rows.loss(np.flatnonzero(weights), weights.sum())
-        start = np.median(self.models, axis=0)
-        problem = Problem(
-            lambda x, model: np.sum(x),
-            lambda x, model: loss(model) + self.penalty(x, [model]),
-            logs,
-            start,
-        )
+    def refit(self, logs: Array, models: list[Array]) -> Array:
+        weights, start = self.rows.weights, np.median(models, axis=0)
+        fit = self.form(self.rows, self.norms, [(np.flatnonzero(weights), weights.sum())])
+        y0 = [start] if self.form is Fits else fit.y
+        problem = Problem(lambda x, y: np.sum(x), fit.objective, logs, y0)
         try:
-            return Solver(problem).y
+            return fit.models(logs, Solver(problem).y)[0]
         except Error as error:
             if error.status != "unsolved":
                 raise
