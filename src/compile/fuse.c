@@ -11,12 +11,13 @@
 /* Work is counted in elements of a cheap element-wise op. */
 enum {
     WORK_WORTH_TILING = 1 << 15,
-    WORK_OF_A_CHUNK = 1 << 17,
-    WORK_FOR_EACH_PARTIAL_SUM = 128,
-    WORK_OF_A_SECOND_SUM = 8, /* a second chunk gains the most, so it may cost more */
+    WORK_OF_A_THREAD = 1 << 17,
+    WORK_OF_A_CHUNK = 1 << 15,
+    WORK_FOR_EACH_PARTIAL_SUM = 8,
     MAX_CHUNKS = 64,
     TILE_BYTES = 384 << 10,
-    TILE_MULTIPLE = 48 /* of every kernel's block of rows */
+    TILE_MULTIPLE = 48, /* of every kernel's block of rows */
+    CHUNK_MULTIPLE = 8  /* of those that are slow on what is left over */
 };
 
 typedef struct slot {
@@ -159,6 +160,7 @@ static void size_tiles(const program *compiled, group *tiled)
         const op_site *site = &member->site;
         size_t element_bytes = member->bytes / (size_t)shape_size(&site->out);
         work += site->work;
+        tiled->row_multiple = larger(tiled->row_multiple, site->row_multiple);
         row_bytes += member->out_row_bytes;
         if (site->kind == ROWS_SUM) {
             summed += (double)shape_size(&site->out);
@@ -177,13 +179,15 @@ static void size_tiles(const program *compiled, group *tiled)
     if (whole_bytes > 2 * (size_t)TILE_BYTES)
         rows = larger(rows, (int64_t)(4 * whole_bytes / row_bytes));
     rows = rows > TILE_MULTIPLE ? rows - rows % TILE_MULTIPLE : larger(rows, 1);
-    while (2 * tiled->chunks <= smaller(MAX_CHUNKS, tiled->rows) &&
-           2 * (double)tiled->chunks *
-                   (WORK_OF_A_CHUNK + summed * (tiled->chunks == 1 ? WORK_OF_A_SECOND_SUM
-                                                                   : WORK_FOR_EACH_PARTIAL_SUM)) <=
-               work)
+    if (rows >= CHUNK_MULTIPLE && tiled->rows >= 4 * (int64_t)MAX_CHUNKS)
+        tiled->row_multiple = larger(tiled->row_multiple, CHUNK_MULTIPLE);
+    const int64_t blocks = divide_up(tiled->rows, tiled->row_multiple);
+    const double least_work = WORK_OF_A_CHUNK + summed * WORK_FOR_EACH_PARTIAL_SUM;
+    while (work >= 2 * WORK_OF_A_THREAD && 2 * tiled->chunks <= smaller(MAX_CHUNKS, blocks) &&
+           2 * (double)tiled->chunks * least_work <= work)
         tiled->chunks *= 2;
-    tiled->tile_rows = smaller(rows, divide_up(tiled->rows, tiled->chunks));
+    tiled->tile_rows = tiled->row_multiple * smaller(larger(rows / tiled->row_multiple, 1),
+                                                     divide_up(blocks, tiled->chunks));
 }
 
 static bool form_groups(program *compiled, const slot *slots)
@@ -197,6 +201,7 @@ static bool form_groups(program *compiled, const slot *slots)
                         .rows = rows,
                         .tile_rows = rows,
                         .chunks = 1,
+                        .row_multiple = 1,
                         .loop = compiled->instructions[at].loop};
         const slot *leader = &slots[at];
         do {

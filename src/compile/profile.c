@@ -30,6 +30,31 @@ void profile_run(program_profile *made, workspace *space, void *record)
     space->seconds = NULL;
 }
 
+static program_profile profile_of_body(const program_profile *made, const scan_loop *scan)
+{
+    return (program_profile){.program = &scan->body, .each = made->each + scan->first_timer};
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as scans are nested
+void profile_add_up(const program_profile *made, work_and_span *total)
+{
+    const group *groups = made->program->groups;
+    for (const group *next = groups; next < groups + made->program->group_count; next++) {
+        if (next->loop) {
+            const program_profile body = profile_of_body(made, next->loop);
+            profile_add_up(&body, total);
+            continue;
+        }
+        int64_t tallest = 0;
+        for (int64_t chunk = 0; next->chunks > 1 && chunk < next->chunks; chunk++)
+            tallest = larger(tallest, first_row_of(next, chunk + 1) - first_row_of(next, chunk));
+        for (int32_t at = next->first; at < next->first + next->count; at++) {
+            total->work += made->each[at];
+            total->span += made->each[at] * (tallest ? (double)tallest / (double)next->rows : 1);
+        }
+    }
+}
+
 static void write_instruction(const program_profile *made, int32_t at, int indent, FILE *text)
 {
     const instruction *listed = &made->program->instructions[at];
@@ -44,8 +69,7 @@ static void write_instruction(const program_profile *made, int32_t at, int inden
 static void write_group(const program_profile *made, const group *listed, FILE *text)
 {
     if (listed->loop) {
-        const program_profile body = {.program = &listed->loop->body,
-                                      .each = made->each + listed->loop->first_timer};
+        const program_profile body = profile_of_body(made, listed->loop);
         fprintf(text, "%15sa scan of %" PRId64 " steps:\n", "", listed->loop->steps);
         for (int32_t i = 0; i < body.program->group_count; i++)
             write_group(&body, &body.program->groups[i], text);

@@ -20,6 +20,14 @@ void profile_free(program_profile *made);
 /* As program_run. */
 void profile_run(program_profile *made, workspace *space, void *record);
 
+/* In seconds: all the work, and the longest chain of it, which no number of threads shortens. */
+typedef struct work_and_span {
+    double work, span;
+} work_and_span;
+
+/* Adds the program's. */
+void profile_add_up(const program_profile *made, work_and_span *total);
+
 /* Lists the groups and instructions with their times, if the program has run. */
 void profile_write(const program_profile *made, const char *title, FILE *text);
 

@@ -3,6 +3,7 @@
 #define BILEVEL_COMPILE_PROGRAM_H
 
 #include "compile/team.h"
+#include "core/memory.h"
 #include "graph/values.h"
 
 #include <stddef.h>
@@ -63,11 +64,19 @@ typedef struct flat_code {
  * chunks follow from the shapes alone, so results do not depend on the threads. */
 typedef struct group {
     int32_t first, count;
-    int64_t rows, tile_rows, chunks;
-    bool is_flat; /* then it has no tiles, and its registers take the memory of one */
+    int64_t rows, tile_rows;
+    int64_t chunks;       /* a power of two */
+    int64_t row_multiple; /* that chunks and tiles start at */
+    bool is_flat;         /* then it has no tiles, and its registers take the memory of one */
     flat_code flat;
     scan_loop *loop; /* that runs in place of the instructions, or NULL */
 } group;
+
+static inline int64_t first_row_of(const group *tiled, int64_t chunk)
+{
+    const int64_t blocks = divide_up(tiled->rows, tiled->row_multiple);
+    return smaller(blocks * chunk / tiled->chunks * tiled->row_multiple, tiled->rows);
+}
 
 /* A program's outputs lie side by side in one record. */
 typedef struct record_field {
@@ -123,6 +132,8 @@ typedef struct workspace {
     const data_override *override; /* may be NULL */
     char *scratch;
     int threads;
+    int helpers; /* its part of the idle threads in the team that runs it, all of which have tiles
+                  */
     team team;
     const processes *processes;
     poller *poll;    /* may be NULL */

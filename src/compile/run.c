@@ -1,45 +1,10 @@
-/* Running a program: group by group, with threads taking a group's chunks. */
+/* Running a program: group by group. */
 #include "compile/loop.h"
-#include "core/memory.h"
-#include "core/reals.h"
+#include "compile/machine.h"
 
 #include <math.h>
 #include <omp.h>
 #include <string.h>
-
-typedef struct machine {
-    const program *program;
-    workspace *space;
-    char *base[REGION_COUNT];
-    char **cursors;  /* of a scan's body */
-    double *seconds; /* by instruction, or NULL */
-} machine;
-
-static char *locate_own(const machine *running, place of)
-{
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a scan's body has such places
-    return of.region == AT_CURSOR ? running->cursors[of.offset]
-                                  : running->base[of.region] + of.offset;
-}
-
-static const char *locate(const machine *running, place of)
-{
-    return of.region == IN_GIVEN ? running->space->address[of.offset] : locate_own(running, of);
-}
-
-static double start_clock(const machine *running)
-{
-    return running->seconds ? omp_get_wtime() : 0;
-}
-
-static void stop_clock(const machine *running, const instruction *timed, double start)
-{
-    if (!running->seconds)
-        return;
-    const double seconds = omp_get_wtime() - start;
-#pragma omp atomic
-    running->seconds[timed - running->program->instructions] += seconds;
-}
 
 /* `bytes` is a constant in each caller, so that the copies are single moves. */
 static inline __attribute__((always_inline)) void run_flat(const machine *running,
@@ -65,108 +30,6 @@ static void run_flat_group(const machine *running, const group *flat)
     else
         run_flat(running, &flat->flat, sizeof(double));
     stop_clock(running, running->program->instructions + flat->first, start);
-}
-
-static char *partial_sum(const machine *running, const instruction *sum, int64_t chunk)
-{
-    return running->base[IN_SCRATCH] + sum->partials + (size_t)chunk * align_up(sum->bytes);
-}
-
-static void run_chunk(const machine *running, const group *tiled, int64_t chunk)
-{
-    const instruction *first = running->program->instructions + tiled->first;
-    const int64_t begin = tiled->rows * chunk / tiled->chunks;
-    const int64_t end = tiled->rows * (chunk + 1) / tiled->chunks;
-    op_call call = {.kernels = running->program->kernels,
-                    .processes = running->space->processes,
-                    .failure = &running->space->failure};
-    for (int64_t row = begin; row < end; row += tiled->tile_rows) {
-        call.first_row = row;
-        call.rows = smaller(tiled->tile_rows, end - row);
-        for (const instruction *next = first; next < first + tiled->count; next++) {
-            bool is_sum = next->site.kind == ROWS_SUM;
-            call.site = &next->site;
-            call.scratch = running->base[IN_TILE] + next->scratch;
-            call.accumulate = is_sum && row > begin;
-            for (int i = 0; i < next->site.arity; i++)
-                call.in[i] = locate(running, next->in[i]) + (size_t)row * next->in_row_bytes[i];
-            if (is_sum && tiled->chunks > 1)
-                call.out = partial_sum(running, next, chunk);
-            else
-                call.out = locate_own(running, next->out) + (size_t)row * next->out_row_bytes;
-            const double start = start_clock(running);
-            next->site.op->run(&call);
-            stop_clock(running, next, start);
-        }
-    }
-}
-
-/* Adds up the chunks' terms in their order, for one of `parts` equal ranges of the elements. */
-static void add_partial_sums(const machine *running, const group *tiled, const instruction *sum,
-                             int part, int parts)
-{
-    int64_t size = shape_size(&sum->site.out);
-    int64_t length = (int64_t)align_up((size_t)divide_up(size, parts));
-    size_t skipped = (size_t)(part * length) * dtype_bytes(running->program->kernels->real);
-    map_args add = {.function = MAP_ADD,
-                    .arity = 2,
-                    .rows = 1,
-                    .columns = smaller(length, size - part * length)};
-    if (add.columns <= 0)
-        return;
-    add.out = locate_own(running, sum->out) + skipped;
-    for (int64_t chunk = 1; chunk < tiled->chunks; chunk++) {
-        add.in[0] =
-            (map_operand){chunk == 1 ? partial_sum(running, sum, 0) + skipped : add.out, 0, 1};
-        add.in[1] = (map_operand){partial_sum(running, sum, chunk) + skipped, 0, 1};
-        running->program->kernels->map(&add);
-    }
-}
-
-static void finish_sums(const machine *running, const group *tiled, int part, int parts)
-{
-    const instruction *first = running->program->instructions + tiled->first;
-    for (const instruction *next = first; next < first + tiled->count; next++)
-        if (next->site.kind == ROWS_SUM)
-            add_partial_sums(running, tiled, next, part, parts);
-}
-
-static void run_alone(const machine *running, const group *tiled)
-{
-    for (int64_t chunk = 0; chunk < tiled->chunks; chunk++)
-        run_chunk(running, tiled, chunk);
-    if (tiled->chunks > 1)
-        finish_sums(running, tiled, 0, 1);
-}
-
-/* Starts them in the host's floating-point mode, which a new thread would inherit for good. */
-static void run_in_threads(const machine *running, const group *tiled, unsigned host_mode)
-{
-    const double start = omp_get_wtime();
-    const int threads = team_size(&running->space->team, running->space->threads, start);
-    double quickest = INFINITY;
-    if (threads == 1) {
-        run_alone(running, tiled);
-        return;
-    }
-    kernels_leave(host_mode);
-#pragma omp parallel num_threads(threads) reduction(min : quickest)
-    {
-        unsigned mode = kernels_enter(running->program->kernels);
-        machine own = *running;
-        own.base[IN_TILE] += (size_t)omp_get_thread_num() * running->program->tile_bytes;
-#pragma omp for schedule(dynamic)
-        for (int64_t chunk = 0; chunk < tiled->chunks; chunk++) {
-            const double begun = omp_get_wtime();
-            run_chunk(&own, tiled, chunk);
-            quickest = fmin(quickest, omp_get_wtime() - begun);
-        }
-        finish_sums(&own, tiled, omp_get_thread_num(), omp_get_num_threads());
-        kernels_leave(mode);
-    }
-    const double end = omp_get_wtime();
-    team_review(&running->space->team, end - start, quickest * (double)tiled->chunks, end);
-    kernels_enter(running->program->kernels);
 }
 
 static void run_groups(const machine *running, unsigned host_mode);
@@ -240,10 +103,8 @@ static void run_groups(const machine *running, unsigned host_mode)
             run_flat_group(running, next);
         else if (next->loop)
             run_loop(running, next, host_mode);
-        else if (next->chunks > 1 && running->space->threads > 1)
-            run_in_threads(running, next, host_mode);
         else
-            run_alone(running, next);
+            run_tiles(running, next, host_mode);
     }
 }
 

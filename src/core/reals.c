@@ -17,6 +17,12 @@ void convert_elements(bl_dtype to_type, void *to, bl_dtype from_type, const void
             ((float *)to)[i] = (float)element_at(from_type, from, i);
 }
 
+void add_elements(double *sums, bl_dtype real, const void *from, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        sums[i] += element_at(real, from, i);
+}
+
 int64_t first_outside(bl_dtype type, const void *elements, int64_t count, double low, double high)
 {
     for (int64_t i = 0; i < count; i++) {

@@ -32,6 +32,8 @@ static inline void store_element(bl_dtype real, void *elements, int64_t index, d
 void convert_elements(bl_dtype to_type, void *to, bl_dtype from_type, const void *from,
                       int64_t count);
 
+void add_elements(double *sums, bl_dtype real, const void *from, int64_t count);
+
 /* The index of the first element that is NaN or outside [low, high], or -1. */
 int64_t first_outside(bl_dtype type, const void *elements, int64_t count, double low, double high);
 

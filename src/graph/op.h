@@ -54,6 +54,7 @@ typedef struct op_site {
     /* The op's plan may change these from: whole, one row, and a unit of work for each element. */
     row_kind kind;
     int64_t rows;
+    int64_t row_multiple; /* if not 0, a range starts at a multiple of this */
     bool split[MAX_OPERANDS];
     double work;
     int64_t scratch_elements;

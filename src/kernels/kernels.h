@@ -135,6 +135,19 @@ static inline sparse_row sparse_row_at(const void *rows, int64_t index)
     return row;
 }
 
+/* The nonzeros of a row that lie within 256 columns of `first_column`. */
+typedef struct sparse_run {
+    int32_t row, first_column, count;
+} sparse_run;
+
+/* A sparse matrix as runs in any order. Their nonzeros follow each other in the same order. */
+typedef struct run_list {
+    const sparse_run *runs;
+    const uint8_t *offsets; /* from a run's first column */
+    const void *values;
+    int64_t count;
+} run_list;
+
 /* The axes that windows slide along. */
 enum {
     DOWN,
@@ -199,6 +212,8 @@ typedef struct kernel_set {
     void (*reduce)(const reduce_args *args);
     void (*product)(const product_args *args);
     void (*sparse)(const sparse_args *args);
+    /* Only if tuned. c += a b, where the n columns of b and c fill cache lines. */
+    void (*runs)(const run_list *a, int64_t n, const void *b, void *c);
     rowwise_kernel *softmax;
     rowwise_kernel *logsumexp;
     patch_kernel *copy_patches, *add_patches;

@@ -79,7 +79,8 @@ void rewrite_all(bl_graph *graph, value_list roots, value_list from, const bl_va
 static bool goes_by_rows(const bl_graph *graph, const node *of, bool split[MAX_OPERANDS])
 {
     const op_site site = site_of(graph, of);
-    bool does = (!is_fixed(of) || of->is_sparse) && (of->op->is_view || site.kind == ROWS_MAP);
+    bool does = (!is_fixed(of) || of->is_sparse) && (of->op->is_view || site.kind == ROWS_MAP) &&
+                !site.row_multiple;
     for (int i = 0; i < of->arity; i++) {
         split[i] = of->op->is_view ||
                    (site.split[i] && !(of->op->is_elementwise && site.in[i].rank < of->shape.rank));

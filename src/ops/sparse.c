@@ -4,13 +4,19 @@
 
 #include "core/memory.h"
 #include "ops/ops.h"
+#include "ops/strips.h"
 
 enum {
-    ROW_LENGTH,           /* the attribute: about how many nonzeros a row has */
+    ROW_LENGTH, /* about how many nonzeros a row has */
+    IN_STRIPS
+};
+
+enum {
     MOST_OPERATIONS = 256 /* on a sparse matrix, before its product */
 };
 
 static const double work_of_a_nonzero = 8;
+static const double work_of_a_nonzero_in_a_strip = 1;
 
 static void plan_sparse(op_site *site)
 {
@@ -21,9 +27,12 @@ const op_def op_sparse = {.name = "sparse", .plan = plan_sparse};
 
 static void plan_contract(op_site *site)
 {
+    const bool in_strips = site->attribute[IN_STRIPS];
     split_all(site, ROWS_SUM);
+    site->row_multiple = in_strips ? STRIP_ROWS : 0;
     site->work = (double)site->rows * site->attribute[ROW_LENGTH] *
-                 (work_of_a_nonzero + MULTIPLY_ADD_WORK * (double)shape_last(&site->out));
+                 ((in_strips ? work_of_a_nonzero_in_a_strip : work_of_a_nonzero) +
+                  MULTIPLY_ADD_WORK * (double)shape_last(&site->out));
 }
 
 static void plan_multiply(op_site *site)
@@ -39,8 +48,11 @@ static void run_product(const op_call *call)
     const bool transposed = site->kind == ROWS_SUM;
     if (transposed && !call->accumulate)
         memset(call->out, 0, (size_t)shape_size(&site->out) * dtype_bytes(call->kernels->real));
-    call->kernels->sparse(&(sparse_args){transposed, call->rows, shape_last(&site->out),
-                                         call->in[0], call->in[1], call->out});
+    if (site->attribute[IN_STRIPS])
+        strips_multiply(call);
+    else
+        call->kernels->sparse(&(sparse_args){transposed, call->rows, shape_last(&site->out),
+                                             call->in[0], call->in[1], call->out});
 }
 
 static bl_value product_vjp(bl_graph *graph, const vjp_args *args);
@@ -70,11 +82,12 @@ static bl_value product(bl_graph *graph, const op_def *op, const node *like, bl_
 {
     if (!graph_require(graph, b, op->name))
         return BL_NONE;
-    return graph_add(graph, &(node){.op = op,
-                                    .arity = 2,
-                                    .operand = {like->operand[0], id_of(b)},
-                                    .shape = {2, {rows, bl_dim(graph, b, 1)}},
-                                    .attribute = {like->attribute[ROW_LENGTH]}});
+    return graph_add(
+        graph, &(node){.op = op,
+                       .arity = 2,
+                       .operand = {like->operand[0], id_of(b)},
+                       .shape = {2, {rows, bl_dim(graph, b, 1)}},
+                       .attribute = {like->attribute[ROW_LENGTH], like->attribute[IN_STRIPS]}});
 }
 
 /* Each is the other's derivative. */
@@ -87,11 +100,16 @@ static bl_value product_vjp(bl_graph *graph, const vjp_args *args)
 }
 
 /* Each nonzero visits a row of the dense matrix, which is quickest where that fills cache lines. */
+int64_t padded_columns(bl_dtype real, int64_t n)
+{
+    const int64_t line = (int64_t)(ALIGNMENT / dtype_bytes(real));
+    return 2 * n >= line ? divide_up(n, line) * line : n;
+}
+
 static bl_value padded_product(bl_graph *graph, const node *matrix, bool is_turned, bl_value b)
 {
     const int64_t n = bl_dim(graph, b, 1);
-    const int64_t line = (int64_t)(ALIGNMENT / dtype_bytes(graph->real));
-    const int64_t extra = 2 * n >= line ? divide_up(n, line) * line - n : 0;
+    const int64_t extra = padded_columns(graph->real, n) - n;
     if (extra > 0)
         b = bl_concat(graph, b, bl_full(graph, 2, (int64_t[]){bl_dim(graph, b, 0), extra}, 0), 1);
     return bl_slice(graph,
@@ -184,14 +202,14 @@ bl_value sparse_product(bl_graph *graph, bl_value a, bl_value b)
     return broadcast_to(graph, result, &whole);
 }
 
-bl_value bl_sparse_data(bl_graph *graph, const char *name, int64_t rows, int64_t columns,
-                        int64_t nonzeros)
+bl_value sparse_data(bl_graph *graph, const char *name, int64_t rows, int64_t columns,
+                     int64_t nonzeros, bool in_strips)
 {
     shape stored;
     const char *caller = name ? name : "sparse data";
+    const size_t row_bytes = in_strips ? sizeof(strip *) : sizeof(sparse_row);
     if (!graph_shape(graph, 1, &columns, caller, &stored) ||
-        !graph_shape(graph, 2,
-                     (int64_t[]){rows, (int64_t)(sizeof(sparse_row) / dtype_bytes(graph->real))},
+        !graph_shape(graph, 2, (int64_t[]){rows, (int64_t)(row_bytes / dtype_bytes(graph->real))},
                      caller, &stored))
         return BL_NONE;
     const bl_value input = graph_add_input(graph, ROLE_DATA, name, &stored, 0);
@@ -200,8 +218,19 @@ bl_value bl_sparse_data(bl_graph *graph, const char *name, int64_t rows, int64_t
                                     .arity = 1,
                                     .operand = {id_of(input)},
                                     .shape = {2, {rows, columns}},
-                                    .attribute = {[ROW_LENGTH] = (int32_t)row_length},
+                                    .attribute = {(int32_t)row_length, in_strips},
                                     .is_sparse = true});
+}
+
+bl_value bl_sparse_data(bl_graph *graph, const char *name, int64_t rows, int64_t columns,
+                        int64_t nonzeros)
+{
+    return sparse_data(graph, name, rows, columns, nonzeros, false);
+}
+
+bool is_in_strips(const node *matrix)
+{
+    return matrix->attribute[IN_STRIPS];
 }
 
 bl_value widen_sparse(bl_graph *graph, bl_value matrix, int64_t columns)

@@ -4,8 +4,16 @@
 
 #include "graph/graph.h"
 
-/* Its operand holds a sparse_row for each of its rows. */
+/* Its operand holds a sparse_row for each of its rows, or a pointer to its strip. */
 extern const op_def op_sparse;
+
+/* One in strips may only be multiplied, whole, by what padded_columns makes cache lines. */
+bl_value sparse_data(bl_graph *graph, const char *name, int64_t rows, int64_t columns,
+                     int64_t nonzeros, bool in_strips);
+bool is_in_strips(const node *matrix);
+
+/* What a product with n columns is padded to. */
+int64_t padded_columns(bl_dtype real, int64_t n);
 
 /* A sparse matrix with at least so many columns. Any other value stays as it is. */
 bl_value widen_sparse(bl_graph *graph, bl_value matrix, int64_t columns);

@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "ops/ops.h"
 #include "ops/sparse.h"
+#include "ops/strips.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -85,16 +86,13 @@ int64_t count_nonzeros(bl_dtype real, const void *elements, int64_t count)
     return nonzeros;
 }
 
-bool bind_nonzeros(bl_graph *graph, bl_value matrix, const void *elements)
+static void *rows_of(bl_dtype real, const void *elements, const shape *of, int64_t nonzeros)
 {
-    const bl_dtype real = graph->real;
-    const node *sparse = graph_find(graph, matrix);
-    const int64_t width = sparse->shape.dim[1];
-    const packed all = allocate_rows(real, sparse->shape.dim[0],
-                                     count_nonzeros(real, elements, shape_size(&sparse->shape)));
+    const int64_t width = of->dim[1];
+    const packed all = allocate_rows(real, of->dim[0], nonzeros);
     if (!all.rows)
-        return false;
-    for (int64_t row = 0, at = 0; row < sparse->shape.dim[0]; row++) {
+        return NULL;
+    for (int64_t row = 0, at = 0; row < of->dim[0]; row++) {
         const int64_t first = at;
         for (int32_t column = 0; column < width; column++) {
             const double value = element_at(real, elements, row * width + column);
@@ -104,9 +102,20 @@ bool bind_nonzeros(bl_graph *graph, bl_value matrix, const void *elements)
         }
         all.rows[row] = row_of(all, real, first, at);
     }
+    return all.rows;
+}
+
+bool bind_nonzeros(bl_graph *graph, bl_value matrix, const void *elements)
+{
+    const node *sparse = graph_find(graph, matrix);
+    const int64_t nonzeros = count_nonzeros(graph->real, elements, shape_size(&sparse->shape));
+    void *block = (is_in_strips(sparse) ? strips_of : rows_of)(graph->real, elements,
+                                                               &sparse->shape, nonzeros);
+    if (!block)
+        return false;
     graph_input *input = &graph->inputs[node_at(graph, sparse->operand[0])->attribute[0]];
     free(input->owned);
-    input->elements = input->owned = all.rows;
+    input->elements = input->owned = block;
     return true;
 }
 

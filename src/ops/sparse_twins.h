@@ -6,6 +6,7 @@
 
 typedef struct sparse_twins {
     value_array dense, sparse;
+    bool has_batches;  /* whose rows could not be picked from strips */
     uint64_t revision; /* of the data that the twins hold, plus one */
 } sparse_twins;
 

@@ -12,6 +12,7 @@ TEST(a_small_problem_is_flat_and_keeps_its_results)
     assert_contains(text, "rhg, K = 16");
     assert_contains(text, "for 16 frames");
     assert_contains(text, "as a flat program");
+    assert_contains(text, "parallelism: 1.0,");
     assert_status(solver, bl_solver_read_hypergradient(solver, problem.x, &gradient, 1), BL_OK);
     assert_near(gradient, -0.388503316444031, 1e-12);
     assert_status(solver, bl_solver_profile(solver, NULL), BL_BAD_ARGUMENT);
@@ -31,6 +32,8 @@ TEST(a_large_problem_shows_what_was_hoisted_and_fused)
     const char *text;
     assert_status(solver, bl_solver_profile(solver, &text), BL_OK);
     assert_contains(text, "fused over 5000 rows");
+    const double parallelism = strtod(strstr(text, "parallelism:") + strlen("parallelism:"), NULL);
+    assert_true(parallelism > 1 && parallelism <= 64);
     const char *hoisted = strstr(text, "sigmoid");
     assert_true(hoisted && hoisted < strstr(text, "\nstep"));
     bl_solver_destroy(solver);

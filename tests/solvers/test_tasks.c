@@ -74,6 +74,25 @@ TEST(a_batch_is_the_sum_of_its_tasks_in_order_at_any_thread_count)
     bl_graph_destroy(tasks.graph);
 }
 
+TEST(idle_threads_help_with_large_tasks_and_change_no_bit)
+{
+    family tasks = {.graph = bl_graph_create(BL_F64), .failing_index = -1};
+    bl_graph *g = tasks.graph;
+    tasks.x = bl_upper(g, "x", random_data(g, 1, DIMS(SIZE)));
+    tasks.support = bl_data(g, "support", DIMS(ROWS));
+    tasks.query = bl_data(g, "query", DIMS(ROWS));
+    const bl_value fit = bl_tanh(
+        g, bl_matmul(g, random_data(g, 2, DIMS(20000, ROWS, SIZE)), bl_lower(g, "y", tasks.x)));
+    bl_set_objectives(g, bl_mean(g, bl_square(g, bl_sub(g, fit, tasks.query))),
+                      bl_mean(g, bl_square(g, bl_sub(g, fit, tasks.support))));
+    double alone[SIZE + 1];
+    double helped[SIZE + 1];
+    gradient_of(&tasks, "tasks=2 threads=1", alone);
+    gradient_of(&tasks, "tasks=2 threads=5", helped);
+    assert_memory_equal(helped, alone, sizeof alone);
+    bl_graph_destroy(g);
+}
+
 TEST(maml_and_bda_over_a_batch_match_finite_differences)
 {
     family tasks = make_family();
@@ -260,6 +279,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_batch_is_the_sum_of_its_tasks_in_order_at_any_thread_count),
+        cmocka_unit_test(idle_threads_help_with_large_tasks_and_change_no_bit),
         cmocka_unit_test(maml_and_bda_over_a_batch_match_finite_differences),
         cmocka_unit_test(first_order_maml_gives_the_gradient_of_f_at_the_adapted_y),
         cmocka_unit_test(meta_sgd_learns_a_step_size_for_each_element),

@@ -11,6 +11,7 @@ const kernel_set IN_SET(kernels_) = {
     .reduce = tuned_reduce,
     .product = tuned_product,
     .sparse = tuned_sparse,
+    .runs = tuned_runs,
     .softmax = tuned_softmax,
     .logsumexp = tuned_logsumexp,
     .copy_patches = tuned_copy_patches,

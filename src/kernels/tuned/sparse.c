@@ -3,7 +3,8 @@
 #include "kernels/tuned/vector.h"
 
 enum {
-    SUMS = 4
+    SUMS = 4,
+    WIDEST_PANEL = 8 /* vectors */
 };
 
 INLINE vector fetch(const real *from, int64_t lanes)
@@ -109,4 +110,50 @@ void tuned_sparse(const sparse_args *args)
         panel(args, done, 1, LANES);
     if (done < n)
         panel(args, done, 1, n - done);
+}
+
+INLINE void runs_times_panel(const run_list *a, int64_t n, const real *b, real *c, int vectors)
+{
+    const int ways = vectors < SUMS ? SUMS / vectors : 1;
+    const uint8_t *offsets = a->offsets;
+    const real *values = a->values;
+    for (const sparse_run *run = a->runs, *end = run + a->count; run < end; run++) {
+        const real *from = b + run->first_column * n;
+        real *to = c + run->row * n;
+        const int64_t count = run->count;
+        vector sums[WIDEST_PANEL];
+        for (int64_t i = 0; i < (int64_t)vectors * ways; i++)
+            sums[i] = i < vectors ? load(to + i * LANES) : splat(0);
+        int64_t at = 0;
+        for (; at + ways <= count; at += ways)
+#pragma GCC unroll 8
+            for (int64_t i = 0; i < (int64_t)vectors * ways; i++)
+                sums[i] += values[at + i / vectors] *
+                           load(from + offsets[at + i / vectors] * n + i % vectors * LANES);
+        for (; ways > 1 && at < count; at++)
+            for (int64_t i = 0; i < vectors; i++)
+                sums[i] += values[at] * load(from + offsets[at] * n + i * LANES);
+        for (int i = vectors * ways - 1; i >= vectors; i--)
+            sums[i - vectors] += sums[i];
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < vectors; i++)
+            store(to + i * LANES, sums[i]);
+        offsets += count;
+        values += count;
+    }
+}
+
+void tuned_runs(const run_list *a, int64_t n, const void *b, void *c)
+{
+    const real *from = b;
+    real *to = c;
+    int64_t done = 0;
+    for (; n - done >= WIDEST_PANEL * (int64_t)LANES; done += WIDEST_PANEL * (int64_t)LANES)
+        runs_times_panel(a, n, from + done, to + done, WIDEST_PANEL);
+    for (; n - done >= 4 * (int64_t)LANES; done += 4 * (int64_t)LANES)
+        runs_times_panel(a, n, from + done, to + done, 4);
+    for (; n - done >= 2 * (int64_t)LANES; done += 2 * (int64_t)LANES)
+        runs_times_panel(a, n, from + done, to + done, 2);
+    if (done < n)
+        runs_times_panel(a, n, from + done, to + done, 1);
 }

@@ -10,6 +10,7 @@
 #define tuned_reduce IN_SET(reduce_)
 #define tuned_product IN_SET(product_)
 #define tuned_sparse IN_SET(sparse_)
+#define tuned_runs IN_SET(runs_)
 #define tuned_softmax IN_SET(softmax_)
 #define tuned_logsumexp IN_SET(logsumexp_)
 #define tuned_copy_patches IN_SET(copy_patches_)
@@ -23,6 +24,7 @@ void tuned_transpose(const transpose_args *given);
 void tuned_reduce(const reduce_args *args);
 void tuned_product(const product_args *args);
 void tuned_sparse(const sparse_args *args);
+void tuned_runs(const run_list *a, int64_t n, const void *b, void *c);
 void tuned_softmax(int64_t rows, int64_t columns, const void *in, void *out);
 void tuned_logsumexp(int64_t rows, int64_t columns, const void *in, void *out);
 void tuned_copy_patches(const windows *over, const void *from, void *to);

@@ -1,5 +1,6 @@
 /* Runs the tasks of one hypergradient. One task gets all the threads; of several, each thread takes
  * whole tasks on a tape of its own, so memory grows with the threads and not with the tasks.
+ * Threads that get no task help with the others'.
  * Processes take the tasks in turn, and add up their results. */
 #include "solvers/hypergradient/unroll.h"
 
@@ -55,10 +56,26 @@ static void add_tensors(const tape *recording, const void *(*tensor)(const tape 
     for (int32_t i = 0; i < list->values.count; i++) {
         const void *elements = tensor(recording, first + i);
         const int64_t size = bl_size(list->graph, list->values.at[i]);
-        for (int64_t j = 0; j < size; j++)
-            sum[j] = element_at(list->graph->real, elements, j) + (is_first ? 0 : sum[j]);
+        if (is_first)
+            convert_elements(BL_F64, sum, list->graph->real, elements, size);
+        else
+            add_elements(sum, list->graph->real, elements, size);
         sum += size;
     }
+}
+
+double seconds_to_collect(const unroll *steps_of)
+{
+    const variables *x = &steps_of->model->x;
+    double *sum = allocate_zeroed(x->size, sizeof *sum);
+    double seconds = 0;
+    for (int round = 0; sum && round < 2; round++) { /* the first touches the pages */
+        const double start = omp_get_wtime();
+        add_tensors(&steps_of->tape, tape_gradient, 0, x, false, sum);
+        seconds = omp_get_wtime() - start;
+    }
+    free(sum);
+    return seconds;
 }
 
 /* Takes in a task's results. Those of one that diverged still tell which steps it took. */
@@ -86,17 +103,20 @@ static bl_status hire_workers(unroll *built, int64_t tasks)
 {
     const int threads = engine_threads(&built->model->options->engine);
     const int count = (int)smaller(threads, tasks);
+    built->worker_threads = threads;
     built->workers = allocate_zeroed(count, sizeof *built->workers);
     if (!built->workers)
         return fail_memory(built->model->failure);
     for (bl_status status; built->worker_count < count;) {
         tape *own = &built->workers[built->worker_count++].tape;
-        status = tape_init(own, &built->stages, count == 1 ? threads : 1, built->model->failure);
+        status =
+            tape_init(own, &built->stages, count == tasks ? threads : 1, built->model->failure);
         if (status < 0) {
             forget_workers(built);
             return status;
         }
         model_feed(built->model, &own->space);
+        own->space.threads = tasks == 1 ? threads : 1;
     }
     return BL_OK;
 }
@@ -118,12 +138,13 @@ static bl_status run_in_threads(const batch *run)
     unroll *built = run->unroll;
     bl_status first_failure = BL_OK;
     const double start = omp_get_wtime();
-    const int threads = team_size(&built->team, built->worker_count, start);
+    const int threads = team_size(&built->team, built->worker_threads, start);
     double quickest = INFINITY;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(threads) reduction(min : quickest)
+#pragma omp parallel for ordered schedule(static, 1) num_threads(threads) reduction(min : quickest)
     for (int64_t turn = 0; turn < run->count; turn++) {
         const int64_t index = run->first + turn * run->stride;
         worker *own = &built->workers[omp_get_thread_num()];
+        own->tape.space.helpers = (int)((threads - 1) / run->count);
         fault failure;
         bl_status status;
 #pragma omp atomic read

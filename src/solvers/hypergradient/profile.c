@@ -12,6 +12,20 @@ static const char *const titles[STAGE_COUNT] = {
     [PROLOGUE_ADJOINT] = "prologue, replayed",
 };
 
+/* Tasks run side by side, but their results are added one after the other. */
+static void write_parallelism(const unroll *built, const program_profile *profiles, FILE *text)
+{
+    const double tasks = (double)task_count(built->model);
+    const double serial = tasks > 1 && profiles[SEED].runs ? tasks * seconds_to_collect(built) : 0;
+    work_and_span task = {0};
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        profile_add_up(&profiles[stage], &task);
+    const double work = tasks * task.work + serial;
+    const double span = task.span + serial;
+    fprintf(text, "parallelism: %.1f, as %.3f ms of work over a longest chain of %.3f ms\n",
+            span > 0 ? work / span : 1, 1e3 * work, 1e3 * span);
+}
+
 static void write_profile(const unroll *built, const program_profile *profiles, FILE *text)
 {
     const tape *used = &built->tape;
@@ -20,6 +34,7 @@ static void write_profile(const unroll *built, const program_profile *profiles, 
             used->space.threads == 1 ? "" : "s");
     fprintf(text, "tape: %zu bytes, for %" PRId64 " frames and %" PRId64 " saved states\n",
             used->bytes, used->layout.frames, used->layout.segments);
+    write_parallelism(built, profiles, text);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         profile_write(&profiles[stage], titles[stage], text);
 }

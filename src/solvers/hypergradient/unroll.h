@@ -34,7 +34,7 @@ typedef struct unroll {
         tape tape;
     } forward; /* built when first needed */
     worker *workers;
-    int worker_count;
+    int worker_count, worker_threads;
     team team;
 } unroll;
 
@@ -65,5 +65,8 @@ bl_status run_batch(unroll *steps_of, int64_t steps, bool differentiate, outcome
 
 /* Runs the first task on the unroll's own tape, and takes in none of its results. */
 bl_status run_first_task(unroll *steps_of, bool differentiate);
+
+/* How long it takes to add that task's gradient to the others', which no threads share. */
+double seconds_to_collect(const unroll *steps_of);
 
 #endif
