@@ -1,4 +1,4 @@
-/* Turning a table's cells into features and classes, by the rules of docs/own-data.md. */
+/* Turning a table's cells into features and classes, by the rules of docs/data-files.md. */
 #ifndef BILEVEL_TABLE_H
 #define BILEVEL_TABLE_H
 

@@ -1,4 +1,4 @@
-"""A table of numbers in text, by the rules of docs/own-data.md. A doubt is an error."""
+"""A table of numbers in text, by the rules of docs/data-files.md. A doubt is an error."""
 
 from __future__ import annotations
 
