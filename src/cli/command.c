@@ -41,6 +41,8 @@ static flag solver_flag(const command *self, int index)
     for (const option_default *own = self->solver_defaults; own->name; own++)
         if (strcmp(own->name, made.name) == 0)
             made.fallback = own->text;
+    if (strcmp(made.name, "method") == 0 && self->methods)
+        made.values = self->methods;
     if (strcmp(made.name, "method") == 0 || strcmp(made.name, "K") == 0)
         made.placeholder = "LIST";
     return made;

@@ -36,6 +36,7 @@ typedef struct command {
     const char *name;    /* as typed, such as "bilevel clean" */
     const char *operand; /* what it takes beside flags: "FILE", "FILE..." for several, or NULL */
     const char *summary;
+    const char *methods; /* those that it takes, if not all */
     const char *example;
     const flag *flags;
     const option_default *solver_defaults;

@@ -66,13 +66,15 @@ static bl_value by_nonzeros(bl_graph *graph, const node *original, bl_value copy
     return copy;
 }
 
-static bool draws_batches(const bl_graph *graph)
+static bool draws_batches(bl_graph *graph)
 {
     const bl_value objectives[] = {graph->problem.upper, graph->problem.lower};
     bool *is_used = allocate_zeroed(graph->node_count, sizeof *is_used);
     bool does = !is_used;
     if (is_used)
         graph_mark(graph, (value_list){2, objectives}, NULL, is_used);
+    else
+        graph_fail(graph, BL_NO_MEMORY, "out of memory");
     for (node_id id = 0; !does && id < graph->node_count; id++)
         does = is_used[id] && node_at(graph, id)->op == &op_minibatch;
     free(is_used);

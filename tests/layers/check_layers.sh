@@ -10,7 +10,7 @@ shift
 layers="core kernels graph ops derive structure declare compile formula tape solvers/linear solvers/outer
     solvers/problem solvers/lower solvers/interior solvers/dual solvers/complementarity
     solvers/verify solvers/diagnosis solvers/methods solvers/hypergradient
-    solvers/drivers solvers/api table labels"
+    solvers/drivers solvers/batch solvers/api table labels"
 status=0
 
 # Fails with a reason and the offending lines, if there are any: refuse REASON LINES

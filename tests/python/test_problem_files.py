@@ -162,3 +162,18 @@ def test_a_files_data_can_be_replaced_and_is_freed(tmp_path):
         assert graph() is None
     finally:
         gc.enable()
+
+
+def test_the_program_trains_a_network_as_python_does(tmp_path, program):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2, 80, 6))
+    t = np.sin(X[..., 0]) + 0.5 * random.normal(size=(2, 80))
+    np.savez(tmp_path / "d.npz", A=X[0], B=X[1], a=t[0], b=t[1], W0=random.normal(size=(6, 48)) / 3)
+    (path := tmp_path / "n.blp").write_text(
+        "".join(f'data {name} = "d.npz"\n' for name in ("A", "B", "a", "b", "W0"))
+        + "upper x = -8\nlower W[6, 48] = W0\nlower v[48] = 0.01\n"
+        + "F = mean((relu(B @ W) @ v - b)^2)\n"
+        + "f = mean((relu(A @ W) @ v - a)^2) + exp(x) * (sum(W^2) + sum(v^2))\n"
+    )
+    run, result = program(path), bilevel.Solver(bilevel.load(path)).solve()
+    assert (run["status"], run["F"], run["x"]) == ("trained", result.F, [result.x["x"]])

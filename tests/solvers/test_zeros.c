@@ -1,6 +1,8 @@
 /* Data that is mostly zeros is multiplied by its nonzeros, and gives the same hypergradient. */
 #include "support/support.h"
 
+#include <stdio.h>
+
 enum {
     ROWS = 400,
     WIDTH = 200

@@ -75,9 +75,9 @@ static exit_status find_wrong_labels(const plan *settings, const arguments *give
         complain("--method is for hyper-cleaning, which needs --valid FILE, a set with trusted "
                  "labels; without that flag, none is needed");
     else if (!has_method && idle)
-        complain("--%s has no effect on the audit; leave it out, or ask for hyper-cleaning with "
+        complain("%s%s has no effect on the audit; leave it out, or ask for hyper-cleaning with "
                  "--method bda and --valid FILE",
-                 idle);
+                 idle[1] ? "--" : "-", idle);
     else
         return has_method ? clean_own_data(settings) : audit_own_data(&audit);
     return STATUS_BAD_INPUT;
@@ -105,7 +105,8 @@ static const flag flags[] = {
     {"train", "FILE", .help = "rows whose labels may be wrong: CSV, TSV, LIBSVM, .npy or .npz"},
     {"valid", "FILE", .help = "rows whose labels are trusted, if you have some"},
     {"test", "FILE", .help = "further trusted rows, only to measure accuracy"},
-    {"label", "COLUMN", .help = "the labels' column (default one named label, else the last)"},
+    {"label", "COLUMN",
+     .help = "the labels' column (default one named label, class or target, else the last)"},
     {"ignore", "LIST", .help = "columns to leave out"},
     {"train-labels", "FILE", .help = "the labels for --train, if they have a file of their own"},
     {"valid-labels", "FILE", .help = "likewise for --valid"},

@@ -146,12 +146,12 @@ static const char *find_argument(const void *given, const char *name)
 }
 
 /* Before any training, so that a slip in the flags costs no time. */
+static const char methods[] = "rhg, trhg, bda, maml, fomaml, meta-sgd, reptile";
+
 static bool method_suits(const experiment *self, const char *method)
 {
     if (!recipe_for(method)) {
-        complain("fewshot has no method %s; it takes rhg, trhg, bda, maml, fomaml, meta-sgd and "
-                 "reptile",
-                 method);
+        complain("fewshot has no method %s; it takes %s", method, methods);
         return false;
     }
     arguments *own = flags_for(self->settings, method);
@@ -228,6 +228,7 @@ const command fewshot_command = {
         "Learn to classify images from a few examples. Without --iters, a run takes 8 minutes.",
     .example = "bilevel fewshot --data omniglot --ways 5 --shots 1 --method bda,maml --minutes 2",
     .flags = flags,
+    .methods = methods,
     .solver_defaults = solver_defaults,
     .method_defaults = defaults_of,
     .run = fewshot,

@@ -98,7 +98,10 @@ bl_status plan_configure(const plan *self, bl_solver *solver, const char *method
             text = method;
         else if (strcmp(name, "K") == 0)
             text = step_count;
-        status = bl_solver_set(solver, name, text);
+        /* Some drivers have a budget of their own, unless one is set. */
+        if (strcmp(name, "iters") != 0 || argument_is_given(self->given, name) ||
+            strcmp(text, bl_option_default(i)) != 0)
+            status = bl_solver_set(solver, name, text);
     }
     return status;
 }

@@ -150,11 +150,12 @@ class Checkpointer(contextlib.ExitStack):
         }
         there = _completed(stored)
         given = settings.get("python", {}).get("given", stored)
-        # The checkpoint settles what is left unsaid here, also against a problem file's lines.
-        taken = [
-            n for n in stored if n not in NOT_TAKEN and (n in given or n in solver._settings())
-        ]
-        options = {name: stored[name] for name in taken} | solver._options
+        # The checkpoint settles what is left unsaid here, also against a problem file's lines
+        # and against a default that has changed since.
+        now = _options.DEFAULTS
+        changed = [n for n in stored if n not in MAY_CHANGE and not _are_same(stored[n], now[n])]
+        taken = {*given, *solver._settings(), *changed}.intersection(stored).difference(NOT_TAKEN)
+        options = {name: stored[name] for name in stored if name in taken} | solver._options
         here = _completed(solver._settings() | options)
         free = {*MAY_CHANGE, "K"} if _is_single_loop(there) else set(MAY_CHANGE)
         free -= {"iters"} if there["method"] == "reptile" else set()  # its step falls with them

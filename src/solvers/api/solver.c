@@ -85,11 +85,6 @@ bl_status bl_solver_set(bl_solver *solver, const char *option, const char *text)
     if (work->asked.graph->has_scans &&
         (changed.tape != work->asked.options.tape || changed.memory != work->asked.options.memory))
         reach = REACH_PROGRAMS;
-    /* A network is trained by Adam unless an optimiser is named, even the default one. */
-    if (strcasecmp(option, "inner") == 0 && !work->asked.is_inner_given) {
-        work->asked.is_inner_given = true;
-        reach = is_trained(work) ? REACH_PROGRAMS : reach;
-    }
     work->asked.is_iters_given |= strcasecmp(option, "iters") == 0;
     work->asked.options = changed;
     return follow_option(work, reach);

@@ -64,18 +64,19 @@ static void add_tensors(const tape *recording, const void *(*tensor)(const tape 
     }
 }
 
-double seconds_to_collect(const unroll *steps_of)
+bl_status time_collecting(const unroll *steps_of, double *seconds)
 {
     const variables *x = &steps_of->model->x;
     double *sum = allocate_zeroed(x->size, sizeof *sum);
-    double seconds = 0;
-    for (int round = 0; sum && round < 2; round++) { /* the first touches the pages */
+    if (!sum)
+        return fail_memory(steps_of->model->failure);
+    for (int round = 0; round < 2; round++) { /* the first touches the pages */
         const double start = omp_get_wtime();
         add_tensors(&steps_of->tape, tape_gradient, 0, x, false, sum);
-        seconds = omp_get_wtime() - start;
+        *seconds = omp_get_wtime() - start;
     }
     free(sum);
-    return seconds;
+    return BL_OK;
 }
 
 /* Takes in a task's results. Those of one that diverged still tell which steps it took. */

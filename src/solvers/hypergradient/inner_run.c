@@ -132,7 +132,7 @@ bl_status fails_to_descend(unrolled *of, bool *fails)
     TRY(take_step(lower, of->phi.last->y, schedule[BL_LOWER_STEP], &taken));
     TRY(value_and_gradient(lower, of->unroll.model->lower, taken.next, &one_more, NULL));
     double noise = sqrt(of->phi.lower->epsilon) * (fabs(first) + fabs(last));
-    bool is_plain = of->unroll.model->options->inner == INNER_GD && !of->unroll.model->has_own_step;
+    bool is_plain = of->unroll.model->options->inner <= INNER_GD && !of->unroll.model->has_own_step;
     *fails = is_plain && !(one_more <= last + noise);
     if (*fails || last <= first + noise)
         return BL_OK;

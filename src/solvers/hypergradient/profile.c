@@ -13,20 +13,23 @@ static const char *const titles[STAGE_COUNT] = {
 };
 
 /* Tasks run side by side, but their results are added one after the other. */
-static void write_parallelism(const unroll *built, const program_profile *profiles, FILE *text)
+static bl_status write_parallelism(const unroll *built, const program_profile *profiles, FILE *text)
 {
     const double tasks = (double)task_count(built->model);
-    const double serial = tasks > 1 && profiles[SEED].runs ? tasks * seconds_to_collect(built) : 0;
+    double collecting = 0;
+    if (tasks > 1 && profiles[SEED].runs > 0)
+        TRY(time_collecting(built, &collecting));
     work_and_span task = {0};
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         profile_add_up(&profiles[stage], &task);
-    const double work = tasks * task.work + serial;
-    const double span = task.span + serial;
+    const double work = tasks * (task.work + collecting);
+    const double span = task.span + tasks * collecting;
     fprintf(text, "parallelism: %.1f, as %.3f ms of work over a longest chain of %.3f ms\n",
             span > 0 ? work / span : 1, 1e3 * work, 1e3 * span);
+    return BL_OK;
 }
 
-static void write_profile(const unroll *built, const program_profile *profiles, FILE *text)
+static bl_status write_profile(const unroll *built, const program_profile *profiles, FILE *text)
 {
     const tape *used = &built->tape;
     fprintf(text, "%s, K = %" PRId64 ", %s kernels, %d thread%s\n", built->name, used->steps,
@@ -34,9 +37,10 @@ static void write_profile(const unroll *built, const program_profile *profiles, 
             used->space.threads == 1 ? "" : "s");
     fprintf(text, "tape: %zu bytes, for %" PRId64 " frames and %" PRId64 " saved states\n",
             used->bytes, used->layout.frames, used->layout.segments);
-    write_parallelism(built, profiles, text);
+    TRY(write_parallelism(built, profiles, text));
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         profile_write(&profiles[stage], titles[stage], text);
+    return BL_OK;
 }
 
 static bl_status time_stages(unroll *built, program_profile *profiles)
@@ -58,9 +62,9 @@ static bl_status time_stages(unroll *built, program_profile *profiles)
 bl_status profile_tape(unroll *built, FILE *text)
 {
     program_profile profiles[STAGE_COUNT] = {{0}};
-    const bl_status status = time_stages(built, profiles);
+    bl_status status = time_stages(built, profiles);
     if (status == BL_OK)
-        write_profile(built, profiles, text);
+        status = write_profile(built, profiles, text);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         profile_free(&profiles[stage]);
     return status;

@@ -67,6 +67,6 @@ bl_status run_batch(unroll *steps_of, int64_t steps, bool differentiate, outcome
 bl_status run_first_task(unroll *steps_of, bool differentiate);
 
 /* How long it takes to add that task's gradient to the others', which no threads share. */
-double seconds_to_collect(const unroll *steps_of);
+bl_status time_collecting(const unroll *steps_of, double *seconds);
 
 #endif

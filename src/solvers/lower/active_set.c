@@ -25,8 +25,9 @@ static bl_status check_variable(const y_bounds *bounds, const graph_input *y)
         const double high = bounds->high[y->offset + i];
         if (!(low <= high + 4 * bounds->lower->epsilon * fabs(low)))
             return fail(of->failure, BL_INFEASIBLE,
-                        "the bounds of element %" PRId64 " of \"%.64s\" cross: they are [%g, %g]",
-                        i, y->name, low, high);
+                        "the bounds of element %" PRId64
+                        " of \"%.64s\" cross by %g: they are [%g, %g]",
+                        i, y->name, low - high, low, high);
         for (int kind = 0; kind < PENALTY_COUNT; kind++) {
             const double weight = bounds->weights[kind][y->offset + i];
             if (weight >= 0)

@@ -55,6 +55,7 @@ bl_value inner_direction(inner_step *at, inner_id inner, bl_value gradient)
                       bl_scale(at->graph, momentum, decaying_sum(at, momentum, gradient)));
     case INNER_ADAM:
         return adam_direction(at, gradient);
+    case INNER_AUTO:
     case INNER_GD:
         break;
     }

@@ -24,7 +24,7 @@ typedef enum variant {
 typedef struct request {
     const bl_graph *graph;
     options options;
-    bool is_iters_given, is_inner_given;
+    bool is_iters_given;
     bool ignores_estimates;
     variant variant;
     const double *ideal; /* the y to steer to */

@@ -6,6 +6,7 @@
 #include "graph/graph.h"
 
 typedef enum inner_id {
+    INNER_AUTO,
     INNER_GD,
     INNER_MOMENTUM,
     INNER_NESTEROV,

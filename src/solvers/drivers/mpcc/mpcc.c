@@ -265,10 +265,11 @@ static bl_status explain(void *state, diagnosis *found)
     const multistart_record *record = &self->record;
     if (!holds_best(self))
         return nested_explain(state, false, found);
-    say(&found->notes,
-        "auto ran BDA, and then solved the lower level's optimality conditions from %" PRId64
-        " starts, of which %" PRId64 " reached this F. A better answer may lie elsewhere.",
-        record->starts, record->hits);
+    if (record->starts > 0)
+        say(&found->notes,
+            "auto ran BDA, and then solved the lower level's optimality conditions from %" PRId64
+            " starts, of which %" PRId64 " reached this F. A better answer may lie elsewhere.",
+            record->starts, record->hits);
     say(&found->notes,
         "%d searches of the lower level found no better response to this x. Such searches excluded "
         "%" PRId64 " other points.",

@@ -103,7 +103,7 @@ bl_status network_build(network *built, model *of)
     bl_graph *graph = of->graph;
     built->model = of;
     bl_step_number(graph);
-    built->inner = of->asked->is_inner_given ? (inner_id)of->options->inner : INNER_ADAM;
+    built->inner = of->options->inner == INNER_AUTO ? INNER_ADAM : (inner_id)of->options->inner;
     task_draw(&built->draws, graph->real, of->options->seed, 0, 0);
     TRY(variables_scalars(&built->rates, graph, of->y.values.count + 1, "rate"));
     build_outputs(built, outputs);
