@@ -27,10 +27,21 @@ spell() {
     [[ ${*: -1} =~ tiny-bda|fewshot-bda|maml|sparse ]] || measure "$@" --turned
 }
 
+# Holds the library and its peers to AVX2: compare_on_avx2 WORKLOAD [torch]
+compare_on_avx2() {
+    [[ $(uname -m) == x86_64 ]] || return 0
+    local -x XLA_FLAGS=--xla_cpu_max_isa=AVX2 ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2
+    local -x MKL_ENABLE_INSTRUCTIONS=AVX2 OPENBLAS_CORETYPE=Haswell
+    measure avx2 "${bench[@]}" --kernels avx2 "$1"
+    spell avx2 "${in_jax[@]}" "$1"
+    [[ ${2:-} != torch ]] || spell avx2 "${in_torch[@]}" "$1"
+}
+
 compare_named() {
     measure float "${bench[@]}" "$1"
     spell float "${in_torch[@]}" "$1"
     spell float "${in_jax[@]}" "$1"
+    compare_on_avx2 "$1" torch
     [[ $1 != clean-* ]] || measure dense "${bench[@]}" --sparse off "$1"
     measure one-thread "${bench[@]}" --sparse off --threads 1 "$1"
     measure peak "${bench[@]}" --sparse off --peak "$1"
@@ -41,9 +52,7 @@ compare_general() {
     spell float "${in_jax[@]}" "$1"
     measure double "${bench[@]}" --f64 "$1"
     spell double "${in_jax[@]}" --f64 "$1"
-    [[ $(uname -m) == x86_64 ]] || return 0
-    measure avx2 "${bench[@]}" --kernels avx2 "$1"
-    XLA_FLAGS=--xla_cpu_max_isa=AVX2 ONEDNN_MAX_CPU_ISA=AVX2 spell avx2 "${in_jax[@]}" "$1"
+    compare_on_avx2 "$1"
 }
 
 for workload; do

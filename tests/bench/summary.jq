@@ -41,7 +41,7 @@ map({variant: "float"} + .) as $all
    | $own[]
    | select(.variant == $variant)
    | [.workload, .variant, .seconds, seconds_of("torch"), seconds_of("jax"),
-      advantage(.seconds), ratio(peers | map(.seconds) | min; beside("dense")[0].seconds),
+      advantage(.seconds), ratio(peers | map(.seconds) | min; if .variant == "float" then beside("dense")[0].seconds else null end),
       advantage(.first), advantage(.bytes), miss]
    | row),
   ($own

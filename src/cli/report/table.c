@@ -43,13 +43,17 @@ char *number_cell(double number, int digits)
     return isfinite(number) ? format_text("%.*g", digits, number + 0.0) : text_cell("-");
 }
 
-static int column_width(const table *self, int column)
+static int *column_widths(const table *self)
 {
-    int width = 0;
+    int columns = 1;
     for (const text_list *row = self->rows; row < self->rows + self->count; row++)
-        if (row->count > 1 && column < row->count && text_width(row->items[column]) > width)
-            width = text_width(row->items[column]);
-    return width;
+        columns = row->count > columns ? row->count : columns;
+    int *widths = allocate((size_t)columns, sizeof *widths);
+    for (const text_list *row = self->rows; row < self->rows + self->count; row++)
+        for (int column = 0; row->count > 1 && column < row->count; column++)
+            if (text_width(row->items[column]) > widths[column])
+                widths[column] = text_width(row->items[column]);
+    return widths;
 }
 
 /* A user's label must not steer the terminal. */
@@ -62,15 +66,17 @@ static void print_cell(int indent, const char *text)
 
 void table_print(const table *self)
 {
+    int *widths = column_widths(self);
     for (const text_list *row = self->rows; row < self->rows + self->count; row++) {
         print_cell(0, row->items[0]);
-        int gap = column_width(self, 0) - text_width(row->items[0]);
+        int gap = widths[0] - text_width(row->items[0]);
         for (int column = 1; column < row->count; column++, gap = 0) {
             const char *cell = row->items[column];
-            print_cell(2 + gap + column_width(self, column) - text_width(cell), cell);
+            print_cell(2 + gap + widths[column] - text_width(cell), cell);
         }
         putchar('\n');
     }
+    free(widths);
 }
 
 void table_write_html(const table *self, FILE *file)
