@@ -7,8 +7,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* By node: whether a phase is given it, and room to list what a phase hands on. */
+/* By node: its phase, whether a phase is given it, and room to list what a phase hands on. */
 typedef struct cutting {
+    node_id count; /* up to the last output */
+    uint8_t *phases;
     bool *is_given, *is_wanted;
     bl_value *handed_on;
 } cutting;
@@ -26,8 +28,8 @@ static phase phase_of(const bl_graph *graph, node_id id)
 static value_list handed_on(const bl_graph *graph, const cutting *cut, phase by)
 {
     int32_t count = 0;
-    for (node_id id = 0; id < graph->node_count; id++)
-        if (cut->is_wanted[id] && phase_of(graph, id) == by && node_at(graph, id)->op != &op_input)
+    for (node_id id = 0; id < cut->count; id++)
+        if (cut->is_wanted[id] && cut->phases[id] == by && node_at(graph, id)->op != &op_input)
             cut->handed_on[count++] = value_of(graph, id);
     return (value_list){count, cut->handed_on};
 }
@@ -39,8 +41,8 @@ static bl_status compile_phases(evaluator *made, value_list outputs, const cutti
     const bl_graph *graph = made->graph;
     for (int now = (int)made->last; now >= PHASE_DATA; now--) {
         program *compiled = &made->programs[now];
-        for (node_id id = 0; id < graph->node_count; id++)
-            cut->is_given[id] = (int)phase_of(graph, id) < now;
+        for (node_id id = 0; id < cut->count; id++)
+            cut->is_given[id] = cut->phases[id] < now;
         if (now < (int)made->last)
             outputs = handed_on(graph, cut, (phase)now);
         TRY(program_compile(compiled, graph, outputs, cut->is_given, kernels, failure));
@@ -52,13 +54,9 @@ static bl_status compile_phases(evaluator *made, value_list outputs, const cutti
 
 bl_status evaluator_set_threads(evaluator *made, int threads, fault *failure)
 {
-    size_t scratch = 0;
-    for (phase now = PHASE_DATA; now <= made->last; now++) {
-        const size_t bytes = program_scratch_bytes(&made->programs[now], threads);
-        scratch = bytes > scratch ? bytes : scratch;
-    }
     free(made->space.scratch);
-    made->space.scratch = allocate_aligned(scratch);
+    made->space.scratch =
+        allocate_aligned(scratch_bytes_of(made->programs, (int)made->last + 1, threads));
     made->space.threads = threads;
     return made->space.scratch ? BL_OK : fail_memory(failure);
 }
@@ -70,8 +68,8 @@ static bl_status reserve(evaluator *made, const cutting *cut, int threads, fault
         if (!made->records[now])
             return fail_memory(failure);
     }
-    TRY(workspace_init(&made->space, made->graph, 0, threads, failure));
-    TRY(evaluator_set_threads(made, threads, failure));
+    TRY(workspace_init(&made->space, made->graph, made->programs, (int)made->last + 1, threads,
+                       failure));
     for (phase now = PHASE_DATA; now < made->last; now++) {
         const value_list kept = handed_on(made->graph, cut, now);
         for (int32_t i = 0; i < kept.count; i++)
@@ -87,8 +85,10 @@ static bl_status prepare(evaluator *made, value_list outputs, phase last, const 
     const kernel_set *kernels;
     if (!graph_usable(made->graph))
         return fail(failure, made->graph->failure.status, "%s", made->graph->failure.message);
-    if (!cut->is_given || !cut->is_wanted || !cut->handed_on)
+    if (!cut->phases || !cut->is_given || !cut->is_wanted || !cut->handed_on)
         return fail_memory(failure);
+    for (node_id id = 0; id < cut->count; id++)
+        cut->phases[id] = (uint8_t)phase_of(made->graph, id);
     for (int32_t i = 0; i < outputs.count; i++)
         made->last = (phase)larger(made->last, phase_of(made->graph, id_of(outputs.at[i])));
     made->last = (phase)smaller(made->last, last);
@@ -101,10 +101,12 @@ bl_status evaluator_init(evaluator *made, const bl_graph *graph, value_list outp
                          const engine *settings, fault *failure)
 {
     *made = (evaluator){.graph = graph};
-    const cutting cut = {allocate_zeroed(graph->node_count, sizeof(bool)),
-                         allocate_zeroed(graph->node_count, sizeof(bool)),
-                         allocate_zeroed(graph->node_count, sizeof(bl_value))};
+    const node_id count = graph_usable(graph) ? end_of(outputs) : 0;
+    const cutting cut = {count, allocate_zeroed(count, sizeof(uint8_t)),
+                         allocate_zeroed(count, sizeof(bool)), allocate_zeroed(count, sizeof(bool)),
+                         allocate_zeroed(count, sizeof(bl_value))};
     const bl_status status = prepare(made, outputs, last, &cut, settings, failure);
+    free(cut.phases);
     free(cut.is_given);
     free(cut.is_wanted);
     free(cut.handed_on);

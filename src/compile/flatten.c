@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct result {
-    int32_t registers[MOST_IN_A_STEP];
+    int32_t *registers;
     int32_t last_reader;
 } result;
 
@@ -21,7 +21,8 @@ typedef struct flattener {
     program *program;
     result *results; /* of each instruction */
 
-    int32_t first; /* the run's first instruction */
+    int32_t *registers; /* of the run's results */
+    int32_t first;      /* the run's first instruction */
     flat_code *code;
     int32_t register_count;
 } flattener;
@@ -36,7 +37,7 @@ static int64_t largest_tensor(const op_site *site)
 
 static bool is_small(const program *compiled, const group *tested, bool is_in_step)
 {
-    const op_site *site = &compiled->instructions[tested->first].site;
+    const op_site *site = compiled->instructions[tested->first].site;
     const op_def *op = site->op;
     return tested->count == 1 &&
            largest_tensor(site) <= (is_in_step ? MOST_IN_A_STEP : MOST_ELEMENTS) &&
@@ -93,7 +94,7 @@ static int64_t broadcast_element(const op_site *site, int which, int64_t element
 
 static void flatten_elementwise(flattener *state, const instruction *member, int32_t *registers)
 {
-    const op_site *site = &member->site;
+    const op_site *site = member->site;
     for (int64_t element = 0; element < shape_size(&site->out); element++) {
         int32_t in[MAX_OPERANDS] = {ZERO_REGISTER};
         for (int i = 0; i < site->arity; i++)
@@ -105,7 +106,7 @@ static void flatten_elementwise(flattener *state, const instruction *member, int
 /* Runs the op on a single 1 among zeros, to see which elements of its result that one goes into. */
 static void flatten_sum(flattener *state, const instruction *member, int32_t *registers)
 {
-    const op_site *site = &member->site;
+    const op_site *site = member->site;
     const kernel_set *kernels = state->program->kernels;
     for (int which = 0; which < site->arity; which++)
         for (int64_t element = 0; element < shape_size(&site->in[which]); element++) {
@@ -123,7 +124,7 @@ static void flatten_sum(flattener *state, const instruction *member, int32_t *re
 /* Likewise with a 1 in the first operand, and the second's elements numbered from 1. */
 static void flatten_product(flattener *state, const instruction *member, int32_t *registers)
 {
-    const op_site *site = &member->site;
+    const op_site *site = member->site;
     const kernel_set *kernels = state->program->kernels;
     double numbered[MOST_IN_A_STEP];
     for (int64_t i = 0; i < shape_size(&site->in[1]); i++)
@@ -150,7 +151,7 @@ static int64_t most_operations(const program *compiled, const group *run)
 {
     int64_t count = 0;
     for (int32_t at = run->first; at < run->first + run->count; at++) {
-        const op_site *site = &compiled->instructions[at].site;
+        const op_site *site = compiled->instructions[at].site;
         const int64_t largest = largest_tensor(site);
         count += site->op->only_multiplies ? 2 * largest * shape_last(&site->out) : largest;
     }
@@ -165,28 +166,36 @@ static bool flatten_run(flattener *state, group *run)
     code->loads = allocate_zeroed(elements * MAX_OPERANDS, sizeof *code->loads);
     code->ops = allocate_zeroed(elements, sizeof *code->ops);
     code->stores = allocate_zeroed(elements, sizeof *code->stores);
-    if (!code->loads || !code->ops || !code->stores)
+    free(state->registers);
+    int32_t *unused = state->registers = allocate_zeroed(elements, sizeof *unused);
+    if (!code->loads || !code->ops || !code->stores || !unused)
         return false;
     state->first = run->first;
     state->register_count = ZERO_REGISTER + 1;
     for (int32_t at = run->first; at < run->first + run->count; at++) {
         const instruction *member = &state->program->instructions[at];
         result *own = &state->results[at];
-        if (member->site.op->is_elementwise)
+        own->registers = unused;
+        unused += shape_size(&member->site->out);
+        if (member->site->op->is_elementwise)
             flatten_elementwise(state, member, own->registers);
-        else if (member->site.op->only_multiplies)
+        else if (member->site->op->only_multiplies)
             flatten_product(state, member, own->registers);
         else
             flatten_sum(state, member, own->registers);
         if (member->out.region == IN_RECORD || own->last_reader >= run->first + run->count)
-            for (int32_t i = 0; i < shape_size(&member->site.out); i++)
+            for (int32_t i = 0; i < shape_size(&member->site->out); i++)
                 code->stores[code->store_count++] =
                     (scalar_move){member->out, i, own->registers[i]};
     }
     const size_t bytes = align_up((size_t)state->register_count * sizeof(double));
     if (bytes > state->program->tile_bytes)
         state->program->tile_bytes = bytes;
-    return true;
+    bool done = true;
+    code->loads = shrink(code->loads, code->load_count, sizeof *code->loads, &done);
+    code->ops = shrink(code->ops, code->op_count, sizeof *code->ops, &done);
+    code->stores = shrink(code->stores, code->store_count, sizeof *code->stores, &done);
+    return done;
 }
 
 static void join_small_groups(program *compiled)
@@ -204,18 +213,37 @@ static void join_small_groups(program *compiled)
     compiled->group_count = count;
 }
 
+static bool drop_flat_members(program *compiled)
+{
+    int32_t count = 0;
+    for (group *next = compiled->groups; next < compiled->groups + compiled->group_count; next++) {
+        next->flat.member_count = next->count;
+        next->count = next->is_flat ? 1 : next->count;
+        memmove(compiled->instructions + count, compiled->instructions + next->first,
+                (size_t)next->count * sizeof(instruction));
+        next->first = count;
+        count += next->count;
+    }
+    compiled->instruction_count = count;
+    bool done = true;
+    compiled->instructions = shrink(compiled->instructions, count, sizeof(instruction), &done);
+    compiled->groups = shrink(compiled->groups, compiled->group_count, sizeof(group), &done);
+    return done;
+}
+
 bool flatten_small_ops(program *compiled)
 {
     flattener state = {.program = compiled,
                        .results = allocate_zeroed(compiled->instruction_count, sizeof(result))};
     bool done = state.results != NULL;
     for (int32_t at = 0; done && at < compiled->instruction_count; at++)
-        for (int i = 0; i < compiled->instructions[at].site.arity; i++)
+        for (int i = 0; i < compiled->instructions[at].site->arity; i++)
             if (compiled->instructions[at].source[i] != NO_SOURCE)
                 state.results[compiled->instructions[at].source[i]].last_reader = at;
     join_small_groups(compiled);
     for (int32_t i = 0; done && i < compiled->group_count; i++)
         done = !compiled->groups[i].is_flat || flatten_run(&state, &compiled->groups[i]);
     free(state.results);
-    return done;
+    free(state.registers);
+    return done && drop_flat_members(compiled);
 }

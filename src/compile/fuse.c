@@ -41,13 +41,13 @@ static bool choose_tiled(const program *compiled, slot *slots)
         return false;
     size_t count = 0;
     for (int32_t i = 0; compiled->kernels->tuned && i < compiled->instruction_count; i++) {
-        const op_site *site = &compiled->instructions[i].site;
+        const op_site *site = compiled->instructions[i].site;
         if (site->rows > 1 && site->work >= WORK_WORTH_TILING)
             heavy[count++] = site->rows;
     }
     qsort(heavy, count, sizeof *heavy, compare_rows);
     for (int32_t i = 0; i < compiled->instruction_count; i++) {
-        int64_t rows = compiled->instructions[i].site.rows;
+        int64_t rows = compiled->instructions[i].site->rows;
         bool tiled = bsearch(&rows, heavy, count, sizeof *heavy, compare_rows);
         slots[i] = (slot){.index = i, .rows = tiled ? rows : 0};
     }
@@ -60,8 +60,8 @@ static int32_t wait_for(const program *compiled, const slot *slots, int32_t user
 {
     const instruction *reader = &compiled->instructions[user];
     int32_t source = reader->source[operand];
-    bool same_tile = compiled->instructions[source].site.kind == ROWS_MAP &&
-                     reader->site.split[operand] && slots[source].rows == slots[user].rows;
+    bool same_tile = compiled->instructions[source].site->kind == ROWS_MAP &&
+                     reader->site->split[operand] && slots[source].rows == slots[user].rows;
     return slots[source].rows && !same_tile;
 }
 
@@ -77,13 +77,13 @@ static void schedule_early(const program *compiled, slot *slots)
 {
     int32_t collective_phase = 0;
     for (int32_t user = 0; user < compiled->instruction_count; user++) {
-        for (int i = 0; i < compiled->instructions[user].site.arity; i++) {
+        for (int i = 0; i < compiled->instructions[user].site->arity; i++) {
             int32_t source = compiled->instructions[user].source[i];
             if (source != NO_SOURCE)
                 slots[user].phase = (int32_t)larger(
                     slots[user].phase, slots[source].phase + wait_for(compiled, slots, user, i));
         }
-        if (compiled->instructions[user].site.op->is_collective)
+        if (compiled->instructions[user].site->op->is_collective)
             slots[user].phase = collective_phase =
                 (int32_t)larger(slots[user].phase, collective_phase);
         for (int32_t member = user - 1; member >= 0 && are_in_one_loop(compiled, member, user) &&
@@ -98,12 +98,12 @@ static void schedule_late(const program *compiled, slot *slots)
 {
     for (int32_t i = 0; i < compiled->instruction_count; i++) {
         const instruction *moved = &compiled->instructions[i];
-        if (moved->site.kind != ROWS_SUM && !moved->site.op->is_collective &&
+        if (moved->site->kind != ROWS_SUM && !moved->site->op->is_collective &&
             moved->out.region != IN_RECORD)
             slots[i].phase = INT32_MAX;
     }
     for (int32_t user = compiled->instruction_count - 1; user >= 0; user--)
-        for (int i = 0; i < compiled->instructions[user].site.arity; i++) {
+        for (int i = 0; i < compiled->instructions[user].site->arity; i++) {
             int32_t source = compiled->instructions[user].source[i];
             if (source != NO_SOURCE)
                 slots[source].phase = (int32_t)smaller(
@@ -138,7 +138,7 @@ static bool reorder(program *compiled, const slot *slots)
     for (int32_t at = 0; done && at < count; at++) {
         moved_to[slots[at].index] = at;
         ordered[at] = compiled->instructions[slots[at].index];
-        for (int i = 0; i < ordered[at].site.arity; i++)
+        for (int i = 0; i < ordered[at].site->arity; i++)
             if (ordered[at].source[i] != NO_SOURCE)
                 ordered[at].source[i] = moved_to[ordered[at].source[i]];
     }
@@ -157,7 +157,7 @@ static void size_tiles(const program *compiled, group *tiled)
     size_t whole_bytes = 0; /* of the operands and sums that every tile goes over */
     for (int32_t at = tiled->first; at < tiled->first + tiled->count; at++) {
         const instruction *member = &compiled->instructions[at];
-        const op_site *site = &member->site;
+        const op_site *site = member->site;
         size_t element_bytes = member->bytes / (size_t)shape_size(&site->out);
         work += site->work;
         tiled->row_multiple = larger(tiled->row_multiple, site->row_multiple);
@@ -196,7 +196,7 @@ static bool form_groups(program *compiled, const slot *slots)
     if (!compiled->groups)
         return false;
     for (int32_t at = 0; at < compiled->instruction_count;) {
-        int64_t rows = compiled->instructions[at].site.rows;
+        int64_t rows = compiled->instructions[at].site->rows;
         group formed = {.first = at,
                         .rows = rows,
                         .tile_rows = rows,

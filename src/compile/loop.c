@@ -124,7 +124,7 @@ static void use_cursors(program *body)
 {
     for (int32_t at = 0; at < body->instruction_count; at++) {
         to_cursor(&body->instructions[at].out);
-        for (int i = 0; i < body->instructions[at].site.arity; i++)
+        for (int i = 0; i < body->instructions[at].site->arity; i++)
             to_cursor(&body->instructions[at].in[i]);
     }
     for (int32_t at = 0; at < body->group_count; at++) {

@@ -7,6 +7,10 @@
 
 #include <stdlib.h>
 
+enum {
+    RECENT_SITES = 32 /* looked through for one to share */
+};
+
 /* Where a node's elements come from. */
 typedef struct origin {
     int32_t instruction;
@@ -18,6 +22,7 @@ typedef struct origin {
 typedef struct lowering {
     program *program;
     const bl_graph *graph;
+    node_id count; /* up to the last output */
     bool *needed, *ends_walk;
     origin *origins;
     bl_value *parts; /* room for those of one scan */
@@ -28,14 +33,41 @@ static size_t bytes_of(const bl_graph *graph, const shape *of)
     return (size_t)shape_size(of) * dtype_bytes(graph->real);
 }
 
-static instruction lower_node(const lowering *state, const node *lowered)
+static bool are_alike(const op_site *a, const op_site *b)
 {
+    bool are = a->op == b->op && a->arity == b->arity && shape_equal(&a->out, &b->out) &&
+               memcmp(a->attribute, b->attribute, sizeof a->attribute) == 0;
+    for (int i = 0; are && i < a->arity; i++)
+        are = shape_equal(&a->in[i], &b->in[i]);
+    return are;
+}
+
+static const op_site *share_site(program *owner, const op_site *wanted)
+{
+    const listed_site *known = owner->sites;
+    for (int i = 0; known && i < RECENT_SITES; i++, known = known->earlier)
+        if (are_alike(&known->site, wanted))
+            return &known->site;
+    listed_site *added = malloc(sizeof *added);
+    if (!added)
+        return NULL;
+    *added = (listed_site){*wanted, owner->sites};
+    owner->sites = added;
+    return &added->site;
+}
+
+static bool add_instruction(const lowering *state, const node *lowered, scan_loop *loop)
+{
+    const op_site planned = site_of(state->graph, lowered);
+    const op_site *site = share_site(state->program, &planned);
+    if (!site)
+        return false;
     instruction result = {
-        .site = site_of(state->graph, lowered),
+        .site = site,
         .out = {IN_SCRATCH, 0},
         .bytes = bytes_of(state->graph, &lowered->shape),
+        .loop = loop,
     };
-    const op_site *site = &result.site;
     for (int i = 0; i < lowered->arity; i++) {
         result.source[i] = state->origins[lowered->operand[i]].instruction;
         result.in[i] = state->origins[lowered->operand[i]].place;
@@ -45,10 +77,11 @@ static instruction lower_node(const lowering *state, const node *lowered)
             result.in_row_bytes[i] = bytes_of(state->graph, &site->in[i]) / (size_t)site->rows;
     if (site->kind == ROWS_MAP)
         result.out_row_bytes = result.bytes / (size_t)site->rows;
-    return result;
+    state->program->instructions[state->program->instruction_count++] = result;
+    return true;
 }
 
-static void lower_loop(lowering *state, scan_loop *compiled)
+static bool lower_loop(lowering *state, scan_loop *compiled)
 {
     static const op_def op = {.name = "scan", .is_collective = true};
     program *owner = state->program;
@@ -61,16 +94,18 @@ static void lower_loop(lowering *state, scan_loop *compiled)
                              .shape = is_operand ? (shape){0} : node_at(state->graph, id)->shape};
         if (!is_operand)
             state->origins[id].instruction = owner->instruction_count;
-        owner->instructions[owner->instruction_count] = lower_node(state, &member);
-        owner->instructions[owner->instruction_count++].loop = compiled;
+        if (!add_instruction(state, &member, compiled))
+            return false;
     }
+    return true;
 }
 
-static void lower_nodes(lowering *state)
+static bool lower_nodes(lowering *state)
 {
     program *compiled = state->program;
     size_t constant_count = 0;
-    for (node_id id = 0; id < state->graph->node_count; id++) {
+    bool done = true;
+    for (node_id id = 0; done && id < state->count; id++) {
         const node *lowered = node_at(state->graph, id);
         origin *from = &state->origins[id];
         if (!state->needed[id])
@@ -86,12 +121,13 @@ static void lower_nodes(lowering *state)
             *from = (origin){NO_SOURCE, .place = {IN_GIVEN, (size_t)address}};
             compiled->given[compiled->given_count++] = id;
         } else if (lowered->op->is_scan) {
-            lower_loop(state, from->loop);
+            done = lower_loop(state, from->loop);
         } else if (!lowered->op->is_part) {
             *from = (origin){.instruction = compiled->instruction_count};
-            compiled->instructions[compiled->instruction_count++] = lower_node(state, lowered);
+            done = add_instruction(state, lowered, NULL);
         }
     }
+    return done;
 }
 
 static void place_outputs(lowering *state, value_list outputs)
@@ -137,7 +173,7 @@ static int32_t mark_needed(lowering *state, value_list outputs, const bool *give
     int32_t count = 0;
     for (int32_t i = 0; i < outputs.count; i++)
         state->needed[id_of(outputs.at[i])] = true;
-    for (node_id id = end_of(outputs) - 1; id >= 0; id--) {
+    for (node_id id = state->count - 1; id >= 0; id--) {
         if (!state->needed[id])
             continue;
         const node *at = node_at(state->graph, id);
@@ -179,9 +215,9 @@ static bool lower_needed(lowering *state, value_list outputs, const bool *given)
     compiled->given = allocate_zeroed(count, sizeof(node_id));
     compiled->constants = allocate_zeroed(count, sizeof(double));
     compiled->fields = allocate_zeroed(outputs.count, sizeof(record_field));
-    if (!compiled->instructions || !compiled->given || !compiled->constants || !compiled->fields)
+    if (!compiled->instructions || !compiled->given || !compiled->constants || !compiled->fields ||
+        !lower_nodes(state))
         return false;
-    lower_nodes(state);
     place_outputs(state, outputs);
     number_timers(compiled);
     return true;
@@ -189,13 +225,15 @@ static bool lower_needed(lowering *state, value_list outputs, const bool *given)
 
 bool lower_graph(program *compiled, const bl_graph *graph, value_list outputs, const bool *given)
 {
+    const node_id count = end_of(outputs);
     lowering state = {
         .program = compiled,
         .graph = graph,
-        .needed = allocate_zeroed(graph->node_count, sizeof(bool)),
-        .ends_walk = allocate_zeroed(graph->node_count, sizeof(bool)),
-        .origins = allocate_zeroed(graph->node_count, sizeof(origin)),
-        .parts = allocate_zeroed(graph->node_count, sizeof(bl_value)),
+        .count = count,
+        .needed = allocate_zeroed(count, sizeof(bool)),
+        .ends_walk = allocate_zeroed(count, sizeof(bool)),
+        .origins = allocate_zeroed(count, sizeof(origin)),
+        .parts = allocate_zeroed(count, sizeof(bl_value)),
     };
     bool done = state.needed && state.ends_walk && state.origins && state.parts &&
                 lower_needed(&state, outputs, given);

@@ -69,7 +69,7 @@ typedef struct planner {
 static void release_operands(planner *state, int32_t reader, region in)
 {
     const instruction *user = &state->program->instructions[reader];
-    for (int i = 0; i < user->site.arity; i++) {
+    for (int i = 0; i < user->site->arity; i++) {
         if (user->source[i] == NO_SOURCE || user->in[i].region != in)
             continue;
         life *operand = &state->lives[user->source[i]];
@@ -85,7 +85,7 @@ static void release_operands(planner *state, int32_t reader, region in)
 static bool take_over_operand(planner *state, int32_t at)
 {
     instruction *user = &state->program->instructions[at];
-    for (int i = 0; user->site.op->is_elementwise && i < user->site.arity; i++) {
+    for (int i = 0; user->site->op->is_elementwise && i < user->site->arity; i++) {
         int32_t source = user->source[i];
         if (source == NO_SOURCE || user->in[i].region != user->out.region ||
             state->lives[source].last_reader != at ||
@@ -122,7 +122,7 @@ static void place_result(planner *state, const group *within, int32_t at)
 
 static size_t partials_bytes(const group *within, const instruction *member)
 {
-    bool in_parts = member->site.kind == ROWS_SUM && within->chunks > 1;
+    bool in_parts = member->site->kind == ROWS_SUM && within->chunks > 1;
     return in_parts ? (size_t)within->chunks * align_up(member->bytes) : 0;
 }
 
@@ -132,7 +132,7 @@ static void plan_group(planner *state, const group *planned)
     int32_t end = planned->first + planned->count;
     for (int32_t at = planned->first; at < end; at++) {
         instruction *member = &instructions[at];
-        for (int i = 0; i < member->site.arity; i++) {
+        for (int i = 0; i < member->site->arity; i++) {
             if (member->source[i] != NO_SOURCE)
                 member->in[i] = instructions[member->source[i]].out;
             if (member->in[i].region == IN_TILE)
@@ -141,8 +141,8 @@ static void plan_group(planner *state, const group *planned)
         place_result(state, planned, at);
         if (partials_bytes(planned, member))
             member->partials = arena_take(&state->whole, partials_bytes(planned, member));
-        if (member->site.scratch_elements) {
-            size_t bytes = align_up((size_t)member->site.scratch_elements *
+        if (member->site->scratch_elements) {
+            size_t bytes = align_up((size_t)member->site->scratch_elements *
                                     dtype_bytes(state->program->kernels->real));
             member->scratch = arena_take(&state->tile, bytes);
             arena_return(&state->tile, (span){member->scratch, bytes});
@@ -171,7 +171,7 @@ bool plan_memory(program *compiled)
     if (!state.lives)
         return false;
     for (int32_t at = 0; at < compiled->instruction_count; at++)
-        for (int i = 0; i < compiled->instructions[at].site.arity; i++)
+        for (int i = 0; i < compiled->instructions[at].site->arity; i++)
             if (compiled->instructions[at].source[i] != NO_SOURCE)
                 state.lives[compiled->instructions[at].source[i]].last_reader = at;
     for (int32_t i = 0; i < compiled->group_count; i++)

@@ -58,10 +58,10 @@ void profile_add_up(const program_profile *made, work_and_span *total)
 static void write_instruction(const program_profile *made, int32_t at, int indent, FILE *text)
 {
     const instruction *listed = &made->program->instructions[at];
-    fprintf(text, "%10.3f ms%*s%s", 1e3 * made->each[at], indent, "", listed->site.op->name);
-    for (int i = 0; i < listed->site.arity; i++)
-        fprintf(text, " %s", shape_print(&listed->site.in[i]).text);
-    fprintf(text, " -> %s%s\n", shape_print(&listed->site.out).text,
+    fprintf(text, "%10.3f ms%*s%s", 1e3 * made->each[at], indent, "", listed->site->op->name);
+    for (int i = 0; i < listed->site->arity; i++)
+        fprintf(text, " %s", shape_print(&listed->site->in[i]).text);
+    fprintf(text, " -> %s%s\n", shape_print(&listed->site->out).text,
             listed->out.region == IN_RECORD ? ", kept" : "");
 }
 
@@ -78,7 +78,7 @@ static void write_group(const program_profile *made, const group *listed, FILE *
     }
     if (listed->is_flat) {
         fprintf(text, "%10.3f ms  %d small ops as a flat program of %d operations\n",
-                1e3 * made->each[listed->first], listed->count, listed->flat.op_count);
+                1e3 * made->each[listed->first], listed->flat.member_count, listed->flat.op_count);
         return;
     }
     const bool is_tiled = listed->count > 1 || listed->tile_rows < listed->rows;

@@ -41,6 +41,10 @@ void program_free(program *compiled)
         earlier = next->earlier;
         loop_free(next);
     }
+    for (listed_site *next = compiled->sites, *earlier; next; next = earlier) {
+        earlier = next->earlier;
+        free(next);
+    }
     free(compiled->instructions);
     free(compiled->groups);
     free(compiled->fields);
@@ -49,18 +53,27 @@ void program_free(program *compiled)
     *compiled = (program){0};
 }
 
-size_t program_scratch_bytes(const program *compiled, int threads)
+size_t scratch_bytes_of(const program *programs, int count, int threads)
 {
-    return compiled->scratch_bytes + (size_t)threads * compiled->tile_bytes;
+    size_t most = 0;
+    for (const program *next = programs; next < programs + count; next++) {
+        const size_t bytes = next->scratch_bytes + (size_t)threads * next->tile_bytes;
+        most = bytes > most ? bytes : most;
+    }
+    return most;
 }
 
-bl_status workspace_init(workspace *space, const bl_graph *graph, size_t scratch_bytes, int threads,
-                         fault *failure)
+bl_status workspace_init(workspace *space, const bl_graph *graph, const program *programs,
+                         int count, int threads, fault *failure)
 {
+    node_id end = 0;
+    for (const program *next = programs; next < programs + count; next++)
+        if (next->given_count > 0)
+            end = (node_id)larger(end, next->given[next->given_count - 1] + 1);
     *space = (workspace){
-        .address = allocate_zeroed(graph->node_count, sizeof(void *)),
-        .node_count = graph->node_count,
-        .scratch = allocate_aligned(scratch_bytes),
+        .address = allocate_zeroed(end, sizeof(void *)),
+        .node_count = end,
+        .scratch = allocate_aligned(scratch_bytes_of(programs, count, threads)),
         .threads = threads,
         .processes = &graph->processes,
     };

@@ -29,8 +29,14 @@ enum {
 
 typedef struct scan_loop scan_loop;
 
-typedef struct instruction {
+/* Instructions share these, since a long program of scalars has few kinds. */
+typedef struct listed_site {
     op_site site;
+    struct listed_site *earlier;
+} listed_site;
+
+typedef struct instruction {
+    const op_site *site;
     place in[MAX_OPERANDS], out;
     size_t in_row_bytes[MAX_OPERANDS], out_row_bytes; /* how far each moves with the rows */
     size_t bytes;                                     /* of the whole result */
@@ -58,6 +64,7 @@ typedef struct flat_code {
     scalar_move *loads, *stores;
     scalar_op *ops;
     int32_t load_count, op_count, store_count;
+    int32_t member_count; /* of the instructions that it replaces; the first stays, for its timer */
 } flat_code;
 
 /* Instructions that run together, tile by tile. Threads take whole chunks of the rows, and the
@@ -87,13 +94,14 @@ typedef struct record_field {
 
 typedef struct program {
     const kernel_set *kernels;
+    listed_site *sites;
     instruction *instructions;
     int32_t instruction_count;
     group *groups;
     int32_t group_count;
     record_field *fields;
     int32_t field_count;
-    node_id *given; /* the inputs and given nodes that it reads */
+    node_id *given; /* the inputs and given nodes that it reads, in order */
     int32_t given_count;
     double *constants; /* each slot holds one real of either type */
     size_t record_bytes, scratch_bytes, tile_bytes;
@@ -141,12 +149,13 @@ typedef struct workspace {
     double *seconds; /* if not NULL, each instruction's time is added here */
 } workspace;
 
-size_t program_scratch_bytes(const program *compiled, int threads);
-bl_status workspace_init(workspace *space, const bl_graph *graph, size_t scratch_bytes, int threads,
-                         fault *failure);
+/* These serve any of several programs. */
+size_t scratch_bytes_of(const program *programs, int count, int threads);
+bl_status workspace_init(workspace *space, const bl_graph *graph, const program *programs,
+                         int count, int threads, fault *failure);
 void workspace_free(workspace *space);
 
-/* Supplies the elements of an input. One that the graph gained later is in no program. */
+/* Supplies the elements of an input. One past the last that is given is in no program. */
 static inline void workspace_feed(workspace *space, bl_value input, const void *elements)
 {
     if (input != BL_NONE && id_of(input) < space->node_count)

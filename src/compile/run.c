@@ -40,7 +40,7 @@ static void start_cursors(const machine *running, const group *looped, char **cu
     const instruction *members = running->program->instructions + looped->first;
     for (const loop_link *link = scan->links; link < scan->links + scan->link_count; link++) {
         const instruction *member = &members[link->member];
-        const char *first = locate(running, member->site.arity ? member->in[0] : member->out);
+        const char *first = locate(running, member->site->arity ? member->in[0] : member->out);
         first -= link->stride < 0 ? link->stride * (scan->steps - 1) : 0;
         memcpy((void *)&cursors[link->cursor], (const void *)&first, sizeof first);
     }

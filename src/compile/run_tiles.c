@@ -26,18 +26,18 @@ static void run_chunk(const machine *running, const group *tiled, int64_t chunk,
         call.first_row = row;
         call.rows = smaller(tiled->tile_rows, end - row);
         for (const instruction *next = first; next < first + tiled->count; next++) {
-            bool is_sum = next->site.kind == ROWS_SUM;
-            call.site = &next->site;
+            bool is_sum = next->site->kind == ROWS_SUM;
+            call.site = next->site;
             call.scratch = running->base[IN_TILE] + next->scratch;
             call.accumulate = is_sum && row > begin;
-            for (int i = 0; i < next->site.arity; i++)
+            for (int i = 0; i < next->site->arity; i++)
                 call.in[i] = locate(running, next->in[i]) + (size_t)row * next->in_row_bytes[i];
             if (is_sum && tiled->chunks > 1)
                 call.out = partial_sum(running, next, slot);
             else
                 call.out = locate_own(running, next->out) + (size_t)row * next->out_row_bytes;
             const double start = start_clock(running);
-            next->site.op->run(&call);
+            next->site->op->run(&call);
             stop_clock(running, next, start);
         }
     }
@@ -55,9 +55,9 @@ static void add_slots(const machine *running, const group *tiled, int64_t earlie
 {
     const instruction *first = running->program->instructions + tiled->first;
     for (const instruction *sum = first; sum < first + tiled->count; sum++) {
-        if (sum->site.kind != ROWS_SUM)
+        if (sum->site->kind != ROWS_SUM)
             continue;
-        const int64_t size = shape_size(&sum->site.out);
+        const int64_t size = shape_size(&sum->site->out);
         const int64_t length = (int64_t)align_up((size_t)divide_up(size, of.count));
         if (of.index * length >= size)
             continue;

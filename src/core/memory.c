@@ -43,3 +43,10 @@ void *grow(void *items, int32_t *capacity, int32_t count, size_t size)
         *capacity = wanted;
     return moved;
 }
+
+void *shrink(void *items, int64_t count, size_t size, bool *done)
+{
+    void *kept = realloc(items, (size_t)larger(count, 1) * size);
+    *done &= kept != NULL;
+    return kept ? kept : items;
+}

@@ -35,6 +35,9 @@ static inline int64_t divide_up(int64_t a, int64_t b)
 void *allocate_aligned(size_t bytes);
 void *allocate_zeroed(int64_t count, size_t size);
 
+/* Gives back the room past `count`. Returns the items, and if that failed clears `*done`. */
+void *shrink(void *items, int64_t count, size_t size, bool *done);
+
 /* Returns `items` with room for at least `count`, or NULL with `items` left as it was. */
 void *grow(void *items, int32_t *capacity, int32_t count, size_t size);
 

@@ -127,7 +127,7 @@ struct bl_graph {
 
     node **pages; /* so that nodes never move */
     int32_t page_capacity, node_count;
-    node_id *slots; /* a hash set of node ids plus one, to merge equal nodes */
+    uint32_t *slots; /* a hash set of the nodes, to merge equal ones */
     int32_t slot_count;
 
     graph_input *inputs;

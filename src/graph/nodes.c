@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SLOT_NUMBER (2U * MAX_NODES - 1)
+
 static uint64_t number_bits(const node *of)
 {
     uint64_t bits;
@@ -35,14 +37,23 @@ static bool nodes_equal(const node *a, const node *b)
            shape_equal(&a->shape, &b->shape);
 }
 
-/* The slot that holds the node's equal, or the empty one where it belongs. */
-static node_id *slot_for(const bl_graph *graph, const node *wanted)
+/* A slot has a node's number plus one, and above that some bits of its hash, which spare most
+ * visits to other nodes. */
+static uint32_t tag_of(uint64_t hash)
 {
-    uint64_t mask = (uint64_t)graph->slot_count - 1;
-    uint64_t at = node_hash(wanted) & mask;
-    while (graph->slots[at] && !nodes_equal(node_at(graph, graph->slots[at] - 1), wanted))
-        at = (at + 1) & mask;
-    return &graph->slots[at];
+    return (uint32_t)(hash >> 32) & ~SLOT_NUMBER;
+}
+
+/* The slot that holds the node's equal, or the empty one where it belongs. */
+static uint32_t *slot_for(const bl_graph *graph, const node *wanted, uint64_t hash)
+{
+    const uint64_t mask = (uint64_t)graph->slot_count - 1;
+    for (uint64_t at = hash;; at++) {
+        uint32_t *slot = &graph->slots[at & mask];
+        if (!*slot || ((*slot & ~SLOT_NUMBER) == tag_of(hash) &&
+                       nodes_equal(node_at(graph, (node_id)(*slot & SLOT_NUMBER) - 1), wanted)))
+            return slot;
+    }
 }
 
 static bool reserve_slot(bl_graph *graph)
@@ -50,14 +61,16 @@ static bool reserve_slot(bl_graph *graph)
     if (2 * graph->node_count < graph->slot_count)
         return true;
     int32_t count = graph->slot_count ? 4 * graph->slot_count : 256;
-    node_id *slots = allocate_zeroed(count, sizeof *slots);
+    uint32_t *slots = allocate_zeroed(count, sizeof *slots);
     if (!slots)
         return false;
     free(graph->slots);
     graph->slots = slots;
     graph->slot_count = count;
-    for (node_id id = 0; id < graph->node_count; id++)
-        *slot_for(graph, node_at(graph, id)) = id + 1;
+    for (node_id id = 0; id < graph->node_count; id++) {
+        const uint64_t hash = node_hash(node_at(graph, id));
+        *slot_for(graph, node_at(graph, id), hash) = tag_of(hash) | (uint32_t)(id + 1);
+    }
     return true;
 }
 
@@ -102,7 +115,8 @@ bl_value graph_add(bl_graph *graph, const node *wanted)
         return graph_fail(graph, BL_TOO_LARGE, "a graph holds at most %d nodes", MAX_NODES);
     if (!reserve_slot(graph))
         return graph_fail(graph, BL_NO_MEMORY, "out of memory");
-    node_id *slot = slot_for(graph, wanted);
+    const uint64_t hash = node_hash(wanted);
+    uint32_t *slot = slot_for(graph, wanted, hash);
     if (!*slot) {
         node *added = next_node(graph);
         if (!added)
@@ -111,9 +125,9 @@ bl_value graph_add(bl_graph *graph, const node *wanted)
         added->is_sparse = is_sparse;
         for (int i = 0; i < added->arity; i++)
             added->roles |= node_at(graph, added->operand[i])->roles;
-        *slot = graph->node_count;
+        *slot = tag_of(hash) | (uint32_t)graph->node_count;
     }
-    return value_of(graph, *slot - 1);
+    return value_of(graph, (node_id)(*slot & SLOT_NUMBER) - 1);
 }
 
 op_site site_of(const bl_graph *graph, const node *used)

@@ -23,12 +23,7 @@ bl_status tape_init(tape *made, const stages *compiled, int threads, fault *fail
     if (!made->prologue || !made->last_state || !made->adjoint[0] || !made->adjoint[1] ||
         !made->gradient || !made->reports)
         return fail_memory(failure);
-    size_t scratch = 0;
-    for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        size_t bytes = program_scratch_bytes(&programs[stage], threads);
-        scratch = bytes > scratch ? bytes : scratch;
-    }
-    return workspace_init(&made->space, compiled->graph, scratch, threads, failure);
+    return workspace_init(&made->space, compiled->graph, programs, STAGE_COUNT, threads, failure);
 }
 
 void tape_free(tape *made)
