@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+import bilevel
 from bilevel.sklearn import BilevelClassifier, BilevelRegressor
 
 pytestmark = pytest.mark.filterwarnings(
@@ -177,6 +178,23 @@ def test_a_small_column_is_found_behind_large_ones(penalty):
 
 
 @penalties
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
+def test_a_signal_is_found_in_the_difference_of_near_copies(penalty, form):
+    X, y = draw(matter=2)
+    best = cv_error(linear_model.LinearRegression(), X, y)
+    X[:, :2] = X[:, 2:4] + 0.003 * X[:, :2]
+    assert BilevelRegressor(penalty).fit(form(X), y).cv_loss_ < 1.02 * best
+
+
+def test_classes_are_found_in_the_difference_of_near_copies():
+    X, y = draw(300, 4, classes=2, matter=1, seed=1)
+    plain = linear_model.LogisticRegression(C=1e10, tol=1e-10)
+    chances = model_selection.cross_val_predict(plain, X, y, cv=5, method="predict_proba")
+    X[:, 0] = X[:, 1] + 0.003 * X[:, 0]
+    assert BilevelClassifier().fit(X, y).cv_loss_ < 1.01 * metrics.log_loss(y, chances)
+
+
+@penalties
 def test_rows_of_no_weight_do_not_count(penalty):
     X, y = draw()
     folds = list(model_selection.KFold(4).split(X[:60]))
@@ -244,6 +262,19 @@ def test_a_pipeline_on_a_frame_pickles_and_is_silent(capfd):
     np.testing.assert_array_equal(copy.predict_proba(X), fitted.predict_proba(X))
     assert list(BilevelClassifier().fit(X, y).feature_names_in_) == list(X)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_scan_that_is_cut_short_warns(monkeypatch):
+    hypergradient = bilevel.Solver.hypergradient
+
+    def only_at_large_penalties(solver, x):
+        if x[0, 0] < 1:
+            raise bilevel.Error("the lower level is not solved", "unsolved")
+        return hypergradient(solver, x)
+
+    monkeypatch.setattr(bilevel.Solver, "hypergradient", only_at_large_penalties)
+    with pytest.warns(ConvergenceWarning, match="at small penalties"):
+        BilevelRegressor().fit(*draw())
 
 
 def test_too_few_steps_warn():

@@ -11,6 +11,7 @@ from . import cross_entropy, softplus, sumsq
 Array = Any
 Loss = Callable[[Array], Array]
 ROUNDING = 1e-13  # a spread below this share of the mean is a constant's
+SAMPLE = 200_000  # elements of X that a rough fit takes
 
 
 def standardise(X: Array, shares: Array, centres: bool) -> tuple[Array, Array, Array]:
@@ -87,13 +88,44 @@ class Rows:
             X, target, shares = vectors.T[:, :-1], vectors[-1], np.maximum(values, 0)
         return lambda model: shares @ (self.scores(X, model)[:, 0] - target) ** 2 / 2
 
-    def correlations(self) -> Array:
-        """The size of the loss's slope by each feature, where only the intercept is fitted."""
+    def _residuals(self) -> Array:
+        """Where only the intercept is fitted."""
         target = self.target[:, None]
         if self.classes:
             target = target == np.arange(self.classes)
             target = target - (self.shares @ target if self.has_intercept else 1 / self.classes)
-        return abs(self.X.T @ (self.shares[:, None] * target)).max(axis=1)[:-1]
+        return target
+
+    def correlations(self) -> Array:
+        """The size of the loss's slope by each feature, where only the intercept is fitted."""
+        return abs(self.X.T @ (self.shares[:, None] * self._residuals())).max(axis=1)[:-1]
+
+    def rough_ridge(self, penalties: Array) -> tuple[float, Array]:
+        """The largest of these penalties that does about best, and its coefficients' sizes.
+
+        It is by generalised cross-validation of least squares, on a sample of the rows.
+        """
+        rows = np.flatnonzero(self.weights)
+        rows = rows[:: 1 + len(rows) // max(SAMPLE // self.shape[0], 2)]
+        X = self.X[rows].toarray() if self.is_sparse else self.X[rows]
+        # Copies of a row would predict each other, so they count as one.
+        keys = [row.tobytes() for row in np.column_stack([X, self.target[rows]])]
+        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
+        shares = np.bincount(copies, self.weights[rows]) / self.weights[rows].sum()
+        X, rows = X[firsts], rows[firsts]
+        X, target = (
+            (part - shares @ part * self.has_intercept) * np.sqrt(shares)[:, None]
+            for part in (X[:, :-1], self._residuals()[rows])
+        )
+        left, roots, right = np.linalg.svd(X, full_matrices=False)
+        parts = left.T @ target
+        fitted = roots**2 / (roots**2 + penalties[:, None])
+        errors = np.sum((target - left @ parts) ** 2) + (1 - fitted) ** 2 @ np.sum(parts**2, axis=1)
+        # Degrees of freedom count for more, as is usual, or a fit through all rows may win by luck.
+        spare = len(rows) - self.has_intercept - 1.4 * fitted.sum(axis=1)
+        errors = np.where(spare > 0, errors * reciprocal(spare) ** 2, np.inf)
+        penalty = penalties[errors <= 1.02 * errors.min()].max()
+        return penalty, abs((right.T * roots / (roots**2 + penalty)) @ parts).max(axis=1)
 
     def in_users_units(self, model: Array) -> tuple[Array, Array]:
         """The coefficients, with a row for each score, and the intercepts."""

@@ -128,6 +128,14 @@ class Tuning:
         )
         return Solver(problem, starts=1)
 
+    def deepest_dip(self) -> float:
+        """A level that the scan must reach. Features that are nearly alike differ only far down."""
+        penalty, sizes = self.rows.rough_ridge(np.geomspace(LEAST, 1, 15))
+        spread = self.spread[sizes >= sizes.max() / 10].min()
+        # A lasso pulls as hard as the ridge does on its largest coefficient.
+        factor = max(sizes.max(), LEAST) if self.norms[0] == 1 else spread
+        return float(np.log(penalty * spread * factor)) if penalty < 1 else np.inf
+
     def scan(self, solver: Solver, tol: float) -> Array:
         """Lowers the penalties in long strides, since F has plateaus and may have several dips."""
         norm = self.norms[0]
@@ -136,7 +144,7 @@ class Tuning:
         entries = np.log(slopes * self.spread if norm == 1 else self.spread**2)
         last_telling = entries[slopes >= slopes.max() / 2].min()
         level = entries.max() + (STRIDE[2] if norm == 2 else -STRIDE[1] / 2)
-        best, least = None, np.inf
+        best, least, dip = None, np.inf, self.deepest_dip()
         while best is None or level > self.low[0, 0]:
             # In an elastic net, both norms weigh alike on the feature that is entering.
             spread = self.spread[np.argmin(abs(entries - level))]
@@ -147,15 +155,20 @@ class Tuning:
             except Error as error:
                 if best is None or error.status != "unsolved":
                     raise
+                if level > dip:
+                    self.doubts.append(
+                        "The folds' models did not converge at small penalties, which may be "
+                        "better. Scale the features alike, or drop those that nearly repeat."
+                    )
                 break
             self.iterations += 1
             gain = least - value
             if gain > tol * STRIDE[norm]:
                 best, least = x, value
-            elif level < (entries.min() if gain > -NEAR else last_telling) - STRIDE[norm]:
+            elif level < min(dip, (entries.min() if gain > -NEAR else last_telling) - STRIDE[norm]):
                 break
             # A ridge's loss is smooth, so its slope spares the next fit, which costs the most.
-            if norm == 2 and slope[0, 0] < 0 and level < entries.min() - STRIDE[2]:
+            if norm == 2 and slope[0, 0] < 0 and level < min(dip, entries.min() - STRIDE[2]):
                 break
             level -= STRIDE[norm]
         return best
