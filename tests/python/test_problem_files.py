@@ -4,6 +4,7 @@ import gc
 import gzip
 import pickle
 import weakref
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -99,11 +100,25 @@ def test_tables_are_read_however_they_are_spelled(tmp_path, content):
         ("p\tq\n1,234\t2\n3\t4\n", "decimal mark"),
         ("größe,q\n1,2\n".encode("cp1252"), "name its encoding"),
         ("", "empty"),
+        ("%%MatrixMarket matrix coordinate real general\n%\n2 2 1\n1 2 0.5\n", "Matrix Market"),
     ],
 )
 def test_a_doubt_about_a_table_is_an_error(tmp_path, content, message):
     with pytest.raises(bilevel.InputError, match=message):
         seen(tmp_path, content)
+
+
+@pytest.mark.parametrize("title", ["sep=,", "Sales,", ",Sales"])
+def test_a_title_with_an_empty_cell_costs_no_column(tmp_path, title):
+    content = f"{title}\n1.5,0.25,3\n-2,1234.5,4\n"
+    assert seen(tmp_path, content).tolist() == A.T.tolist()
+
+
+def test_a_workbook_is_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "book", "w") as book:
+        book.writestr("xl/workbook.xml", "<workbook/>")
+    with pytest.raises(bilevel.InputError, match="a workbook"):
+        seen(tmp_path, (tmp_path / "book").read_bytes())
 
 
 def test_the_header_and_the_encoding_can_be_stated(tmp_path):

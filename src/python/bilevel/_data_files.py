@@ -87,11 +87,17 @@ def _contents(path: Path, header: str | None, encoding: str) -> Any:
     content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
     if content.startswith((b"\x93NUM", b"PK\3\4")):
         found = np.load(io.BytesIO(content))
+        if isinstance(found, np.lib.npyio.NpzFile) and not any(
+            name.endswith(".npy") for name in found.zip.namelist()
+        ):
+            raise ValueError("it is a zip archive or a workbook; unpack it, or save it as CSV")
         is_sparse = {"format", "shape", "data"} <= set(getattr(found, "files", ()))
         return _scipy_matrix(found) if is_sparse else found
     text = re.sub(r"\r\n?", "\n", content.decode(encoding).removeprefix("\ufeff"))
     if "\0" in text:
         raise UnicodeError
+    if text.startswith("%%MatrixMarket"):  # whose entries look like a table
+        raise ValueError("its format is Matrix Market; save the matrix with scipy.sparse.save_npz")
     return _libsvm(text) if LIBSVM.match(text) else _text_tables.numbers(text, path, header)
 
 

@@ -149,7 +149,8 @@ def numbers(text: str, path: Path, header: str | None) -> Array:
     is_header, names = _stated(header, path), None
     found = _is_header(first[:width], rows[titles + 1 : SAMPLE])
     above = rows[titles - 1][1] if titles and is_header is not False and not found else [""]
-    if width > 2 and len(above) == width - 1 and above[0][0] != "#" and not _count_numbers(above):
+    are_names = all(above) and above[0][0] != "#" and not _count_numbers(above)
+    if width > 2 and len(above) == width - 1 and are_names:
         names, is_header = ["", *above], False  # R gives its row names no cell in the header
     elif above[0].startswith("#") and len(re.findall(r"[^\s,;|#]+", " ".join(above))) == width:
         is_header = False  # as NumPy writes one
