@@ -19,6 +19,7 @@ _FOLDED = {name.lower(): name for name in INDICES}
 # What other libraries call them.
 _SYNONYMS = dict.fromkeys(["maxiter", "max_iter", "n_iter", "epochs"], "iters")
 _SYNONYMS.update(learning_rate="lr", random_state="seed", n_jobs="threads", verbose="progress")
+_SYNONYMS.update(bounds="x_bounds", tolerance="tol", args="data", resume="checkpoint")
 
 
 class KeywordError(InputError, TypeError):
