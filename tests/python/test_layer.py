@@ -186,6 +186,23 @@ def test_y_has_the_type_of_x():
         assert y.dtype == dtype and (y.item(), x.grad.item()) == pytest.approx((1.5, 0.75))
 
 
+def test_the_type_of_the_work_may_be_pytorchs():
+    x = drawn(3)
+    for ours, numpys in ((torch.float32, np.float32), (torch.double, np.float64)):
+        layers = (bilevel.torch_layer(ridge, 0.0, np.zeros(4), dtype=one) for one in (ours, numpys))
+        assert torch.equal(*(layer(x) for layer in layers))
+    with pytest.raises(bilevel.InputError, match="float32 or float64"):
+        bilevel.torch_layer(ridge, 0.0, np.zeros(4), dtype=torch.bfloat16)
+
+
+def test_it_runs_in_a_compiled_network():
+    layer, x = bilevel.torch_layer(ridge, 0.0, np.zeros(4)), drawn(3)
+    found = torch.compile(lambda x: layer(2 * x).sin().sum(), backend="aot_eager")(x)
+    expected = exact_ridge(2 * x).sin().sum()
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(torch.autograd.grad(found, x), torch.autograd.grad(expected, x))
+
+
 def test_it_is_saved_and_copied_with_its_network():
     layer = bilevel.torch_layer(lambda x, y: np.sum((y - x) ** 4 + y), np.ones(4), np.zeros(4))
     net, x, stream = (

@@ -47,8 +47,8 @@ class Graph:
         self._captured: dict[tuple[Any, ...], Handle] = {}
         self._sparse: set[Handle] = set()
         self.journal = Journal()
-        self.dtype = np.dtype(dtype)
-        self.epsilon = float(np.finfo(dtype).eps)  # of the coarsest numbers that were met
+        self.dtype = numpy_type(dtype)
+        self.epsilon = float(np.finfo(self.dtype).eps)  # of the coarsest numbers that were met
         self.has_tensors = False  # among what it captured
         self.is_shared = False  # among several processes
         self.refusal = ""  # to convert a value, which NumPy may replace by an error of its own
@@ -220,10 +220,17 @@ class Graph:
         return arrays
 
 
+def numpy_type(dtype: Any) -> np.dtype[Any]:
+    """It may be spelled as PyTorch's."""
+    with contextlib.suppress(TypeError):
+        found = np.dtype(str(dtype).removeprefix("torch.") if "torch." in str(dtype) else dtype)
+        if found in (np.float32, np.float64):
+            return found
+    raise InputError("dtype must be float32 or float64", "bad_option")
+
+
 def real_type(dtype: Any) -> int:
-    if np.dtype(dtype) not in (np.float32, np.float64):
-        raise InputError("dtype must be float32 or float64", "bad_option")
-    return int(lib.BL_F32 if np.dtype(dtype) == np.float32 else lib.BL_F64)
+    return int(lib.BL_F32 if numpy_type(dtype) == np.float32 else lib.BL_F64)
 
 
 def bindable(numbers: Any) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import _data, _options
 from ._data_files import DataFiles
-from ._graph import Graph, Handle, bindable, real_type
+from ._graph import Graph, Handle, bindable, numpy_type, real_type
 from ._library import InputError, error_of, ffi, lib, text
 from ._pickling import State
 from ._problem import Problem
@@ -200,7 +200,7 @@ def load(
         if dtype is None and "dtype" in lines:
             real = _number(lambda word: DTYPES[word.lower()], "dtype", *lines["dtype"])
         is_outdated = files.take_new_layout() or ways - {way_to_read(lines)}
-        if not is_outdated and problem._graph.dtype == real:
+        if not is_outdated and problem._graph.dtype == numpy_type(real):
             break
     if batch is None and "batch" in lines:
         batch = _number(int, "batch", *lines["batch"])

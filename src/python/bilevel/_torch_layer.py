@@ -69,6 +69,11 @@ class Layer(torch.nn.Module):  # type: ignore[misc]
         return text(lib.bl_status_name(int(status)))
 
     def forward(self, x: Tree, data: Tree = None) -> Tree:
+        if torch.compiler.is_compiling():  # which cannot follow a solve into the library
+            return torch.compiler.disable(self._respond)(x, data)
+        return self._respond(x, data)
+
+    def _respond(self, x: Tree, data: Tree) -> Tree:
         problem = self._response.problem
         given = _trees.leaves_like(problem._x, x, "x")
         declared = _trees.leaves(problem._x, "x")
