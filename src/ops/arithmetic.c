@@ -3,6 +3,10 @@
 
 #include <math.h>
 
+enum {
+    MOST_FACTORS = 3 /* in the weight of a square */
+};
+
 /* In a fixed order, so that a + b and b + a are one node. */
 static bl_value commutative(bl_graph *graph, const op_def *op, bl_value a, bl_value b)
 {
@@ -124,8 +128,44 @@ static facts mul_structure(const structure_args *args)
 static const op_def op_mul = ELEMENTWISE_OP("mul", MAP_MUL, mul_vjp, mul_structure);
 static const op_def op_chain = ELEMENTWISE_OP("chain", MAP_CHAIN, mul_vjp, mul_structure);
 
-bl_value bl_mul(bl_graph *graph, bl_value a, bl_value b)
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
+static bl_value weight_within(bl_graph *graph, bl_value scaled, bl_value a, int depth)
 {
+    const node *found = graph_find(graph, scaled);
+    const bool divides = found->op->function == MAP_DIV;
+    if (scaled == a)
+        return bl_scalar(graph, 1);
+    if (depth == 0 || found->is_sparse || (found->op != &op_mul && !divides))
+        return BL_NONE;
+    for (int which = 0; which < 2 - divides; which++) {
+        const bl_value factor = operand_of(graph, found, 1 - which);
+        const bl_value rest =
+            graph_find(graph, factor)->roles & graph_find(graph, a)->roles &
+                    (ROLE_UPPER | ROLE_LOWER)
+                ? BL_NONE
+                : weight_within(graph, operand_of(graph, found, which), a, depth - 1);
+        if (rest)
+            return (divides ? bl_div : bl_mul)(graph, rest, factor);
+    }
+    return BL_NONE;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
+bl_value as_weighted_square(bl_graph *graph, bl_value a, bl_value b)
+{
+    const bl_value plain = id_of(a) < id_of(b) ? a : b;
+    const node *found = graph_find(graph, plain);
+    if (a == b || !graph_find(graph, a) || !graph_find(graph, b) || !(found->roles & ROLE_LOWER))
+        return BL_NONE;
+    const bl_value weight = weight_within(graph, plain == a ? b : a, plain, MOST_FACTORS);
+    return weight ? bl_mul(graph, weight, bl_square(graph, plain)) : BL_NONE;
+}
+
+bl_value bl_mul(bl_graph *graph, bl_value a, bl_value b) // NOLINT(misc-no-recursion)
+{
+    const bl_value square = as_weighted_square(graph, a, b);
+    if (square)
+        return square;
     if (is_all(graph, a, 1))
         return broadcast_with(graph, b, a, "mul");
     if (is_all(graph, b, 1))
@@ -147,7 +187,7 @@ bl_value bl_scale(bl_graph *graph, double factor, bl_value a)
     return bl_mul(graph, bl_scalar(graph, factor), a);
 }
 
-bl_value bl_square(bl_graph *graph, bl_value a)
+bl_value bl_square(bl_graph *graph, bl_value a) // NOLINT(misc-no-recursion)
 {
     return bl_mul(graph, a, a);
 }

@@ -240,8 +240,9 @@ bl_value bl_matmul(bl_graph *graph, bl_value a, bl_value b)
     if (left->shape.rank == 0 || right->shape.rank == 0)
         return graph_fail(graph, BL_BAD_SHAPE, "matmul: cannot multiply %s by %s: one is a scalar",
                           node_print(graph, left).text, node_print(graph, right).text);
-    if (a == b && left->shape.rank == 1)
-        return bl_dot(graph, a, a); /* which shows that it is a sum of squares */
+    const bool are_vectors = left->shape.rank == 1 && shape_equal(&left->shape, &right->shape);
+    if (are_vectors && (a == b || as_weighted_square(graph, a, b)))
+        return bl_dot(graph, a, b); /* which shows that it is a sum of squares */
     int64_t k = shape_last(&left->shape);
     int64_t other_k = right->shape.dim[right->shape.rank == 1 ? 0 : right->shape.rank - 2];
     if (k != other_k)

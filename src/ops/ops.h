@@ -73,6 +73,9 @@ static inline bool is_sparse(const bl_graph *graph, bl_value a)
 /* Whether `a` is a product of two dense matrices, which it then lists. */
 bool split_product(bl_graph *graph, bl_value a, bl_value factors[2]);
 
+/* (c y) y as c (y y), whose structure shows that it is convex; or BL_NONE for any other product. */
+bl_value as_weighted_square(bl_graph *graph, bl_value a, bl_value b);
+
 /* The product of two matrices, of which one is sparse. */
 bl_value sparse_product(bl_graph *graph, bl_value a, bl_value b);
 

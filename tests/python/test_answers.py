@@ -160,3 +160,19 @@ def test_a_tie_between_wells_is_warned_of():
             0.0,
             x_bounds=(0, 2),
         )
+
+
+@pytest.mark.parametrize(
+    "penalty",
+    [lambda c, w: c * w @ w, lambda c, w: w @ (w * c * 2 / 2), lambda c, w: np.sum(c * w * w)],
+)
+def test_a_ridge_is_strictly_convex_wherever_its_weight_stands(penalty):
+    a = np.array([0.1, -0.2, 0.6])
+    got = bilevel.solve(
+        lambda x, w: np.sum((w - 0.8) ** 2),
+        lambda x, w: (a @ w - 0.7) ** 2 + penalty(np.exp(x), w),
+        0.0,
+        np.zeros(3),
+    )
+    assert got.plan.startswith("The lower level is a strictly convex quadratic.")
+    assert got.y == pytest.approx(a * 0.8 * a.sum() / (a @ a))

@@ -217,3 +217,15 @@ def test_it_is_saved_and_copied_with_its_network():
         torch.load(io.BytesIO(stream.getvalue()), weights_only=False),
     ):
         assert torch.equal(other(x), expected)
+
+
+def test_the_jacobian_under_a_norm_is_that_of_the_projection():
+    ball = lambda x, y: [np.linalg.norm(y) <= 1]
+    layer = bilevel.torch_layer(distance, np.zeros(3), np.zeros(3), lower_constraints=ball)
+    x = drawn(20, 3).detach()
+    got, wanted = (
+        torch.func.vmap(torch.func.jacrev(one))(x)
+        for one in (layer, lambda x: x / x.norm().clamp(min=1))
+    )
+    # Rounding grows toward the kink, as the multiplier vanishes.
+    assert ((got - wanted).abs().amax((1, 2)) * (x.norm(dim=1) - 1).abs()).max() < 1e-5

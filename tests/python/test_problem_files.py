@@ -108,8 +108,8 @@ def test_a_doubt_about_a_table_is_an_error(tmp_path, content, message):
         seen(tmp_path, content)
 
 
-@pytest.mark.parametrize("title", ["sep=,", "Sales,", ",Sales"])
-def test_a_title_with_an_empty_cell_costs_no_column(tmp_path, title):
+@pytest.mark.parametrize("title", ["sep=,", "Sales,", ",Sales", "Sales, north"])
+def test_a_title_with_a_comma_costs_no_column(tmp_path, title):
     content = f"{title}\n1.5,0.25,3\n-2,1234.5,4\n"
     assert seen(tmp_path, content).tolist() == A.T.tolist()
 
@@ -192,3 +192,12 @@ def test_the_program_trains_a_network_as_python_does(tmp_path, program):
     )
     run, result = program(path), bilevel.Solver(bilevel.load(path)).solve()
     assert (run["status"], run["F"], run["x"]) == ("trained", result.F, [result.x["x"]])
+
+
+def test_the_program_takes_no_title_for_rs_header_nor_matrix_market_for_a_table(tmp_path, program):
+    path = written(tmp_path, 'data A = "t.csv"\nreport r = 1 * A\n')
+    (tmp_path / "t.csv").write_text("Sales, north\n1.5,2,3\n4.5,5,6\n")
+    assert np.ravel(program(path)["reports"]["r"]).tolist() == [1.5, 2, 3, 4.5, 5, 6]
+    (tmp_path / "t.csv").write_text("%%MatrixMarket matrix coordinate real\n2 2 1\n1 2 0.5\n")
+    with pytest.raises(AssertionError, match="its format is Matrix Market"):
+        program(path)

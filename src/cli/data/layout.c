@@ -163,12 +163,14 @@ static bool take_commented_names(layout *found, const record *comment)
     return does_fit;
 }
 
-/* R gives its row names no field in the header. */
-static bool take_shifted_names(layout *found, const record *header)
+/* R gives its row names no field in the header. They are words, or count the rows. */
+static bool take_shifted_names(layout *found, const record *header, const record *end)
 {
-    const bool does_fit = found->width > 2 && header->count == found->width - 1 &&
-                          !opens_with_hash(header) &&
-                          count_fields(header, is_text) == header->count;
+    bool does_fit = found->width > 2 && header->count == found->width - 1 &&
+                    !opens_with_hash(header) && count_fields(header, is_text) == header->count;
+    for (const record *row = header + 1; does_fit && row < end; row++)
+        does_fit =
+            !is_number(row->fields[0]) || !row->fields[0][strspn(row->fields[0], "0123456789")];
     if (does_fit)
         take_names(found, header, 1);
     return does_fit;
@@ -201,7 +203,8 @@ static bool read_layout(const sample *self, const text_file *file, row_role stat
         return true;
     const row_verdict verdict = judge_first_row(self, found->titles);
     if (verdict.role != ROW_HEADER && found->titles > 0 &&
-        (take_commented_names(found, first - 1) || take_shifted_names(found, first - 1))) {
+        (take_commented_names(found, first - 1) ||
+         take_shifted_names(found, first - 1, self->rows + self->count))) {
         found->titles--;
         return true;
     }
@@ -221,12 +224,17 @@ bool layout_find(text_file *file, const char *header, layout *found)
         return false;
     sample first = {0};
     choose_separator(file, &first);
+    const bool is_matrix_market = /* whose entries look like a table */
+        first.count > 0 && strncmp(first.rows[0].fields[0], "%%MatrixMarket", 14) == 0;
     if (first.fault)
         complain("%s", first.fault);
+    else if (is_matrix_market)
+        complain("%s: its format is Matrix Market; save the matrix with scipy.sparse.save_npz",
+                 file->path);
     else if (first.count == 0)
         complain("%s: the file is empty", file->path);
-    const bool is_found =
-        !first.fault && first.count > 0 && read_layout(&first, file, stated, found);
+    const bool is_found = !first.fault && first.count > 0 && !is_matrix_market &&
+                          read_layout(&first, file, stated, found);
     sample_release(&first);
     return is_found;
 }

@@ -150,6 +150,8 @@ def numbers(text: str, path: Path, header: str | None) -> Array:
     found = _is_header(first[:width], rows[titles + 1 : SAMPLE])
     above = rows[titles - 1][1] if titles and is_header is not False and not found else [""]
     are_names = all(above) and above[0][0] != "#" and not _count_numbers(above)
+    leads = (cells[0] for _, cells in rows[titles:SAMPLE])
+    are_names = are_names and all(one.isdigit() or not _count_numbers([one]) for one in leads)
     if width > 2 and len(above) == width - 1 and are_names:
         names, is_header = ["", *above], False  # R gives its row names no cell in the header
     elif above[0].startswith("#") and len(re.findall(r"[^\s,;|#]+", " ".join(above))) == width:

@@ -27,7 +27,8 @@ def torch_layer(
         then returned last, with 0 for success; `layer.status_name` names the others.
 
     The other keywords are those of Problem and of Solver. Unless a method is given, y is the best
-    response that a search finds, and of many the one nearest to y0, which may be a function of x.
+    response that a search finds from y0, which may be a function of x. Of many solutions it is any
+    one, and without constraints or kinks the nearest to y0.
     """
     from ._torch_layer import Layer
 

@@ -16,7 +16,9 @@ static const double largest_shift = 1e-3;
 static const double deep = 1e-8, nearly_decided = 1e-3;
 static const double to_boundary = 0.99;
 static const double off_centre = 0.05; /* of mu, at the end */
-static const double run_off = 1e9;     /* times the first size, of w or of z */
+static const double on_centre =
+    1e-5;                          /* is worth two more steps, as the adjoint is off by as much */
+static const double run_off = 1e9; /* times the first size, of w or of z */
 
 typedef struct direction {
     double *whole; /* the move of w, and then that of -z */
@@ -307,7 +309,8 @@ bl_status follow_central_path(interior_point *self, lower_ending *ending)
         idle = gains || (!is_near && share > 0.01) ? 0 : idle + 1;
         least = fmin(least, error);
         least_mu = fmin(least_mu, self->mu);
-        if (is_factorised && is_near && self->mu <= 2 * run.last_mu && run.spread <= off_centre &&
+        const bool is_centred = run.spread <= (is_fine(self) && idle < 2 ? on_centre : off_centre);
+        if (is_factorised && is_near && self->mu <= 2 * run.last_mu && is_centred &&
             (error <= enough || idle > 1))
             TRY(test_for_end(&run, &move, &is_end));
         /* Short of the end, a point will do only if the cones that are still open are degenerate.
