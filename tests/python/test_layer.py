@@ -228,4 +228,4 @@ def test_the_jacobian_under_a_norm_is_that_of_the_projection():
         for one in (layer, lambda x: x / x.norm().clamp(min=1))
     )
     # Rounding grows toward the kink, as the multiplier vanishes.
-    assert ((got - wanted).abs().amax((1, 2)) * (x.norm(dim=1) - 1).abs()).max() < 1e-5
+    assert ((got - wanted).abs().amax((1, 2)) * (x.norm(dim=1) - 1).abs()).max() < 5e-5

@@ -11,7 +11,9 @@ enum {
     PANEL_DEPTH = 256,
     DOT_ROWS = VECTOR_BYTES == 64 ? 4 : 2,
     DOT_COLUMNS = 5,
-    CHAINS = 8 /* sums side by side in a product with a vector, to hide their latency */
+    CHAINS = 8,  /* sums side by side in a product with a vector, to hide their latency */
+    STREAMS = 4, /* rows that are read side by side in a vector's product with a matrix */
+    LEAST_STREAM = 8 * LANES
 };
 
 /* The tiles of a data matrix come from memory, which is slower than the arithmetic on them. So the
@@ -50,12 +52,12 @@ INLINE void panel(block *at, int rows, int vectors, bool ragged)
     const real *b = at->b;
     const int64_t last_lanes = ragged ? at->last_lanes : LANES;
     stream ahead = at->ahead;
-    vector sum[PANEL_ROWS][CHAINS];
+    vector sum[PANEL_ROWS][PANEL_VECTORS];
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < vectors; j++)
             sum[i][j] = splat(0);
     for (int64_t p = at->depth; p > 0; p--, a += at->a_depth_stride, b += at->n) {
-        vector row[CHAINS];
+        vector row[PANEL_VECTORS];
         prefetch_next(&ahead);
         for (int64_t j = 0; j < vectors; j++)
             row[j] = ragged && j == vectors - 1 ? load_first(b + j * LANES, last_lanes)
@@ -109,9 +111,7 @@ INLINE void panel_by_vectors(block *at, int64_t rows, int64_t vectors, bool ragg
 
 static __attribute__((noinline)) void any_panel(block *at, int64_t rows, int64_t vectors)
 {
-    if (vectors == CHAINS)
-        panel(at, 1, CHAINS, false);
-    else if (at->last_lanes < LANES)
+    if (at->last_lanes < LANES)
         panel_by_vectors(at, rows, vectors, true);
     else
         panel_by_vectors(at, rows, vectors, false);
@@ -134,9 +134,7 @@ static void product_by_panels(const product_args *args)
         at.depth = even_piece(args->k - p, PANEL_DEPTH);
         at.accumulate = args->accumulate || p > 0;
         for (int64_t j = 0, vectors; j < args->n; j += vectors * LANES) {
-            vectors = args->m == 1 && args->n - j >= (int64_t)CHAINS * LANES
-                          ? CHAINS
-                          : even_piece(divide_up(args->n - j, LANES), PANEL_VECTORS);
+            vectors = even_piece(divide_up(args->n - j, LANES), PANEL_VECTORS);
             at.last_lanes = smaller(args->n - j - (vectors - 1) * LANES, LANES);
             at.b = (const real *)args->b + p * args->n + j;
             for (int64_t i = 0, rows; i < args->m; i += rows) {
@@ -147,6 +145,40 @@ static void product_by_panels(const product_args *args)
             }
         }
     }
+}
+
+INLINE void add_rows(const real *a, const real *b, real *c, int64_t n, int rows)
+{
+    real factors[STREAMS];
+    for (int i = 0; i < rows; i++)
+        factors[i] = a[i];
+    int64_t j = 0;
+    for (; j + LANES <= n; j += LANES) {
+        vector sum = load(c + j);
+        for (int i = 0; i < rows; i++)
+            sum += factors[i] * load(b + i * n + j);
+        store(c + j, sum);
+    }
+    if (j == n)
+        return;
+    vector sum = load_first(c + j, n - j);
+    for (int i = 0; i < rows; i++)
+        sum += factors[i] * load_first(b + i * n + j, n - j);
+    store_first(c + j, sum, n - j);
+}
+
+/* A vector times a matrix waits for memory, which is quickest along the rows. */
+static void product_by_rows(const product_args *args)
+{
+    const real *a = args->a;
+    const real *b = args->b;
+    if (!args->accumulate)
+        memset(args->c, 0, (size_t)args->n * sizeof(real));
+    int64_t p = 0;
+    for (; p + STREAMS <= args->k; p += STREAMS)
+        add_rows(a + p, b + p * args->n, args->c, args->n, STREAMS);
+    for (; p < args->k; p++)
+        add_rows(a + p, b + p * args->n, args->c, args->n, 1);
 }
 
 /* Dot products of a's rows with b's rows, which fill every lane however few columns c has. */
@@ -165,7 +197,8 @@ INLINE void dots(block *at, int rows, int columns)
         vector left[CHAINS];
         for (int i = 0; i < rows; i++)
             left[i] = load(at->a + i * k + p);
-        prefetch_next(&ahead);
+        if (rows < CHAINS)
+            prefetch_next(&ahead);
         for (int j = 0; j < columns; j++)
             for (int i = 0; i < rows; i++)
                 sum[i][j] += left[i] * load(at->b + j * k + p);
@@ -225,6 +258,8 @@ void tuned_product(const product_args *args)
         blas_product(REAL_DTYPE, args);
     else if (args->form == A_TIMES_B_TRANSPOSED)
         product_by_dots(args);
+    else if (args->m == 1 && args->n >= LEAST_STREAM)
+        product_by_rows(args);
     else
         product_by_panels(args);
 }
