@@ -157,6 +157,11 @@ run_bench() {
         >"$build/bench.jsonl"
     jq -rsf tests/bench/summary.jq "$build/bench.jsonl"
     echo "Each ratio is over the better peer. The full figures are in $build/bench.jsonl."
+    (($# == 0)) || return 0
+    local soba=("$peers/bin/python" tests/bench/single_loop.py "$build/bilevel" "$mnist")
+    printf '\nSOBA\n' && "${soba[@]}"
+    [[ $(uname -m) == x86_64 ]] || return 0
+    printf '\nSOBA on AVX2\n' && XLA_FLAGS=--xla_cpu_max_isa=AVX2 "${soba[@]}" --kernels avx2
 }
 
 # Usage: run_beside_sklearn SCRIPT [ARGUMENT...]

@@ -14,6 +14,7 @@ enum {
     WORK_OF_A_THREAD = 1 << 17,
     WORK_OF_A_CHUNK = 1 << 15,
     WORK_FOR_EACH_PARTIAL_SUM = 8,
+    WORK_FOR_EACH_WHOLE_ELEMENT = 2,
     MAX_CHUNKS = 64,
     TILE_BYTES = 384 << 10,
     TILE_MULTIPLE = 48, /* of every kernel's block of rows */
@@ -152,7 +153,7 @@ static bool reorder(program *compiled, const slot *slots)
 static void size_tiles(const program *compiled, group *tiled)
 {
     double work = 0;
-    double summed = 0;
+    double least_work = WORK_OF_A_CHUNK; /* beside which its own costs are small */
     size_t row_bytes = 1;
     size_t whole_bytes = 0; /* of the operands and sums that every tile goes over */
     for (int32_t at = tiled->first; at < tiled->first + tiled->count; at++) {
@@ -160,18 +161,21 @@ static void size_tiles(const program *compiled, group *tiled)
         const op_site *site = member->site;
         size_t element_bytes = member->bytes / (size_t)shape_size(&site->out);
         work += site->work;
+        least_work += site->chunk_work;
         tiled->row_multiple = larger(tiled->row_multiple, site->row_multiple);
         row_bytes += member->out_row_bytes;
         if (site->kind == ROWS_SUM) {
-            summed += (double)shape_size(&site->out);
+            least_work += WORK_FOR_EACH_PARTIAL_SUM * (double)shape_size(&site->out);
             whole_bytes += member->bytes;
         }
         for (int i = 0; i < site->arity; i++) {
             size_t bytes = (size_t)shape_size(&site->in[i]) * element_bytes;
-            if (!site->split[i])
+            if (!site->split[i]) {
                 whole_bytes += bytes;
-            else if (member->source[i] < tiled->first)
+                least_work += WORK_FOR_EACH_WHOLE_ELEMENT * (double)shape_size(&site->in[i]);
+            } else if (member->source[i] < tiled->first) {
                 row_bytes += member->in_row_bytes[i];
+            }
         }
     }
     /* When that is out of cache anyway, tall tiles go over it less often. */
@@ -182,7 +186,6 @@ static void size_tiles(const program *compiled, group *tiled)
     if (rows >= CHUNK_MULTIPLE && tiled->rows >= 4 * (int64_t)MAX_CHUNKS)
         tiled->row_multiple = larger(tiled->row_multiple, CHUNK_MULTIPLE);
     const int64_t blocks = divide_up(tiled->rows, tiled->row_multiple);
-    const double least_work = WORK_OF_A_CHUNK + summed * WORK_FOR_EACH_PARTIAL_SUM;
     while (work >= 2 * WORK_OF_A_THREAD && 2 * tiled->chunks <= smaller(MAX_CHUNKS, blocks) &&
            2 * (double)tiled->chunks * least_work <= work)
         tiled->chunks *= 2;

@@ -5,6 +5,7 @@
 
 static const double most_credit = 0.15; /* outlasts the hiccups of a virtual machine */
 static const double fair_credit = 0.02;
+static const double first_credit = 0.015; /* new threads take a while to find their cores */
 static const double most_loss = 0.005;
 static const double longest_pause = 5;
 
@@ -17,6 +18,8 @@ int team_size(team *state, int most, double now)
 
 void team_review(team *state, double seconds, double alone, double now)
 {
+    state->credit += state->has_begun ? 0 : first_credit;
+    state->has_begun = true;
     state->credit = fmin(state->credit + alone - seconds, most_credit + alone);
     if (state->credit >= fair_credit && state->halvings == 0)
         state->pause = 0;

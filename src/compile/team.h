@@ -3,8 +3,11 @@
 #ifndef BILEVEL_COMPILE_TEAM_H
 #define BILEVEL_COMPILE_TEAM_H
 
+#include <stdbool.h>
+
 /* It starts as zeros. */
 typedef struct team {
+    bool has_begun;
     int halvings;
     double credit;     /* the seconds that threads have lately saved, or cost */
     double pause, end; /* of the time with fewer threads */

@@ -54,9 +54,11 @@ typedef struct op_site {
     /* The op's plan may change these from: whole, one row, and a unit of work for each element. */
     row_kind kind;
     int64_t rows;
-    int64_t row_multiple; /* if not 0, a range starts at a multiple of this */
+    int64_t
+        row_multiple; /* if not 0, a range starts at a multiple of this, and no rows are picked */
     bool split[MAX_OPERANDS];
     double work;
+    double chunk_work; /* to make up for, in each range that gets a sum of its own */
     int64_t scratch_elements;
     loop_nest nest;
 } op_site;

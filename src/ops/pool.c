@@ -74,16 +74,42 @@ static bl_value pool_vjp(bl_graph *graph, const vjp_args *args)
                     operand_shape(graph, args));
 }
 
+/* Takes apart a value that is `function` of images and of a number for each channel that depends on
+ * them, as in batch norm. */
+static void peel_channels(bl_graph *graph, map_id function, bl_value *images, bl_value *channels)
+{
+    const node *found = graph_find(graph, *images);
+    for (int i = 0; found->op->is_elementwise && found->op->function == function && i < 2; i++) {
+        const node *whole = node_at(graph, found->operand[i]);
+        const node *part = node_at(graph, found->operand[1 - i]);
+        if (part->shape.rank == 1 && shape_equal(&whole->shape, &found->shape) &&
+            !is_fixed(whole) && (part->roles & whole->roles) == whole->roles) {
+            *channels = operand_of(graph, found, 1 - i);
+            *images = operand_of(graph, found, i);
+            return;
+        }
+    }
+}
+
+/* What gives the same result after pooling is done then, as are its derivatives, on fewer
+ * elements. */
 static bl_value maxima(bl_graph *graph, const int32_t *window, bl_value images, const shape *pooled)
 {
     if (!graph_label_limit(graph, window_pixels(window), "max_pool"))
         return BL_NONE;
-    /* relu gives the same result after pooling, on fewer elements. */
+    bl_value shift = BL_NONE;
+    bl_value scale = BL_NONE;
     const node *operand = graph_find(graph, images);
-    bool rectified = operand->op == &op_relu;
-    images = with_height(graph, rectified ? operand_of(graph, operand, 0) : images, 1);
-    bl_value choices = windowed(graph, &op_choose, window, images, BL_NONE, pooled);
-    bl_value picked = windowed(graph, &op_pick, window, images, choices, pooled);
+    const bool rectified = operand->op == &op_relu;
+    images = rectified ? operand_of(graph, operand, 0) : images;
+    peel_channels(graph, MAP_ADD, &images, &shift);
+    const bl_value choices =
+        windowed(graph, &op_choose, window, with_height(graph, images, 1), BL_NONE, pooled);
+    peel_channels(graph, MAP_MUL, &images, &scale);
+    bl_value picked =
+        windowed(graph, &op_pick, window, with_height(graph, images, 1), choices, pooled);
+    picked = scale ? bl_mul(graph, picked, scale) : picked;
+    picked = shift ? bl_add(graph, picked, shift) : picked;
     return rectified ? bl_relu(graph, picked) : picked;
 }
 

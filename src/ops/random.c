@@ -1,6 +1,7 @@
 /* Random tensors and mini-batches. They follow from the seed, and a batch also from the outer
  * iteration, the task and k, so a replay finds them again without storing them. */
 #include "core/random.h"
+#include "core/memory.h"
 #include "ops/ops.h"
 
 #include <inttypes.h>
@@ -16,21 +17,34 @@ static uint64_t key_number(const op_call *call, int which)
     return key_part(call, 2 * which) << DRAW_PART_BITS | key_part(call, 2 * which + 1);
 }
 
+enum {
+    AT_ONCE = 64
+};
+
 /* A keyed shuffle of [0, rows) that needs no table: four Feistel rounds on a square that covers the
- * rows, repeated until they land among them. */
-static uint64_t shuffled(uint64_t position, uint64_t rows, uint64_t key)
+ * rows, repeated until they land among them. The positions go side by side, to overlap. */
+static void shuffle(uint64_t *positions, int count, uint64_t rows, uint64_t key)
 {
     unsigned bits = 1;
     while (UINT64_C(1) << 2 * bits < rows)
         bits++;
     const uint64_t mask = (UINT64_C(1) << bits) - 1;
-    do {
-        for (uint64_t round = 0; round < 4; round++) {
-            uint64_t low = position & mask;
-            position = low << bits | ((position >> bits ^ mix_bits(key + 4 * low + round)) & mask);
+    int open[AT_ONCE];
+    for (int i = 0; i < count; i++)
+        open[i] = i;
+    for (int left = 0; count > 0; count = left, left = 0) {
+        for (uint64_t round = 0; round < 4; round++)
+            for (int i = 0; i < count; i++) {
+                uint64_t *position = &positions[open[i]];
+                const uint64_t low = *position & mask;
+                *position =
+                    low << bits | ((*position >> bits ^ mix_bits(key + 4 * low + round)) & mask);
+            }
+        for (int i = 0; i < count; i++) {
+            open[left] = open[i];
+            left += positions[open[i]] >= rows;
         }
-    } while (position >= rows);
-    return position;
+    }
 }
 
 static void run_minibatch(const op_call *call)
@@ -44,10 +58,16 @@ static void run_minibatch(const op_call *call)
     for (int i = 0; i < 2 * DRAW_TASK; i++)
         key = mix_bits(key + key_part(call, i));
     key ^= mix_bits(set << 32 | key_number(call, DRAW_TASK));
-    for (uint64_t i = 0; i < size; i++) {
-        uint64_t pass = (before + i) / rows;
-        double row = (double)shuffled((before + i) % rows, rows, mix_bits(key + pass));
-        store_element(real, call->out, (int64_t)i, row);
+    for (uint64_t done = 0; done < size;) {
+        const uint64_t first = (before + done) % rows;
+        const int count =
+            (int)smaller(smaller((int64_t)(size - done), (int64_t)(rows - first)), AT_ONCE);
+        uint64_t positions[AT_ONCE];
+        for (int i = 0; i < count; i++)
+            positions[i] = first + (uint64_t)i;
+        shuffle(positions, count, rows, mix_bits(key + (before + done) / rows));
+        for (int i = 0; i < count; i++)
+            store_element(real, call->out, (int64_t)done++, (double)positions[i]);
     }
 }
 

@@ -17,6 +17,7 @@ enum {
 
 static const double work_of_a_nonzero = 8;
 static const double work_of_a_nonzero_in_a_strip = 1;
+static const double work_of_a_cold_sum = 24; /* for each element, as nonzeros scatter over it */
 
 static void plan_sparse(op_site *site)
 {
@@ -25,10 +26,11 @@ static void plan_sparse(op_site *site)
 
 const op_def op_sparse = {.name = "sparse", .plan = plan_sparse};
 
-static void plan_contract(op_site *site)
+static void plan_product(op_site *site, row_kind kind)
 {
     const bool in_strips = site->attribute[IN_STRIPS];
-    split_all(site, ROWS_SUM);
+    split_all(site, kind);
+    site->split[1] = kind == ROWS_SUM;
     site->row_multiple = in_strips ? STRIP_ROWS : 0;
     site->work = (double)site->rows * site->attribute[ROW_LENGTH] *
                  ((in_strips ? work_of_a_nonzero_in_a_strip : work_of_a_nonzero) +
@@ -37,9 +39,14 @@ static void plan_contract(op_site *site)
 
 static void plan_multiply(op_site *site)
 {
-    plan_contract(site);
-    site->kind = ROWS_MAP;
-    site->split[1] = false;
+    plan_product(site, ROWS_MAP);
+}
+
+static void plan_contract(op_site *site)
+{
+    plan_product(site, ROWS_SUM);
+    if (!site->attribute[IN_STRIPS])
+        site->chunk_work = work_of_a_cold_sum * (double)shape_size(&site->out);
 }
 
 static void run_product(const op_call *call)

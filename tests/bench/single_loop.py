@@ -1,6 +1,6 @@
 """Time to a result on MNIST: `bilevel clean --method soba` beside SOBA in JAX.
 
-Usage: single_loop.py PROGRAM MNIST
+Usage: single_loop.py PROGRAM MNIST [FLAG...]
 """
 
 import gzip
@@ -25,7 +25,7 @@ def own_run(program: str, mnist: Path, *flags: str) -> tuple[float, dict[str, An
     """The seconds spent on iterations, and the result."""
     with tempfile.TemporaryDirectory() as out:
         command = [program, "clean", "--data", str(mnist), "--method", "soba", "--out", out]
-        line = subprocess.check_output([*command, "--json", "--quiet", *flags])
+        line = subprocess.check_output([*command, "--json", "--quiet", *sys.argv[3:], *flags])
         return float(np.load(f"{out}/soba.npz")["history"][-1, 4]), json.loads(line)
 
 
@@ -100,6 +100,7 @@ def main() -> None:
     seconds, iterations = min(peer_run(mnist) for _ in range(3))
     print(f"JAX: {GOALS[0]}% and {GOALS[1]} after {iterations} iterations", end=" ")
     print(f"in {seconds:.2f} s, {1e6 * seconds / iterations:.0f} us an iteration")
+    print(f"An iteration is {seconds / iterations / each:.2f} times as fast.")
     for rows in ("6000", "60000"):
         seconds = min(own_run(program, mnist, "--train-rows", rows)[0] for _ in range(3))
         print(f"libbilevel on {rows} training rows: {1e6 * seconds / result['iterations']:.0f} us")

@@ -31,7 +31,7 @@ contest() {
                           then \$rival else \$holder end" "$results"
 }
 
-# Five trials: the steps are chosen on short runs, and then those meet the default length.
+# Seven trials: the steps are chosen on short runs, and then those meet other outer budgets.
 tune() {
     local short="--iters 20 --lr 0.6" best
     if [[ $method == bda ]]; then
@@ -39,12 +39,14 @@ tune() {
         local mixed=$best
         best=$(contest "$best" "$mixed --lower-step 2 --upper-step 2")
         best=$(contest "$best" "$mixed --lower-step 1 --upper-step 1")
+        best=$(contest "$best" "$mixed --lower-step 0.5 --upper-step 0.5")
     else
         best=$(contest "$short" "$short --lower-step 2")
         best=$(contest "$best" "$short --lower-step 1")
+        best=$(contest "$best" "$short --lower-step 0.5")
         best=$(contest "$best" "$short --lower-step 0.5+3*(k/$steps)^8")
     fi
-    contest "${best/$short/--iters 40 --lr 0.3}" "$best"
+    contest "$(contest "${best/$short/--iters 40 --lr 0.3}" "$best")" "${best/$short/--iters 20 --lr 0.3}"
 }
 
 touch "$results"

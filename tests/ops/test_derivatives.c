@@ -59,6 +59,7 @@ UNARY(second_row, bl_at(g, a, 1))
 UNARY(pick_rows, bl_gather(g, a, random_labels(g, 8, DIMS(bl_dim(g, a, 0), 2), bl_dim(g, a, 0))))
 UNARY(max_pool, bl_max_pool(g, a, 2, 2))
 UNARY(overlapping_max_pool, bl_max_pool(g, bl_relu(g, a), 3, 1))
+UNARY(normed_max_pool, bl_max_pool(g, bl_relu(g, bl_batch_norm(g, a, a, random_data(g, 9, DIMS(bl_dim(g, a, -1))), bl_scalar(g, 0.1))), 2, 2))
 UNARY(mean_pool, bl_mean_pool(g, a, 2, 1))
 UNARY(oblong_max_pool, bl_pool(g, BL_MAX_POOL, a, INTS(2, 3), INTS(2, 1), INTS(2, 1)))
 UNARY(oblong_mean_pool, bl_pool(g, BL_MEAN_POOL, a, INTS(3, 2), INTS(1, 2), INTS(1, 3)))
@@ -131,6 +132,7 @@ static const op_case cases[] = {
     TWO(conv_same, IMAGES, {4, {3, 3, 3, 2}}), TWO(conv_strided, IMAGES, {4, {3, 2, 3, 5}}),
     TWO(conv_padded_wide, IMAGES, {4, {2, 2, 3, 1}}), ONE(max_pool, {4, {ROWS, 2, 2, 19}}),
     TWO(conv_strided, {4, {ROWS, 2, 3, 17}}, {4, {3, 3, 17, 4}}),
+    ONE(normed_max_pool, IMAGES),
     ONE(oblong_max_pool, IMAGES), ONE(oblong_mean_pool, IMAGES), ONE(signal_pool, CUBE),
     TWO(conv_oblong, IMAGES, {4, {3, 2, 3, 5}}), TWO(conv_dilated, IMAGES, {4, {3, 2, 3, 2}}),
     TWO(conv_in_threes, {4, {ROWS, 3, 2, 6}}, {4, {2, 3, 2, 9}}), TWO(conv_in_threes, IMAGES, {4, {3, 3, 1, 6}}),

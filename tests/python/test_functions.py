@@ -111,3 +111,16 @@ def test_the_special_functions_are_scipys():
         np.testing.assert_allclose(ours, special.gammaln(x), rtol=1e-13, atol=1e-15)
     digamma = slope(lambda x: bilevel.lgamma(x).sum(), x)
     np.testing.assert_allclose(digamma, special.digamma(x), rtol=1e-13, atol=1e-13)
+
+
+def test_pooling_comes_after_a_batch_norm_whatever_the_signs_of_its_gains():
+    images = np.random.default_rng(0).normal(size=(3, 4, 6, 3))
+    gain, bias = np.array([2.0, -1.0, 0.0]), np.array([0.1, 0.2, 0.3])
+    normed = (images - images.mean((0, 1, 2))) / np.sqrt(images.var((0, 1, 2)) + 1e-5) * gain + bias
+    wanted = np.maximum(normed, 0).reshape(3, 2, 2, 3, 2, 3).max((2, 4))
+
+    def F(x, y):
+        return np.sum(bilevel.max_pool(bilevel.relu(bilevel.batch_norm(x, gain, bias)), 2) ** 2) + y
+
+    value, _ = bilevel.hypergradient(F, lambda x, y: y**2, images, 0.0)
+    assert value == pytest.approx(np.sum(wanted**2))

@@ -4,6 +4,7 @@
 
 enum {
     SUMS = 4,
+    ROWS_AHEAD = 4,
     WIDEST_PANEL = 8 /* vectors */
 };
 
@@ -72,17 +73,38 @@ INLINE void spread_panel(sparse_row row, const real *b, int64_t n, real *c, int 
     }
 }
 
+/* The rows of a mini-batch lie anywhere in memory, so the processor cannot foresee them. */
+INLINE void prefetch_row(const sparse_args *args, int64_t index)
+{
+    if (index >= args->rows)
+        return;
+    const sparse_row row = sparse_row_at(args->a, index);
+    const sparse_row before = sparse_row_at(args->a, index - (index > 0));
+    if (row.columns == before.columns + before.count)
+        return;
+    for (int64_t at = 0; at < row.count; at += (int64_t)(ALIGNMENT / sizeof(real))) {
+        __builtin_prefetch(row.columns + at);
+        __builtin_prefetch((const real *)row.values + at);
+    }
+}
+
 /* Some columns of the product, for all the rows. */
 INLINE void panel(const sparse_args *args, int64_t first, int vectors, int64_t lanes)
 {
     const int64_t n = args->n;
     const real *b = (const real *)args->b + first;
     real *c = (real *)args->c + first;
-    for (int64_t i = 0; i < args->rows; i++)
+    const bool may_be_cold = first == 0 && !args->transposed;
+    for (int64_t i = 0; may_be_cold && i < ROWS_AHEAD; i++)
+        prefetch_row(args, i);
+    for (int64_t i = 0; i < args->rows; i++) {
+        if (may_be_cold)
+            prefetch_row(args, i + ROWS_AHEAD);
         if (args->transposed)
             spread_panel(sparse_row_at(args->a, i), b + i * n, n, c, vectors, lanes);
         else
             row_times_panel(sparse_row_at(args->a, i), b, n, c + i * n, vectors, lanes);
+    }
 }
 
 static void spread_number(sparse_row row, real b, real *c)
