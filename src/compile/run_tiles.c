@@ -148,13 +148,16 @@ static void run_in_threads(const machine *running, const group *tiled, unsigned 
 static void run_with_help(const machine *running, const group *tiled)
 {
     const int64_t shares = shares_for(tiled, 1 + running->space->helpers);
-#pragma omp taskloop grainsize(1)
-    for (uint64_t share = 0; share < (uint64_t)shares; share++) {
-        const unsigned mode = kernels_enter(running->program->kernels);
-        const machine own = with_own_tile(running);
-        run_share(&own, tiled, (int64_t)share, shares);
-        kernels_leave(mode);
+    for (int64_t share = 0; share < shares; share++) {
+#pragma omp task
+        {
+            const unsigned mode = kernels_enter(running->program->kernels);
+            const machine own = with_own_tile(running);
+            run_share(&own, tiled, share, shares);
+            kernels_leave(mode);
+        }
     }
+#pragma omp taskwait
     add_shares(running, tiled, shares, (part){0, 1});
 }
 

@@ -130,8 +130,10 @@ bl_status bl_bind_csr(bl_graph *graph, bl_value data, const int64_t *starts, con
     if (!input)
         return bl_graph_status(graph);
     if (matrix->op != &op_sparse)
-        return fail(&graph->failure, BL_BAD_ARGUMENT, "bind: %s is not from bl_sparse_data",
-                    node_print(graph, matrix).text);
+        return fail(
+            &graph->failure, BL_BAD_ARGUMENT,
+            "bind: %s is not from bl_sparse_data: it was declared dense, so give it dense data",
+            node_print(graph, matrix).text);
     if (!starts || !columns || !values || (type != BL_F32 && type != BL_F64 && type != BL_I32))
         return fail(&graph->failure, BL_BAD_ARGUMENT,
                     "\"%.64s\": an array is null, or the type unknown", input->name);
