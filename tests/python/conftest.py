@@ -1,10 +1,17 @@
 import json
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 import bilevel
+
+
+@pytest.fixture(autouse=True, scope="session")
+def hear_ctrl_c():
+    """A shell starts its background jobs with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
