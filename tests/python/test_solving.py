@@ -157,7 +157,6 @@ def test_an_exception_in_a_callback_comes_out_as_itself():
 def test_ctrl_c_stops_a_long_step_and_keeps_x():
     problem = bilevel.Problem(lambda x, y: y.sum(), near, 2.0, np.zeros(100000))
     solver = bilevel.Solver(problem, method="trhg", K=5000000, lower_step=0.5)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     # The timer's thread runs only if the solve lets go of the GIL.
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.perf_counter()
