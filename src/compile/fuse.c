@@ -16,6 +16,7 @@ enum {
     WORK_FOR_EACH_PARTIAL_SUM = 8,
     WORK_FOR_EACH_WHOLE_ELEMENT = 2,
     MAX_CHUNKS = 64,
+    PARTIAL_SUMS_BYTES = 64 << 20,
     TILE_BYTES = 384 << 10,
     TILE_MULTIPLE = 48, /* of every kernel's block of rows */
     CHUNK_MULTIPLE = 8  /* of those that are slow on what is left over */
@@ -150,12 +151,21 @@ static bool reorder(program *compiled, const slot *slots)
     return done;
 }
 
+/* Each chunk keeps its own sums, which must not dwarf the rows that they sum. */
+static int64_t most_chunks(size_t sum_bytes, size_t read_bytes)
+{
+    const int64_t room = larger(PARTIAL_SUMS_BYTES, (int64_t)read_bytes);
+    return smaller(MAX_CHUNKS, larger(2, room / larger((int64_t)sum_bytes, 1)));
+}
+
 static void size_tiles(const program *compiled, group *tiled)
 {
     double work = 0;
     double least_work = WORK_OF_A_CHUNK; /* beside which its own costs are small */
     size_t row_bytes = 1;
     size_t whole_bytes = 0; /* of the operands and sums that every tile goes over */
+    size_t sum_bytes = 0;
+    size_t read_bytes = 0; /* of the largest operand whose rows come from outside the group */
     for (int32_t at = tiled->first; at < tiled->first + tiled->count; at++) {
         const instruction *member = &compiled->instructions[at];
         const op_site *site = member->site;
@@ -167,6 +177,7 @@ static void size_tiles(const program *compiled, group *tiled)
         if (site->kind == ROWS_SUM) {
             least_work += WORK_FOR_EACH_PARTIAL_SUM * (double)shape_size(&site->out);
             whole_bytes += member->bytes;
+            sum_bytes += member->bytes;
         }
         for (int i = 0; i < site->arity; i++) {
             size_t bytes = (size_t)shape_size(&site->in[i]) * element_bytes;
@@ -175,6 +186,7 @@ static void size_tiles(const program *compiled, group *tiled)
                 least_work += WORK_FOR_EACH_WHOLE_ELEMENT * (double)shape_size(&site->in[i]);
             } else if (member->source[i] < tiled->first) {
                 row_bytes += member->in_row_bytes[i];
+                read_bytes = bytes > read_bytes ? bytes : read_bytes;
             }
         }
     }
@@ -186,7 +198,8 @@ static void size_tiles(const program *compiled, group *tiled)
     if (rows >= CHUNK_MULTIPLE && tiled->rows >= 4 * (int64_t)MAX_CHUNKS)
         tiled->row_multiple = larger(tiled->row_multiple, CHUNK_MULTIPLE);
     const int64_t blocks = divide_up(tiled->rows, tiled->row_multiple);
-    while (work >= 2 * WORK_OF_A_THREAD && 2 * tiled->chunks <= smaller(MAX_CHUNKS, blocks) &&
+    const int64_t most = smaller(blocks, most_chunks(sum_bytes, read_bytes));
+    while (work >= 2 * WORK_OF_A_THREAD && 2 * tiled->chunks <= most &&
            2 * (double)tiled->chunks * least_work <= work)
         tiled->chunks *= 2;
     tiled->tile_rows = tiled->row_multiple * smaller(larger(rows / tiled->row_multiple, 1),

@@ -49,6 +49,19 @@ TEST(a_large_matrix_times_a_vector_is_shared_among_threads_and_a_small_one_is_no
     }
 }
 
+TEST(the_partial_sums_of_a_gram_matrix_take_no_more_memory_than_its_rows)
+{
+    for (int64_t rows = 8000; rows <= 128000; rows *= 4) {
+        bl_graph *g = bl_graph_create(BL_F32);
+        bl_value matrix = bl_data(g, "A", DIMS(rows, 4000));
+        program compiled = compile_one(g, bl_matmul(g, bl_transpose(g, matrix), matrix));
+        assert_true(compiled.groups[0].chunks > 1);
+        assert_true(compiled.scratch_bytes <= sizeof(float) * (size_t)rows * 4000);
+        program_free(&compiled);
+        bl_graph_destroy(g);
+    }
+}
+
 static bl_value on_columns(bl_graph *g, bl_value columns)
 {
     bl_value scores = bl_matmul(g, random_data(g, 2, DIMS(3, 7)), columns);
@@ -187,6 +200,7 @@ int main(void)
         cmocka_unit_test(a_softmax_gradient_is_one_group_that_stores_no_whole_intermediate),
         cmocka_unit_test(
             a_large_matrix_times_a_vector_is_shared_among_threads_and_a_small_one_is_not),
+        cmocka_unit_test(the_partial_sums_of_a_gram_matrix_take_no_more_memory_than_its_rows),
         cmocka_unit_test(moving_a_transpose_outward_changes_no_value),
         cmocka_unit_test(a_very_deep_chain_is_differentiated_and_run),
         cmocka_unit_test(random_graphs_match_plain_with_the_same_bits_in_threads),
