@@ -6,7 +6,7 @@ set -euo pipefail
 program=$1 omniglot=$2 results=$3
 shift 3
 (($#)) || set -- bda rhg trhg maml meta-sgd reptile
-declare -A budget=([rhg]=20000 [trhg]=20000 [bda]=20000 [maml]=100000 [meta-sgd]=8000 [reptile]=8000)
+declare -A budget=([rhg]=20000 [trhg]=20000 [bda]=20000 [maml]=100000 [meta-sgd]=100000 [reptile]=8000)
 
 touch "$results"
 for method; do
