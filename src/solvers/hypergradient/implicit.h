@@ -55,14 +55,21 @@ static inline void implicit_outdate(implicit *of)
     of->accepted.head.is_valid = of->latest.head.is_valid = of->interior.is_warm = false;
 }
 
-/* After an evaluation: has later ones smooth phi, if they are by an interior point and dear. */
-bl_status implicit_smooth(implicit *of);
-
 /* Has later evaluations start from this y too, and keep the better response. */
 bl_status implicit_offer(implicit *of, const double *y);
 
 /* Forgets earlier solutions, where a start from them might lead to another one. */
 bl_status implicit_forget_path(implicit *of);
+
+/* solve_at_x.c: fills `latest`, by the first solver that suits. */
+bl_status solve_at_x(implicit *of);
+bl_status explain_solve(hypergradient *phi, run_facts *run, sentences *notes);
+
+/* Whether y is worth racing against the solver's own response. */
+bl_status is_rival(implicit *of, const double *y, bool *is);
+
+/* After an evaluation: has later ones smooth phi, if they are by an interior point and dear. */
+bl_status implicit_smooth(implicit *of);
 
 /* obstacles.c: why the steps tend to no solution, or why they are to be unrolled: a clause, or
  * NULL. */
